@@ -1,0 +1,38 @@
+//! Rules, positions and notation for every k-in-a-row game. No I/O.
+//!
+//! ```
+//! use inarow_game::{Outcome, Player, Position, Rules};
+//!
+//! let rules: Rules = "connect4".parse()?;
+//! let mut position = Position::from_notation(rules, "445566")?;
+//! let win = position.winning_moves(Player::First).next().unwrap();
+//! position.play(win)?;
+//! assert_eq!(position.outcome(), Some(Outcome::Win(Player::First)));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod geometry;
+mod lines;
+mod notation;
+mod outcome;
+mod perft;
+mod position;
+mod renju;
+mod rules;
+mod shape;
+pub mod spec;
+mod symmetry;
+mod tactics;
+mod windows;
+
+pub use notation::NotationError;
+pub use outcome::{Ending, Outcome, Player};
+pub use perft::perft;
+pub use position::{IllegalMove, Position};
+pub use rules::{Cell, MAX_SIDE, Rules, WinRule};
+pub use shape::Shape;
+pub use symmetry::Symmetry;
+pub use tactics::Tactic;
+
+/// The four directions of a line, as steps in x and y.
+pub const DIRECTIONS: [(i32, i32); 4] = [(1, 0), (0, 1), (1, 1), (1, -1)];

@@ -1,0 +1,293 @@
+use std::sync::Arc;
+
+use crate::geometry::Geometry;
+use crate::lines::Lines;
+use crate::shape::shape_of;
+use crate::windows::Windows;
+use crate::{Cell, DIRECTIONS, Ending, MAX_SIDE, Outcome, Player, Rules, Shape, Symmetry, renju};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum IllegalMove {
+    #[error("the game is already over")]
+    GameOver,
+    #[error("it is off the board")]
+    OffBoard,
+    #[error("the cell is taken")]
+    Taken,
+    #[error("the column is full")]
+    ColumnFull,
+    #[error("there is no stone beneath it")]
+    Floating,
+}
+
+/// A board and the moves that led to it.
+#[derive(Clone)]
+pub struct Position {
+    rules: Rules,
+    geometry: Arc<Geometry>,
+    stones: Vec<Option<Player>>,
+    windows: Windows,
+    lines: Lines,
+    /// Stones in each column; kept under gravity only.
+    heights: [u8; MAX_SIDE],
+    moves: Vec<Cell>,
+    hash: u64,
+    ending: Option<Ending>,
+}
+
+impl Position {
+    /// The empty board.
+    pub fn new(rules: Rules) -> Position {
+        let geometry = Geometry::shared(rules);
+        Position {
+            rules,
+            stones: vec![None; rules.cell_count()],
+            windows: Windows::new(&geometry),
+            geometry,
+            lines: Lines::EMPTY,
+            heights: [0; MAX_SIDE],
+            moves: Vec::with_capacity(rules.cell_count()),
+            hash: 0,
+            ending: None,
+        }
+    }
+
+    #[inline]
+    pub fn rules(&self) -> Rules {
+        self.rules
+    }
+
+    #[inline]
+    pub fn moves(&self) -> &[Cell] {
+        &self.moves
+    }
+
+    /// The number of stones on the board.
+    #[inline]
+    pub fn ply(&self) -> usize {
+        self.moves.len()
+    }
+
+    #[inline]
+    pub fn mover(&self) -> Player {
+        Player::at_ply(self.ply())
+    }
+
+    #[inline]
+    pub fn stone(&self, cell: Cell) -> Option<Player> {
+        self.stones[cell.index()]
+    }
+
+    #[inline]
+    pub fn ending(&self) -> Option<Ending> {
+        self.ending
+    }
+
+    #[inline]
+    pub fn outcome(&self) -> Option<Outcome> {
+        self.ending.map(Ending::outcome)
+    }
+
+    #[inline]
+    pub fn is_over(&self) -> bool {
+        self.ending.is_some()
+    }
+
+    /// The Zobrist hash of the stones.
+    #[inline]
+    pub fn hash(&self) -> u64 {
+        self.hash
+    }
+
+    /// A hash that all symmetric images share, and a symmetry that leads to the image it belongs to.
+    pub fn canonical_hash(&self) -> (u64, Symmetry) {
+        let image = |symmetry: Symmetry| {
+            let keys = self.moves.iter().enumerate().map(|(ply, &cell)| {
+                self.geometry.zobrist[symmetry.apply(self.rules, cell).index()][ply % 2]
+            });
+            (keys.fold(0, |hash, key| hash ^ key), symmetry)
+        };
+        let others = self.rules.symmetries()[1..].iter().map(|&symmetry| image(symmetry));
+        others.fold(
+            (self.hash, Symmetry::IDENTITY),
+            |best, next| {
+                if next.0 < best.0 { next } else { best }
+            },
+        )
+    }
+
+    /// The same game, mirrored or turned.
+    pub fn transformed(&self, symmetry: Symmetry) -> Position {
+        let mut image = Position::new(self.rules);
+        for &cell in &self.moves {
+            image.play_unchecked(symmetry.apply(self.rules, cell));
+        }
+        image.ending = self.ending;
+        image
+    }
+
+    /// Where a stone dropped into `column` lands, under gravity.
+    #[inline]
+    pub fn landing(&self, column: usize) -> Option<Cell> {
+        self.rules.cell(column as i32, (*self.heights.get(column)?).into())
+    }
+
+    /// The cells where a stone can be put, forbidden points included, in rising x under gravity
+    /// and otherwise in rising index.
+    #[inline]
+    pub fn open_cells(&self) -> impl Iterator<Item = Cell> + '_ {
+        let gravity = self.rules.gravity();
+        (0..if gravity { self.rules.width() } else { self.stones.len() }).filter_map(move |i| {
+            if gravity {
+                self.landing(i)
+            } else {
+                self.stones[i].is_none().then(|| Cell::from_index(i))
+            }
+        })
+    }
+
+    /// The open cells that are no foul; none once the game is over.
+    #[inline]
+    pub fn legal_moves(&self) -> impl Iterator<Item = Cell> + '_ {
+        let (mover, playing) = (self.mover(), !self.is_over());
+        self.open_cells().filter(move |&cell| playing && !self.is_foul(cell, mover))
+    }
+
+    pub fn is_legal(&self, cell: Cell) -> bool {
+        self.check(cell).is_ok() && !self.is_foul(cell, self.mover())
+    }
+
+    /// Whether the empty `cell` is forbidden to `player`.
+    #[inline]
+    pub fn is_foul(&self, cell: Cell, player: Player) -> bool {
+        self.rules.has_fouls(player) && renju::is_foul(&self.geometry, &self.lines, cell)
+    }
+
+    /// Black's forbidden points, whoever is to move.
+    pub fn forbidden_points(&self) -> impl Iterator<Item = Cell> + '_ {
+        self.open_cells().filter(|&cell| self.is_foul(cell, Player::First))
+    }
+
+    /// How many windows through `cell` that `player` can still fill lack 1, 2, 3 and 4 stones.
+    #[inline]
+    pub fn live_windows(&self, cell: Cell, player: Player) -> [u8; 4] {
+        self.windows.lacking(cell, player)
+    }
+
+    /// Whether a stone of `player` on the empty `cell` would win, playable now or not.
+    #[inline]
+    pub fn completes_line(&self, cell: Cell, player: Player) -> bool {
+        self.live_windows(cell, player)[0] > 0
+    }
+
+    /// The open cells that win for `player` at once.
+    #[inline]
+    pub fn winning_moves(&self, player: Player) -> impl Iterator<Item = Cell> + '_ {
+        let most = if self.windows.any_nearly_full(player) { usize::MAX } else { 0 };
+        self.open_cells().take(most).filter(move |&cell| self.completes_line(cell, player))
+    }
+
+    /// What a stone of `player` on the empty `cell` would make along `DIRECTIONS[direction]`.
+    #[inline]
+    pub fn shape(&self, cell: Cell, direction: usize, player: Player) -> Shape {
+        let segment = self.lines.with_stone(self.geometry.slots[cell.index()][direction], player);
+        shape_of(segment, self.rules.k(), self.rules.needs_exactly_k(player))
+    }
+
+    /// `shape` in all four directions.
+    #[inline]
+    pub fn shapes(&self, cell: Cell, player: Player) -> [Shape; 4] {
+        std::array::from_fn(|direction| self.shape(cell, direction, player))
+    }
+
+    /// The stones of the winning line, in order; empty unless the game ended with one.
+    pub fn winning_line(&self) -> Vec<Cell> {
+        let (Some(Ending::Line(winner)), Some(&last)) = (self.ending, self.moves.last()) else {
+            return Vec::new();
+        };
+        let (x, y) = self.rules.xy(last);
+        let ray = |dx: i32, dy: i32| {
+            let cells = (1..).map_while(move |i| self.rules.cell(x + i * dx, y + i * dy));
+            cells.take_while(|&cell| self.stone(cell) == Some(winner))
+        };
+        let direction = self.shapes(last, winner).iter().position(|&shape| shape >= Shape::Five);
+        let (dx, dy) = DIRECTIONS[direction.unwrap_or(0)];
+        let mut line: Vec<_> = ray(dx, dy).chain(ray(-dx, -dy)).chain([last]).collect();
+        line.sort();
+        line
+    }
+
+    fn check(&self, cell: Cell) -> Result<(), IllegalMove> {
+        match self.stones.get(cell.index()) {
+            _ if self.is_over() => Err(IllegalMove::GameOver),
+            None => Err(IllegalMove::OffBoard),
+            Some(Some(_)) => Err(IllegalMove::Taken),
+            _ if self.rules.gravity()
+                && self.landing(cell.index() % self.rules.width()) != Some(cell) =>
+            {
+                Err(IllegalMove::Floating)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Plays a move from outside. A foul is played, and loses the game.
+    pub fn play(&mut self, cell: Cell) -> Result<(), IllegalMove> {
+        self.check(cell)?;
+        let foul = self.is_foul(cell, self.mover());
+        self.play_unchecked(cell);
+        if foul {
+            self.ending = Some(Ending::Foul);
+        }
+        Ok(())
+    }
+
+    /// Plays one of `legal_moves`. Any other cell leaves a position that means nothing.
+    #[inline]
+    pub fn play_unchecked(&mut self, cell: Cell) {
+        let mover = self.mover();
+        let wins = self.completes_line(cell, mover);
+        self.toggle(cell, mover, 1);
+        self.moves.push(cell);
+        self.ending = if wins {
+            Some(Ending::Line(mover))
+        } else if self.ply() == self.stones.len() {
+            Some(Ending::FullBoard)
+        } else if self.rules.has_fouls(!mover) && self.open_cells().all(|c| self.is_foul(c, !mover))
+        {
+            Some(Ending::OnlyFouls)
+        } else {
+            None
+        };
+    }
+
+    /// Takes back the last move and returns it.
+    #[inline]
+    pub fn undo(&mut self) -> Option<Cell> {
+        let cell = self.moves.pop()?;
+        self.toggle(cell, self.mover(), -1);
+        self.ending = None;
+        Some(cell)
+    }
+
+    /// Takes back moves until `ply` are left.
+    pub fn rewind(&mut self, ply: usize) {
+        while self.ply() > ply {
+            self.undo();
+        }
+    }
+
+    /// The only place where stones change, so that everything derived from them changes too.
+    #[inline]
+    fn toggle(&mut self, cell: Cell, player: Player, sign: i8) {
+        self.stones[cell.index()] = (sign > 0).then_some(player);
+        self.hash ^= self.geometry.zobrist[cell.index()][player.index()];
+        self.windows.update(&self.geometry, cell, player, sign.into());
+        self.lines.toggle(&self.geometry.slots[cell.index()], player);
+        if self.rules.gravity() {
+            let height = &mut self.heights[self.rules.xy(cell).0 as usize];
+            *height = height.wrapping_add_signed(sign);
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! One suite for every game, against published counts and naive scans.
+
+use std::collections::HashSet;
+
+use inarow_game::{Cell, DIRECTIONS, Ending, Outcome, Player, Position, Rules, Tactic, perft};
+use rand::{SeedableRng, seq::IteratorRandom};
+use rand_chacha::ChaCha8Rng;
+
+const GAMES: [&str; 9] = [
+    "tictactoe",
+    "connect4",
+    "connect4:width=11,height=4",
+    "gomoku:size=9",
+    "gomoku:size=8,rule=standard",
+    "renju:size=7",
+    "mnk:width=6,height=5,k=4",
+    "mnk:width=5,height=5,k=3,gravity=true,rule=standard",
+    "mnk:width=22,height=3,k=7",
+];
+
+fn position(game: &str, moves: &str) -> Position {
+    Position::from_notation(game.parse().unwrap(), moves).unwrap()
+}
+
+fn for_random_positions(mut check: impl FnMut(&mut Position)) {
+    let mut rng = ChaCha8Rng::seed_from_u64(1);
+    for game in GAMES {
+        for _ in 0..25 {
+            let mut position = position(game, "");
+            while let Some(cell) = position.legal_moves().choose(&mut rng) {
+                position.play(cell).unwrap();
+                check(&mut position);
+            }
+            assert!(position.is_over());
+        }
+    }
+}
+
+/// Counts from OpenSpiel 2.0.2.
+#[test]
+fn perft_matches_published_counts() {
+    let tables: [(&str, &[u64]); 3] = [
+        ("connect4", &[7, 49, 343, 2401, 16807, 117649, 823536, 5673234]),
+        ("tictactoe", &[9, 72, 504, 3024, 15120, 54720, 148176, 200448, 127872]),
+        ("mnk:width=4,height=3,k=3", &[12, 132, 1320, 11880, 95040, 622944, 3499200]),
+    ];
+    for (game, counts) in tables {
+        for (depth, &count) in (1..).zip(counts) {
+            assert_eq!(perft(&mut position(game, ""), depth), count, "{game} at {depth}");
+        }
+    }
+}
+
+fn visit(position: &mut Position, depth: usize, seen: &mut impl FnMut(&Position) -> bool) {
+    if seen(position) && depth > 0 {
+        for cell in position.legal_moves().collect::<Vec<_>>() {
+            position.play_unchecked(cell);
+            visit(position, depth - 1, seen);
+            position.undo();
+        }
+    }
+}
+
+#[test]
+fn hashes_count_distinct_positions() {
+    let (mut all, mut canonical) = (HashSet::new(), HashSet::new());
+    visit(&mut position("tictactoe", ""), 9, &mut |p| {
+        canonical.insert(p.canonical_hash().0);
+        all.insert(p.hash())
+    });
+    assert_eq!((all.len(), canonical.len()), (5478, 765));
+
+    let mut by_ply = vec![HashSet::new(); 9];
+    visit(&mut position("connect4", ""), 8, &mut |p| by_ply[p.ply()].insert(p.hash()));
+    let counts: Vec<_> = by_ply.iter().map(HashSet::len).collect();
+    assert_eq!(counts, [1, 7, 49, 238, 1120, 4263, 16422, 54859, 184275], "OEIS A212693");
+}
+
+fn naive_live_windows(position: &Position, cell: Cell, player: Player) -> [u8; 5] {
+    let rules = position.rules();
+    let ((x, y), k) = (rules.xy(cell), rules.k() as i32);
+    let mut by_lack = [0; 5];
+    for (dx, dy) in DIRECTIONS {
+        let stone = |i: i32| rules.cell(x + i * dx, y + i * dy).map(|cell| position.stone(cell));
+        for first in 1 - k..=0 {
+            let window: Vec<_> = (first..first + k).map(stone).collect();
+            let overlong = [first - 1, first + k].iter().any(|&i| stone(i) == Some(Some(player)));
+            let dead = window.contains(&None) || window.contains(&Some(Some(!player)));
+            let lack = window.iter().filter(|&&stone| stone == Some(None)).count();
+            if !(dead || overlong && rules.needs_exactly_k(player)) && lack <= 4 {
+                by_lack[lack] += 1;
+            }
+        }
+    }
+    by_lack
+}
+
+#[test]
+fn window_counts_and_wins_match_a_naive_scan() {
+    for_random_positions(|position| {
+        let last = *position.moves().last().unwrap();
+        let won = naive_live_windows(position, last, !position.mover())[0] > 0;
+        assert_eq!(won, matches!(position.ending(), Some(Ending::Line(_))), "{position:?}");
+        assert_eq!(won, position.winning_line().len() >= position.rules().k());
+        position.undo();
+        for cell in position.rules().cells() {
+            for player in Player::BOTH {
+                let naive = naive_live_windows(position, cell, player);
+                assert_eq!(position.live_windows(cell, player), naive[1..], "{position:?}");
+            }
+        }
+        position.play_unchecked(last);
+    });
+}
+
+#[test]
+fn mirroring_commutes_with_playing_and_notation_round_trips() {
+    for_random_positions(|position| {
+        let rules = position.rules();
+        let again = Position::from_notation(rules, &position.notation().to_uppercase()).unwrap();
+        assert_eq!((again.hash(), again.ending()), (position.hash(), position.ending()));
+        let (canonical, to_canonical) = position.canonical_hash();
+        assert_eq!(position.transformed(to_canonical).hash(), canonical);
+        for &symmetry in rules.symmetries() {
+            let moves: Vec<_> =
+                position.moves().iter().map(|&c| symmetry.apply(rules, c)).collect();
+            let image = Position::from_moves(rules, &moves).unwrap();
+            assert_eq!((image.ending(), image.canonical_hash().0), (position.ending(), canonical));
+            assert_eq!(image.transformed(symmetry.inverse()).moves(), position.moves());
+        }
+    });
+}
+
+#[test]
+fn tactics_match_two_plies_of_search() {
+    let mut listed = Vec::new();
+    for_random_positions(|position| {
+        let mover = position.mover();
+        let (mut wins, mut safe) = (Vec::new(), Vec::new());
+        for cell in position.legal_moves().collect::<Vec<_>>() {
+            position.play_unchecked(cell);
+            if position.ending() == Some(Ending::Line(mover)) {
+                wins.push(cell);
+            } else if position.winning_moves(!mover).next().is_none() {
+                safe.push(cell);
+            }
+            position.undo();
+        }
+        match position.tactics(&mut listed) {
+            Tactic::Win => assert_eq!(listed, wins),
+            Tactic::Open => assert_eq!((&listed, wins.len()), (&safe, 0), "{position:?}"),
+            Tactic::Lost => assert!(wins.is_empty() && safe.is_empty() && !listed.is_empty()),
+        }
+    });
+}
+
+/// Generated positions on which Rapfi and the Python package `renju` agree.
+#[test]
+fn forbidden_points_match_the_reference() {
+    let lines: Vec<_> = include_str!("forbidden.jsonl").lines().collect();
+    assert_eq!(lines.len(), 400);
+    for line in lines {
+        let row: serde_json::Value = serde_json::from_str(line).unwrap();
+        let position = position("renju", row["moves"].as_str().unwrap());
+        let found: HashSet<_> =
+            position.forbidden_points().map(|c| Rules::RENJU.move_name(c)).collect();
+        let expected: HashSet<String> = serde_json::from_value(row["forbidden"].clone()).unwrap();
+        assert_eq!(found, expected, "{position:?}");
+    }
+}
+
+#[test]
+fn an_overline_depends_on_the_rule() {
+    let moves = "a1a15b1c15c1e15e1g15f1i15d1";
+    assert_eq!(position("gomoku", moves).outcome(), Some(Outcome::Win(Player::First)));
+    assert_eq!(position("gomoku:rule=standard", moves).outcome(), None);
+    assert_eq!(position("renju", moves).ending(), Some(Ending::Foul));
+}
+
+#[test]
+fn black_with_only_fouls_left_loses() {
+    let mut rng = ChaCha8Rng::seed_from_u64(2);
+    let stuck = std::iter::repeat_with(|| {
+        let mut position = position("renju:size=7", "");
+        while let Some(cell) = position.legal_moves().choose(&mut rng) {
+            position.play_unchecked(cell);
+        }
+        position
+    })
+    .take(20_000)
+    .find(|position| position.ending() == Some(Ending::OnlyFouls))
+    .unwrap();
+    assert_eq!(stuck.outcome(), Some(Outcome::Win(Player::Second)));
+    assert_eq!(stuck.forbidden_points().count(), 49 - stuck.ply());
+}
+
+#[test]
+fn games_print_as_they_parse_and_mistakes_are_named() {
+    for game in GAMES {
+        assert_eq!(game.parse::<Rules>().unwrap().to_string(), game);
+    }
+    let error = |game: &str| game.parse::<Rules>().unwrap_err().to_string();
+    assert!(error("conect4").contains("did you mean \"connect4\""));
+    assert!(error("gomoku:size=23").contains("3 to 22"));
+    assert!(error("gomoku:size=4").contains("k must be"));
+    let error = |game, moves| Position::from_notation(game, moves).unwrap_err().to_string();
+    assert_eq!(error(Rules::CONNECT4, "4444444"), "move 7 (4) is illegal: the column is full");
+    assert_eq!(error(Rules::GOMOKU, "h8 i9, h8"), "move 3 (h8) is illegal: the cell is taken");
+    assert!(error(Rules::GOMOKU, "h8é1").starts_with("move 2"));
+}
