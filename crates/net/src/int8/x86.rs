@@ -1,0 +1,209 @@
+//! The AVX-512 VNNI and AVX2 kernels. Intrinsics are unsafe to call where the compiler cannot see
+//! that the CPU has them; each kernel's value is made only after that has been detected.
+#![allow(unsafe_code)]
+
+use std::arch::x86_64::*;
+use std::mem::transmute;
+
+use super::forward::{Job, forward};
+use super::pack::Quad;
+use super::simd::Kernel;
+use super::{Bytes, Floats};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Avx512(());
+
+impl Avx512 {
+    pub fn detect() -> Option<Avx512> {
+        (is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vnni"))
+            .then_some(Avx512(()))
+    }
+
+    pub fn run(self, job: Job) -> [f32; 3] {
+        #[target_feature(enable = "avx512f,avx512vnni")]
+        fn enabled(kernel: Avx512, job: Job) -> [f32; 3] {
+            forward(kernel, job)
+        }
+        // SAFETY: `self` proves the instructions.
+        unsafe { enabled(self, job) }
+    }
+}
+
+impl Kernel for Avx512 {
+    type Sums = __m512i;
+    type Floats = __m512;
+    const WIDEST_TILE: usize = 8;
+    const PAIRS_GROUPS: bool = true;
+
+    #[inline(always)]
+    fn zero(self) -> __m512i {
+        // SAFETY: `self` proves the instructions.
+        unsafe { _mm512_setzero_si512() }
+    }
+
+    #[inline(always)]
+    fn dot(self, sums: __m512i, inputs: [u8; 4], weights: &Quad) -> __m512i {
+        // SAFETY: `self` proves the instructions; the casts are between plain numbers of one size.
+        unsafe {
+            let inputs = _mm512_set1_epi32(i32::from_le_bytes(inputs));
+            _mm512_dpbusd_epi32(sums, inputs, transmute::<Quad, __m512i>(*weights))
+        }
+    }
+
+    #[inline(always)]
+    fn to_floats(self, sums: __m512i) -> __m512 {
+        // SAFETY: `self` proves the instructions.
+        unsafe { _mm512_cvtepi32_ps(sums) }
+    }
+
+    #[inline(always)]
+    fn splat(self, value: f32) -> __m512 {
+        // SAFETY: `self` proves the instructions.
+        unsafe { _mm512_set1_ps(value) }
+    }
+
+    #[inline(always)]
+    fn load(self, lanes: &Floats) -> __m512 {
+        // SAFETY: both types are 64 bytes of plain numbers.
+        unsafe { transmute::<Floats, __m512>(*lanes) }
+    }
+
+    #[inline(always)]
+    fn store(self, lanes: __m512) -> Floats {
+        // SAFETY: both types are 64 bytes of plain numbers.
+        unsafe { transmute::<__m512, Floats>(lanes) }
+    }
+
+    #[inline(always)]
+    fn add(self, a: __m512, b: __m512) -> __m512 {
+        // SAFETY: `self` proves the instructions.
+        unsafe { _mm512_add_ps(a, b) }
+    }
+
+    #[inline(always)]
+    fn mul(self, a: __m512, b: __m512) -> __m512 {
+        // SAFETY: `self` proves the instructions.
+        unsafe { _mm512_mul_ps(a, b) }
+    }
+
+    #[inline(always)]
+    fn max(self, a: __m512, b: __m512) -> __m512 {
+        // SAFETY: `self` proves the instructions.
+        unsafe { _mm512_max_ps(a, b) }
+    }
+
+    #[inline(always)]
+    fn round(self, lanes: __m512) -> Bytes {
+        // SAFETY: `self` proves the instructions; the casts are between plain numbers of one size.
+        unsafe { transmute::<__m128i, Bytes>(_mm512_cvtepi32_epi8(_mm512_cvtps_epi32(lanes))) }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Avx2(());
+
+impl Avx2 {
+    pub fn detect() -> Option<Avx2> {
+        is_x86_feature_detected!("avx2").then_some(Avx2(()))
+    }
+
+    pub fn run(self, job: Job) -> [f32; 3] {
+        #[target_feature(enable = "avx2")]
+        fn enabled(kernel: Avx2, job: Job) -> [f32; 3] {
+            forward(kernel, job)
+        }
+        // SAFETY: `self` proves the instructions.
+        unsafe { enabled(self, job) }
+    }
+}
+
+impl Kernel for Avx2 {
+    type Sums = [__m256i; 2];
+    type Floats = [__m256; 2];
+    const WIDEST_TILE: usize = 5;
+    const PAIRS_GROUPS: bool = false;
+
+    #[inline(always)]
+    fn zero(self) -> Self::Sums {
+        // SAFETY: `self` proves the instructions.
+        unsafe { [_mm256_setzero_si256(); 2] }
+    }
+
+    #[inline(always)]
+    fn dot(self, sums: Self::Sums, inputs: [u8; 4], weights: &Quad) -> Self::Sums {
+        // SAFETY: `self` proves the instructions; the casts are between plain numbers of one size.
+        unsafe {
+            let inputs = _mm256_set1_epi32(i32::from_le_bytes(inputs));
+            let [low, high] = transmute::<Quad, [__m256i; 2]>(*weights);
+            let ones = _mm256_set1_epi16(1);
+            [
+                _mm256_add_epi32(
+                    sums[0],
+                    _mm256_madd_epi16(_mm256_maddubs_epi16(inputs, low), ones),
+                ),
+                _mm256_add_epi32(
+                    sums[1],
+                    _mm256_madd_epi16(_mm256_maddubs_epi16(inputs, high), ones),
+                ),
+            ]
+        }
+    }
+
+    #[inline(always)]
+    fn to_floats(self, sums: Self::Sums) -> Self::Floats {
+        // SAFETY: `self` proves the instructions.
+        unsafe { [_mm256_cvtepi32_ps(sums[0]), _mm256_cvtepi32_ps(sums[1])] }
+    }
+
+    #[inline(always)]
+    fn splat(self, value: f32) -> Self::Floats {
+        // SAFETY: `self` proves the instructions.
+        unsafe { [_mm256_set1_ps(value); 2] }
+    }
+
+    #[inline(always)]
+    fn load(self, lanes: &Floats) -> Self::Floats {
+        // SAFETY: both types are 64 bytes of plain numbers.
+        unsafe { transmute::<Floats, [__m256; 2]>(*lanes) }
+    }
+
+    #[inline(always)]
+    fn store(self, lanes: Self::Floats) -> Floats {
+        // SAFETY: both types are 64 bytes of plain numbers.
+        unsafe { transmute::<[__m256; 2], Floats>(lanes) }
+    }
+
+    #[inline(always)]
+    fn add(self, a: Self::Floats, b: Self::Floats) -> Self::Floats {
+        // SAFETY: `self` proves the instructions.
+        unsafe { [_mm256_add_ps(a[0], b[0]), _mm256_add_ps(a[1], b[1])] }
+    }
+
+    #[inline(always)]
+    fn mul(self, a: Self::Floats, b: Self::Floats) -> Self::Floats {
+        // SAFETY: `self` proves the instructions.
+        unsafe { [_mm256_mul_ps(a[0], b[0]), _mm256_mul_ps(a[1], b[1])] }
+    }
+
+    #[inline(always)]
+    fn max(self, a: Self::Floats, b: Self::Floats) -> Self::Floats {
+        // SAFETY: `self` proves the instructions.
+        unsafe { [_mm256_max_ps(a[0], b[0]), _mm256_max_ps(a[1], b[1])] }
+    }
+
+    #[inline(always)]
+    fn round(self, lanes: Self::Floats) -> Bytes {
+        // SAFETY: `self` proves the instructions; the casts are between plain numbers of one size.
+        unsafe {
+            let words =
+                _mm256_packs_epi32(_mm256_cvtps_epi32(lanes[0]), _mm256_cvtps_epi32(lanes[1]));
+            // Packing interleaves the halves; this puts the lanes back in order.
+            let words = _mm256_permute4x64_epi64::<0b11_01_10_00>(words);
+            let bytes = _mm_packus_epi16(
+                _mm256_castsi256_si128(words),
+                _mm256_extracti128_si256::<1>(words),
+            );
+            transmute::<__m128i, Bytes>(bytes)
+        }
+    }
+}
