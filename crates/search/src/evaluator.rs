@@ -1,0 +1,79 @@
+use inarow_game::{Cell, Position};
+use rand::Rng;
+
+pub type EvalError = Box<dyn std::error::Error + Send + Sync>;
+
+/// Judges the positions at the edge of a search.
+pub trait Evaluator {
+    /// Writes a policy logit for each of `moves`, which are legal and at least one, and returns
+    /// the value for the side to move, from -1 (lost) to 1 (won).
+    fn evaluate(
+        &mut self,
+        position: &Position,
+        moves: &[Cell],
+        logits: &mut [f32],
+    ) -> Result<f32, EvalError>;
+}
+
+impl<E: Evaluator + ?Sized> Evaluator for Box<E> {
+    fn evaluate(
+        &mut self,
+        at: &Position,
+        moves: &[Cell],
+        logits: &mut [f32],
+    ) -> Result<f32, EvalError> {
+        (**self).evaluate(at, moves, logits)
+    }
+}
+
+/// Knows nothing: every move is alike and every position even.
+#[derive(Debug, Clone, Copy)]
+pub struct Uniform;
+
+impl Evaluator for Uniform {
+    fn evaluate(&mut self, _: &Position, _: &[Cell], logits: &mut [f32]) -> Result<f32, EvalError> {
+        logits.fill(0.0);
+        Ok(0.0)
+    }
+}
+
+/// The result of one game of random moves.
+#[derive(Debug, Clone)]
+pub struct Rollouts<R>(pub R);
+
+impl<R: Rng> Evaluator for Rollouts<R> {
+    fn evaluate(
+        &mut self,
+        start: &Position,
+        _: &[Cell],
+        logits: &mut [f32],
+    ) -> Result<f32, EvalError> {
+        // A trace of noise, so that untried moves are tried in random order.
+        logits.fill_with(|| self.0.random::<f32>() * 1e-3);
+        let mut position = start.clone();
+        let mut open: Vec<_> = position.open_cells().collect();
+        loop {
+            if let Some(outcome) = position.outcome() {
+                return Ok(outcome.value_for(start.mover()));
+            }
+            let pick = self.0.random_range(0..open.len());
+            let cell = open[pick];
+            if position.is_foul(cell, position.mover()) {
+                continue;
+            }
+            position.play_unchecked(cell);
+            open.swap_remove(pick);
+            if position.rules().gravity() {
+                open.extend(position.landing(position.rules().xy(cell).0 as usize));
+            }
+        }
+    }
+}
+
+/// Turns logits into probabilities, with the same bits on every platform.
+pub fn softmax(logits: &mut [f32]) {
+    let top = logits.iter().copied().fold(f32::MIN, f32::max);
+    logits.iter_mut().for_each(|logit| *logit = libm::expf(*logit - top));
+    let sum: f32 = logits.iter().sum();
+    logits.iter_mut().for_each(|weight| *weight /= sum);
+}

@@ -1,0 +1,35 @@
+//! The formulas that pick a child. None picks a move that is proven to lose while another is left.
+
+use super::Settings;
+use super::tree::Node;
+
+/// The index of the first highest score among the children that are not refuted.
+fn best_by(children: &[Node], score: impl Fn(&Node) -> f32) -> usize {
+    let mut best = (0, f32::NEG_INFINITY);
+    for (index, child) in children.iter().enumerate().filter(|(_, child)| !child.is_refuted()) {
+        let score = score(child);
+        if score > best.1 {
+            best = (index, score);
+        }
+    }
+    best.0
+}
+
+pub(super) fn puct(parent: &Node, children: &[Node], settings: &Settings) -> usize {
+    let visited_prior: f32 = children.iter().filter(|c| c.visits > 0).map(|c| c.prior).sum();
+    let unvisited = parent.mean - settings.first_play_reduction * visited_prior.sqrt();
+    let reach = settings.exploration * (parent.visits.max(1) as f32).sqrt();
+    best_by(children, |child| {
+        child.move_value().unwrap_or(unvisited) + reach * child.prior / (1 + child.visits) as f32
+    })
+}
+
+pub(super) fn ucb1(parent: &Node, children: &[Node], settings: &Settings) -> usize {
+    let log_visits = libm::logf(parent.visits.max(1) as f32);
+    best_by(children, |child| match child.visits {
+        0 => 1e3 + 1e3 * child.prior,
+        visits => {
+            (1.0 - child.value()) / 2.0 + settings.exploration * (log_visits / visits as f32).sqrt()
+        }
+    })
+}

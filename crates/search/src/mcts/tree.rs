@@ -1,0 +1,105 @@
+//! Nodes in one arena, with each node's children side by side.
+
+use std::ops::Range;
+
+use inarow_game::Cell;
+
+use crate::Proof;
+
+pub(super) type NodeId = usize;
+pub(super) const ROOT: NodeId = 0;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Node {
+    /// The move that leads here.
+    pub cell: Cell,
+    pub prior: f32,
+    pub visits: u32,
+    /// Like `estimate` and `proof`, from the view of the side to move here.
+    pub mean: f32,
+    /// What the evaluator said.
+    pub estimate: f32,
+    pub proof: Option<Proof>,
+    /// Whether some moves were left out of the children for being unlikely.
+    pub partial: bool,
+    first_child: u32,
+    child_count: u16,
+}
+
+impl Node {
+    pub fn new(cell: Cell, prior: f32) -> Node {
+        Node { cell, prior, ..Node::default() }
+    }
+
+    pub fn children(&self) -> Range<NodeId> {
+        self.first_child as usize..self.first_child as usize + usize::from(self.child_count)
+    }
+
+    pub fn value(&self) -> f32 {
+        self.proof.map_or(self.mean, Proof::value)
+    }
+
+    /// The value for the side that moved here, once anything is known.
+    pub fn move_value(&self) -> Option<f32> {
+        (self.visits > 0 || self.proof.is_some()).then(|| -self.value())
+    }
+
+    /// Whether the move that leads here is proven to lose.
+    pub fn is_refuted(&self) -> bool {
+        matches!(self.proof, Some(Proof::Win(_)))
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Tree {
+    pub nodes: Vec<Node>,
+}
+
+impl Tree {
+    pub fn clear(&mut self) {
+        self.nodes.clear();
+        self.nodes.push(Node::default());
+    }
+
+    pub fn children(&self, id: NodeId) -> &[Node] {
+        &self.nodes[self.nodes[id].children()]
+    }
+
+    /// Gives `id` these children. Any that it already had keep their statistics.
+    pub fn set_children(&mut self, id: NodeId, fresh: impl Iterator<Item = Node>) {
+        let (old, first) = (self.nodes[id].children(), self.nodes.len());
+        for child in fresh {
+            let known = self.nodes[old.clone()].iter().find(|known| known.cell == child.cell);
+            self.nodes.push(known.map_or(child, |&known| Node { prior: child.prior, ..known }));
+        }
+        self.nodes[id].child_count = (self.nodes.len() - first) as u16;
+        self.nodes[id].first_child = first as u32;
+    }
+
+    /// Keeps only the subtree that `moves` lead to, or nothing when the tree does not reach it.
+    pub fn descend_root(&mut self, moves: &[Cell]) {
+        let step = |id: NodeId, cell: &Cell| {
+            self.nodes[id].children().find(|&c| self.nodes[c].cell == *cell)
+        };
+        let Some(root) = moves.iter().try_fold(ROOT, step) else { return self.clear() };
+        let mut kept = vec![self.nodes[root]];
+        let mut next = 0;
+        while next < kept.len() {
+            let children = kept[next].children();
+            kept[next].first_child = kept.len() as u32;
+            kept.extend_from_slice(&self.nodes[children]);
+            next += 1;
+        }
+        self.nodes = kept;
+    }
+
+    /// What the children prove about `id`.
+    pub fn proof_from_children(&self, id: NodeId) -> Option<Proof> {
+        let children = self.children(id);
+        let proofs = children.iter().filter_map(|child| child.proof.map(Proof::one_ply_earlier));
+        let best = proofs.max_by_key(|proof| proof.rank())?;
+        let settled =
+            || !self.nodes[id].partial && children.iter().all(|child| child.proof.is_some());
+        (matches!(best, Proof::Win(_)) || settled()).then_some(best)
+    }
+}
