@@ -30,19 +30,20 @@ impl Draft {
         Ok(Draft { file, draft, path: path.to_owned() })
     }
 
-    /// Where the bytes are until `publish`.
-    pub fn draft_path(&self) -> &Path {
-        &self.draft
-    }
-
     pub fn file(&mut self) -> &mut BufWriter<File> {
         &mut self.file
     }
 
-    pub fn publish(mut self) -> Result<()> {
-        self.file.flush().writing(&self.path)?;
-        self.file.get_ref().sync_data().writing(&self.path)?;
-        fs::rename(&self.draft, &self.path).writing(&self.path)
+    pub fn publish(self) -> Result<()> {
+        let path = self.path.clone();
+        self.publish_as(&path)
+    }
+
+    /// Publishes it under another name in the same folder.
+    pub fn publish_as(mut self, path: &Path) -> Result<()> {
+        self.file.flush().writing(path)?;
+        self.file.get_ref().sync_data().writing(path)?;
+        fs::rename(&self.draft, path).writing(path)
     }
 }
 
@@ -68,6 +69,36 @@ pub fn publish(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     let mut draft = Draft::create(path)?;
     draft.write_all(bytes.as_ref()).writing(path)?;
     draft.publish()
+}
+
+/// Adds `bytes` to the end of `path`. A kill can leave them half written.
+pub fn append(path: &Path, bytes: &[u8]) -> Result<()> {
+    File::options()
+        .create(true)
+        .append(true)
+        .open(path)
+        .and_then(|mut file| file.write_all(bytes))
+        .writing(path)
+}
+
+/// Has `fill` write a folder beside `path`, and moves it there when whole. `path` must be new or empty.
+pub fn publish_folder<T>(path: &Path, fill: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+    if path.is_file() || !list(path)?.is_empty() {
+        return Err(Error::failed(format!(
+            "{} already exists; choose a new or empty folder",
+            path.display()
+        )));
+    }
+    let draft = hidden_sibling(&std::path::absolute(path).writing(path)?, DRAFT_SUFFIX);
+    remove(&draft)?;
+    fs::create_dir_all(&draft).writing(path)?;
+    let filled = fill(&draft).and_then(|value| {
+        // Not every system renames over an empty folder.
+        let _ = fs::remove_dir(path);
+        fs::rename(&draft, path).writing(path).map(|()| value)
+    });
+    remove(&draft)?;
+    filled
 }
 
 /// `.NAME.SUFFIX` beside `path`.

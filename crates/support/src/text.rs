@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use encoding_rs::Encoding;
+
 use crate::{Result, files};
 
 /// UTF-8 where the bytes allow it, else Windows-1252.
@@ -15,8 +17,19 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 
 /// A whole file of at most `limit_mb` megabytes, with `\n` for every line ending.
 pub fn read(path: &Path, limit_mb: u64) -> Result<String> {
+    read_declared(path, limit_mb, |_| None)
+}
+
+/// The same for a format that can name its own encoding, which counts unless the bytes are UTF-8.
+pub fn read_declared(
+    path: &Path,
+    limit_mb: u64,
+    label: fn(&[u8]) -> Option<&[u8]>,
+) -> Result<String> {
     let bytes = files::read(path, limit_mb)?;
-    let text = match encoding_rs::Encoding::for_bom(&bytes) {
+    let declared = || label(&bytes).filter(|_| std::str::from_utf8(&bytes).is_err());
+    let marked = Encoding::for_bom(&bytes);
+    let text = match marked.or_else(|| Some((Encoding::for_label(declared()?)?, 0))) {
         Some((encoding, bom)) => encoding.decode_without_bom_handling(&bytes[bom..]).0,
         None => decode(&bytes),
     };

@@ -1,0 +1,163 @@
+//! Opening books: CSV rows of `moves,move,weight`, matched up to symmetry and move order.
+
+use std::collections::HashMap;
+use std::io::Cursor;
+use std::path::Path;
+use std::sync::Arc;
+
+use inarow_game::{Cell, Outcome, Position, Rules};
+use inarow_support::seed::Stream;
+use inarow_support::table::{Table, TableReader};
+use inarow_support::{Result, files};
+use rand::seq::IndexedRandom;
+
+use crate::{Analysis, Candidate, Engine, EngineError, Limits, shipped};
+
+const LARGEST_BOOK_MB: u64 = 64;
+
+/// For each canonical position, its moves in that orientation with their weights.
+pub(crate) struct Book(HashMap<u64, Vec<(Cell, f64)>>);
+
+impl Book {
+    /// Reads a file, or the shipped book; also returns its fingerprint.
+    pub fn load(source: &str, rules: Rules) -> Result<(Book, String)> {
+        let path = Path::new(source);
+        let bytes = match source {
+            "shipped" => shipped::book(rules)?.to_vec(),
+            _ => files::read(path, LARGEST_BOOK_MB)?,
+        };
+        let fingerprint = files::fingerprint(&bytes);
+        let mut reader = TableReader::new(Cursor::new(bytes), path, &["moves", "move"])?;
+        let [moves, reply, weight] = reader.columns(["moves", "move", "weight"]);
+        let (mut book, mut lines) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
+        while let Some(row) = reader.next_row()? {
+            let mut position =
+                Position::from_notation(rules, &row.moves(moves)?).map_err(|e| row.error(e))?;
+            let (key, symmetry) = position.canonical_hash();
+            let (typed, ply) = (row.moves(reply)?, position.ply());
+            let cell = position.parse_move(&typed).map_err(|cause| row.error(cause))?;
+            let is_foul =
+                position.stone(cell).is_none() && position.is_foul(cell, position.mover());
+            position.play_notation(&typed).map_err(|cause| row.error(cause))?;
+            let weight = row.number(weight)?.unwrap_or(1.0);
+            if is_foul {
+                return Err(row.error(format!("move {} ({typed}) is a foul", ply + 1)));
+            } else if !(0.0..=1e12).contains(&weight) {
+                return Err(row.error("a weight must be from 0 to 1e12"));
+            } else if let Some(line) = lines.insert((key, position.canonical_hash().0), row.line())
+            {
+                return Err(row.error(format!("repeats the position and move of line {line}")));
+            }
+            book.entry(key).or_default().push((symmetry.apply(rules, cell), weight));
+        }
+        book.values_mut().for_each(|moves| moves.sort_by(|a, b| b.1.total_cmp(&a.1)));
+        Ok((Book(book), fingerprint))
+    }
+
+    fn moves(&self, position: &Position) -> Vec<(Cell, f64)> {
+        let (key, symmetry) = position.canonical_hash();
+        let turned_back =
+            |&(cell, weight)| (symmetry.inverse().apply(position.rules(), cell), weight);
+        self.0.get(&key).into_iter().flatten().map(turned_back).collect()
+    }
+}
+
+/// Plays from the book while it can, drawing by weight.
+pub(crate) struct Booked {
+    pub book: Arc<Book>,
+    pub inner: Box<dyn Engine>,
+}
+
+impl Engine for Booked {
+    fn new_game(&mut self) -> Result<(), EngineError> {
+        self.inner.new_game()
+    }
+
+    fn think(
+        &mut self,
+        at: &Position,
+        limits: &Limits,
+        rng: &mut Stream,
+    ) -> Result<Analysis, EngineError> {
+        let moves = self.book.moves(at);
+        let Ok(&(best, _)) = moves.choose_weighted(rng, |entry| entry.1) else {
+            return self.inner.think(at, limits, rng);
+        };
+        let candidates =
+            moves.iter().map(|&(cell, weight)| Candidate::scored(cell, weight)).collect();
+        Ok(Analysis { candidates, depth: Some(0), ..Analysis::new(best) })
+    }
+
+    fn glance(&mut self, position: &Position) -> Option<f32> {
+        self.inner.glance(position)
+    }
+
+    fn time_margin_ms(&self) -> u64 {
+        self.inner.time_margin_ms()
+    }
+}
+
+struct Tally {
+    /// One way to reach the position, and then the move.
+    moves: Vec<Cell>,
+    games: u64,
+    points: f64,
+}
+
+/// Counts the moves of games, to write a book from.
+pub struct BookBuilder {
+    position: Position,
+    plies: usize,
+    tallies: HashMap<(u64, u64), Tally>,
+}
+
+impl BookBuilder {
+    /// Counts the first `plies` moves of each game.
+    pub fn new(rules: Rules, plies: usize) -> BookBuilder {
+        BookBuilder { position: Position::new(rules), plies, tallies: HashMap::new() }
+    }
+
+    /// The first `given` moves were not the players' choice, and are not counted.
+    pub fn add_game(&mut self, moves: &[Cell], given: usize, outcome: Outcome) {
+        self.position.rewind(0);
+        for (ply, &cell) in moves.iter().enumerate().take(self.plies) {
+            let (before, mover) = (self.position.canonical_hash().0, self.position.mover());
+            if !self.position.is_legal(cell) {
+                return;
+            }
+            self.position.play_unchecked(cell);
+            if ply >= given {
+                let entry = self.tallies.entry((before, self.position.canonical_hash().0));
+                let tally = entry.or_insert_with(|| Tally {
+                    moves: moves[..=ply].to_vec(),
+                    games: 0,
+                    points: 0.0,
+                });
+                tally.games += 1;
+                tally.points += outcome.points_for(mover);
+            }
+        }
+    }
+
+    /// The moves played in at least `least_games` games, each weighted by the points it won.
+    pub fn finish(self, least_games: u64) -> Table {
+        let rules = self.position.rules();
+        let mut kept: Vec<_> = self
+            .tallies
+            .into_values()
+            .filter(|t| t.games >= least_games && t.points > 0.0)
+            .collect();
+        kept.sort_by(|a, b| (a.moves.len(), &a.moves).cmp(&(b.moves.len(), &b.moves)));
+        let mut table = Table::new(["moves", "move", "weight", "games"]);
+        for Tally { moves, games, points } in kept {
+            let (before, reply) = moves.split_at(moves.len() - 1);
+            table.push([
+                rules.notation(before),
+                rules.notation(reply),
+                points.to_string(),
+                games.to_string(),
+            ]);
+        }
+        table
+    }
+}

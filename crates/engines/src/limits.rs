@@ -1,0 +1,56 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use inarow_game::Position;
+use inarow_support::stop;
+
+/// What a match or a manager allows for one move. An engine's own `sims=` or `nodes=` wins over
+/// the counts here; a clock always holds.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Limits {
+    pub simulations: Option<u32>,
+    pub nodes: Option<u64>,
+    pub depth: Option<u32>,
+    pub move_time: Option<Duration>,
+    /// The whole game's allowance, and what remains of it.
+    pub game_time: Option<Duration>,
+    pub time_left: Option<Duration>,
+    pub memory_bytes: Option<u64>,
+    /// Asks for every move's score, where that costs extra.
+    pub explain: bool,
+    /// Set from another thread to have the move at once.
+    pub hurry: Option<Arc<AtomicBool>>,
+}
+
+/// When a search must end.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Deadline {
+    at: Option<Instant>,
+    hurry: Option<Arc<AtomicBool>>,
+}
+
+impl Limits {
+    /// The time to spend on this move, given the engine's own `ms=`.
+    pub(crate) fn allowance(&self, own: Option<Duration>, position: &Position) -> Option<Duration> {
+        let own_moves_left = (position.rules().cell_count() - position.ply()).div_ceil(2);
+        // Games are mostly decided early, so each move takes a fixed share of what is left.
+        let share = self.time_left.map(|left| left / (own_moves_left as u32 + 1).min(15));
+        [own, self.move_time, share].into_iter().flatten().min()
+    }
+
+    pub(crate) fn deadline(&self, allowance: Option<Duration>) -> Deadline {
+        let at = allowance.and_then(|time| Instant::now().checked_add(time));
+        Deadline { at, hurry: self.hurry.clone() }
+    }
+}
+
+impl Deadline {
+    pub fn passed(&self) -> bool {
+        let hurried = |flag: &AtomicBool| flag.load(Ordering::Relaxed);
+        stop::requested()
+            || self.hurry.as_deref().is_some_and(hurried)
+            || self.at.is_some_and(|at| Instant::now() >= at)
+    }
+}

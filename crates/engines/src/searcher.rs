@@ -1,0 +1,208 @@
+//! MCTS as an engine, over any evaluator.
+
+use std::time::Duration;
+
+use inarow_game::Position;
+use inarow_game::spec::Spec;
+use inarow_search::{Evaluator, Mcts, Rollouts, SearchResult, Selection, Settings, softmax};
+use inarow_support::seed::{self, Stream};
+use inarow_support::{Result, stop};
+use rand::SeedableRng;
+
+use crate::engine::game_over;
+use crate::registry::{MS, move_time};
+use crate::{Analysis, Blueprint, Candidate, Engine, EngineError, Kind, Limits, OptionInfo};
+
+const DEFAULT_SIMULATIONS: u32 = 400;
+const MOST_SIMULATIONS: u32 = 1_000_000_000;
+/// Simulations between looks at the clock.
+const CLOCK_INTERVAL: u32 = 8;
+
+/// Plays by MCTS over `E`. With no simulations it plays `E`'s bare policy.
+pub struct Searcher<E> {
+    evaluator: E,
+    mcts: Mcts,
+    effort: Effort,
+}
+
+/// An engine's own limits, and its temperature.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Effort {
+    simulations: Option<u32>,
+    time: Option<Duration>,
+    temperature: f32,
+}
+
+impl Effort {
+    pub fn from_spec(spec: &Spec) -> Result<Effort> {
+        Ok(Effort {
+            simulations: spec.number("sims", 0..=MOST_SIMULATIONS)?,
+            time: move_time(spec)?,
+            temperature: spec.number("temperature", 0.0..=100.0)?.unwrap_or(0.0),
+        })
+    }
+}
+
+impl<E: Evaluator> Searcher<E> {
+    pub fn new(evaluator: E, settings: Settings, simulations: u32) -> Searcher<E> {
+        let effort = Effort { simulations: Some(simulations), ..Effort::default() };
+        Searcher::with_effort(evaluator, settings, effort)
+    }
+
+    pub(crate) fn with_effort(evaluator: E, settings: Settings, effort: Effort) -> Searcher<E> {
+        Searcher { evaluator, mcts: Mcts::new(settings), effort }
+    }
+
+    fn bare_policy(&mut self, position: &Position) -> Result<Analysis, EngineError> {
+        let moves: Vec<_> = position.legal_moves().collect();
+        let mut priors = vec![0.0; moves.len()];
+        let value = self.evaluator.evaluate(position, &moves, &mut priors)?;
+        softmax(&mut priors);
+        let mut policy: Vec<_> = moves.into_iter().zip(priors).collect();
+        policy.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let candidates = policy
+            .iter()
+            .map(|&(cell, p)| Candidate { prior: Some(p), ..Candidate::scored(cell, p) });
+        let analysis = Analysis::from_candidates(candidates.collect());
+        Ok(Analysis {
+            value: Some(value),
+            policy,
+            simulations: Some(0),
+            nodes: 1,
+            evaluations: 1,
+            ..analysis
+        })
+    }
+
+    fn search(
+        &mut self,
+        at: &Position,
+        limits: &Limits,
+        rng: &mut Stream,
+    ) -> Result<Analysis, EngineError> {
+        let allowance = limits.allowance(self.effort.time, at);
+        let deadline = limits.deadline(allowance);
+        let by_nodes = limits.nodes.map(|nodes| nodes.min(MOST_SIMULATIONS.into()) as u32);
+        let unlimited = if allowance.is_some() { MOST_SIMULATIONS } else { DEFAULT_SIMULATIONS };
+        let budget =
+            self.effort.simulations.or(limits.simulations).or(by_nodes).unwrap_or(unlimited);
+        if budget == 0 {
+            return self.bare_policy(at);
+        }
+        if let Some(bytes) = limits.memory_bytes {
+            // The arena doubles as it grows, and is copied when the root moves.
+            self.mcts.settings_mut().tree_bytes = usize::try_from(bytes / 8).unwrap_or(usize::MAX);
+        }
+        self.mcts.begin(at, budget);
+        let mut done = 0u32;
+        while self.mcts.simulate(&mut self.evaluator, rng)? {
+            done += 1;
+            if done.is_multiple_of(CLOCK_INTERVAL) && deadline.passed() {
+                break;
+            }
+        }
+        stop::check()?;
+        Ok(self.mcts.result().ok_or_else(game_over)?.into())
+    }
+}
+
+impl From<SearchResult> for Analysis {
+    fn from(result: SearchResult) -> Analysis {
+        let mut moves = result.moves;
+        moves.sort_by_key(|m| {
+            std::cmp::Reverse((m.cell == result.best, m.visits, m.prior.to_bits()))
+        });
+        let candidates = moves.iter().map(|stats| Candidate {
+            cell: stats.cell,
+            score: stats.value.map(f64::from),
+            prior: Some(stats.prior),
+            visits: Some(stats.visits),
+            proof: stats.proof,
+        });
+        Analysis {
+            best: result.best,
+            value: Some(result.value),
+            proof: result.proof,
+            policy: moves.iter().map(|stats| (stats.cell, stats.policy)).collect(),
+            candidates: candidates.collect(),
+            line: result.line,
+            depth: None,
+            simulations: Some(result.simulations),
+            nodes: u64::from(result.simulations) + 1,
+            evaluations: result.evaluations.into(),
+        }
+    }
+}
+
+impl<E: Evaluator + Send> Engine for Searcher<E> {
+    fn new_game(&mut self) -> Result<(), EngineError> {
+        self.mcts.clear();
+        Ok(())
+    }
+
+    fn think(
+        &mut self,
+        at: &Position,
+        limits: &Limits,
+        rng: &mut Stream,
+    ) -> Result<Analysis, EngineError> {
+        if at.is_over() {
+            return Err(game_over());
+        }
+        let mut analysis = self.search(at, limits, rng)?;
+        let drawn = analysis.sample(self.effort.temperature, rng);
+        if drawn != analysis.best {
+            (analysis.best, analysis.line) = (drawn, vec![drawn]);
+        }
+        Ok(analysis)
+    }
+
+    fn glance(&mut self, position: &Position) -> Option<f32> {
+        let first = position.legal_moves().next()?;
+        self.evaluator.evaluate(position, &[first], &mut [0.0]).ok()
+    }
+}
+
+pub(crate) fn uct_kind() -> Kind {
+    let options = [
+        OptionInfo("sims", "400 without a clock", "playouts a move"),
+        MS,
+        OptionInfo("exploration", "0.7", "UCB1's constant, for results from 0 to 1"),
+        OptionInfo(
+            "tactics",
+            "true",
+            "take wins and forced blocks inside the tree without playouts",
+        ),
+    ];
+    Kind::new("uct", "UCB1 tree search with random playouts", &options, |spec, _| {
+        spec.number("sims", 1..=MOST_SIMULATIONS)?;
+        let effort = Effort::from_spec(spec)?;
+        let mut settings = Settings::default();
+        (settings.selection, settings.children, settings.fours) = (Selection::Ucb1, usize::MAX, 0);
+        settings.exploration = spec.number("exploration", 0.0..=100.0)?.unwrap_or(0.7);
+        settings.tactics = spec.flag("tactics")?.unwrap_or(true);
+        Ok(Blueprint::new(move || {
+            Uct(Searcher::with_effort(Rollouts(seed::stream("uct", &[])), settings.clone(), effort))
+        }))
+    })
+}
+
+struct Uct(Searcher<Rollouts<Stream>>);
+
+impl Engine for Uct {
+    fn new_game(&mut self) -> Result<(), EngineError> {
+        self.0.new_game()
+    }
+
+    fn think(
+        &mut self,
+        at: &Position,
+        limits: &Limits,
+        rng: &mut Stream,
+    ) -> Result<Analysis, EngineError> {
+        self.0.evaluator = Rollouts(Stream::from_rng(rng));
+        let mut analysis = self.0.think(at, limits, rng)?;
+        analysis.candidates.iter_mut().for_each(|candidate| candidate.prior = None);
+        Ok(Analysis { evaluations: 0, ..analysis })
+    }
+}

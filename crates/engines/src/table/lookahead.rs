@@ -1,0 +1,66 @@
+//! Minimax over the table's few best moves, for the levels above easy.
+
+use std::sync::Arc;
+
+use inarow_game::{Cell, Outcome, Position, Tactic};
+
+use super::Table;
+use super::weights::{UNIT, Weights};
+use crate::alphabeta::ShapeBoard;
+
+/// Moves followed at each ply.
+const WIDTH: usize = 5;
+const WON: f64 = 1e6;
+
+struct Lookahead<'a> {
+    table: &'a Table,
+    board: ShapeBoard,
+    nodes: u64,
+}
+
+/// Keeps the best of `ranked`, scored and sorted by what follows them. Returns the nodes visited.
+pub(super) fn rescore(
+    table: &Table,
+    judge: &Arc<Weights>,
+    position: &Position,
+    plies: u32,
+    ranked: &mut Vec<(Cell, f64)>,
+) -> u64 {
+    let mut search = Lookahead { table, board: ShapeBoard::new(position, judge.clone()), nodes: 0 };
+    ranked.truncate(WIDTH);
+    for (cell, score) in ranked.iter_mut() {
+        *score = search.after(*cell, plies - 1);
+    }
+    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    search.nodes
+}
+
+impl Lookahead<'_> {
+    fn after(&mut self, cell: Cell, plies: u32) -> f64 {
+        self.nodes += 1;
+        self.board.play(cell);
+        let value = -self.value(plies);
+        self.board.undo();
+        value
+    }
+
+    fn value(&mut self, plies: u32) -> f64 {
+        let position = self.board.position();
+        let won = WON - position.ply() as f64;
+        match position.outcome() {
+            Some(Outcome::Draw) => return 0.0,
+            Some(_) => return -won,
+            None => {}
+        }
+        let (tactic, moves) = self.table.rank(position, WIDTH, position.hash());
+        match (tactic, &moves[..]) {
+            (Tactic::Win, _) => won - 1.0,
+            (Tactic::Lost, _) => 2.0 - won,
+            // A forced reply costs no ply.
+            (_, [(only, _)]) => self.after(*only, plies),
+            _ if self.board.can_make_open_four() => won - 3.0,
+            _ if plies == 0 => self.board.evaluate() as f64 / UNIT,
+            _ => moves.iter().map(|&(cell, _)| self.after(cell, plies - 1)).fold(-WON, f64::max),
+        }
+    }
+}
