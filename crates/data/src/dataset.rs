@@ -1,0 +1,68 @@
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use inarow_game::Rules;
+use inarow_support::{Error, Result, files, stop};
+
+use crate::{GameRecord, SHARD_SUFFIX, ShardReader};
+
+/// The shards under some paths. They must all hold one game.
+pub struct Dataset {
+    shards: Vec<PathBuf>,
+    /// The game, and the shard that first showed it.
+    first: OnceLock<(Rules, PathBuf)>,
+}
+
+impl Dataset {
+    /// Finds the shards, and reads none yet.
+    pub fn open(paths: &[PathBuf]) -> Result<Dataset> {
+        for path in paths {
+            if files::find(std::slice::from_ref(path), &is_shard)?.is_empty() {
+                return Err(Error::in_file(path, format!("holds no shards (*{SHARD_SUFFIX})")));
+            }
+        }
+        Ok(Dataset { shards: files::find(paths, &is_shard)?, first: OnceLock::new() })
+    }
+
+    pub fn shards(&self) -> &[PathBuf] {
+        &self.shards
+    }
+
+    /// Known once a game has been read.
+    pub fn rules(&self) -> Option<Rules> {
+        self.first.get().map(|first| first.0)
+    }
+
+    /// Streams one shard. Damage is an `Error::Input`; a second kind of game is `Error::Failed`.
+    pub fn read_shard(
+        &self,
+        shard: &Path,
+        mut visit: impl FnMut(GameRecord) -> Result<()>,
+    ) -> Result<()> {
+        stop::check()?;
+        let mut reader = ShardReader::open(shard)?;
+        while let Some(record) = reader.next().transpose()? {
+            let (rules, first) = self.first.get_or_init(|| (record.rules, shard.to_owned()));
+            if record.rules != *rules {
+                return Err(Error::failed(format!(
+                    "mixed games: {}, line {} holds {}, but {} holds {rules}",
+                    shard.display(),
+                    reader.line(),
+                    record.rules,
+                    first.display()
+                )));
+            }
+            visit(record)?;
+        }
+        Ok(())
+    }
+
+    /// Streams every game, in the order of the shards' names.
+    pub fn for_each(&self, mut visit: impl FnMut(GameRecord) -> Result<()>) -> Result<()> {
+        self.shards.iter().try_for_each(|shard| self.read_shard(shard, &mut visit))
+    }
+}
+
+fn is_shard(name: &str) -> bool {
+    name.ends_with(SHARD_SUFFIX)
+}

@@ -1,0 +1,139 @@
+//! Datasets in forms that other tools read. Everything streams.
+
+mod arrays;
+
+use std::io::Write;
+use std::path::Path;
+
+use inarow_game::{Cell, Position, Symmetry};
+use inarow_support::files::{self, Draft};
+use inarow_support::table::{text_cell, write_row};
+use inarow_support::{IoContext, Result};
+
+pub use arrays::{to_npy_parts, to_npz};
+
+use crate::records::{self, ForeignGame};
+use crate::{Dataset, GameRecord};
+
+/// One position of an export, already turned by its symmetry.
+struct Row<'a> {
+    game: u64,
+    symmetry: usize,
+    position: &'a Position,
+    played: Cell,
+    policy: &'a [(Cell, f32)],
+    /// Both for the side to move.
+    result: f32,
+    value: Option<f32>,
+}
+
+/// Visits each searched position, in every orientation or as played. Returns how many there were.
+fn for_each_row(
+    dataset: &Dataset,
+    symmetries: bool,
+    mut visit: impl FnMut(Row) -> Result<()>,
+) -> Result<u64> {
+    let (mut game, mut rows) = (0, 0);
+    dataset.for_each(|record| {
+        let rules = record.rules;
+        let images = if symmetries { rules.symmetries() } else { &[Symmetry::IDENTITY] };
+        for (symmetry, image) in images.iter().enumerate() {
+            let turn = |cell| image.apply(rules, cell);
+            let mut position = Position::new(rules);
+            for (ply, search) in record.positions() {
+                record.moves[position.ply()..ply]
+                    .iter()
+                    .for_each(|&cell| position.play_unchecked(turn(cell)));
+                let policy: Vec<_> =
+                    search.policy.iter().map(|&(cell, p)| (turn(cell), p)).collect();
+                let (played, result) =
+                    (turn(record.moves[ply]), record.outcome.value_for(position.mover()));
+                visit(Row {
+                    game,
+                    symmetry,
+                    position: &position,
+                    played,
+                    policy: &policy,
+                    result,
+                    value: search.value,
+                })?;
+                rows += 1;
+            }
+        }
+        game += 1;
+        Ok(())
+    })?;
+    Ok(rows)
+}
+
+/// One row for each position. Returns the number of rows, as do the other exports.
+pub fn to_positions_csv(dataset: &Dataset, out: &Path, symmetries: bool) -> Result<u64> {
+    let mut file = Draft::create(out)?;
+    let header = ["game", "ply", "symmetry", "moves", "move", "outcome", "value", "policy"];
+    write_row(&mut file, header).writing(out)?;
+    let rows = for_each_row(dataset, symmetries, |row| {
+        let rules = row.position.rules();
+        let policy: Vec<_> =
+            row.policy.iter().map(|&(cell, p)| format!("{}={p}", rules.move_name(cell))).collect();
+        let cells = [
+            row.game.to_string(),
+            row.position.ply().to_string(),
+            row.symmetry.to_string(),
+            row.position.notation(),
+            rules.move_name(row.played),
+            row.result.to_string(),
+            row.value.map(|value| value.to_string()).unwrap_or_default(),
+            policy.join(" "),
+        ];
+        write_row(&mut file, cells).writing(out)
+    })?;
+    file.publish().map(|()| rows)
+}
+
+fn for_each_numbered(
+    dataset: &Dataset,
+    mut visit: impl FnMut(u64, GameRecord) -> Result<()>,
+) -> Result<u64> {
+    let mut games = 0;
+    dataset.for_each(|record| {
+        games += 1;
+        visit(games - 1, record)
+    })?;
+    Ok(games)
+}
+
+/// One row for each game, as `records::import` reads them.
+pub fn to_games_csv(dataset: &Dataset, out: &Path) -> Result<u64> {
+    let mut file = Draft::create(out)?;
+    write_row(&mut file, ["game", "start", "moves", "result", "reason", "engine"]).writing(out)?;
+    let games = for_each_numbered(dataset, |_, record| {
+        let cells = [
+            record.rules.to_string(),
+            record.start().to_string(),
+            record.rules.notation(&record.moves),
+            record.outcome.to_string(),
+            text_cell(&record.reason),
+            text_cell(&record.engine),
+        ];
+        write_row(&mut file, cells).writing(out)
+    })?;
+    file.publish().map(|()| games)
+}
+
+/// One SGF collection.
+pub fn to_sgf(dataset: &Dataset, out: &Path) -> Result<u64> {
+    let mut file = Draft::create(out)?;
+    let games = for_each_numbered(dataset, |_, record| {
+        file.write_all(records::to_sgf(&ForeignGame::from(&record)).as_bytes()).writing(out)
+    })?;
+    file.publish().map(|()| games)
+}
+
+/// A folder with a `.psq` file for each game.
+pub fn to_psq_folder(dataset: &Dataset, out: &Path) -> Result<u64> {
+    files::publish_folder(out, |folder| {
+        for_each_numbered(dataset, |number, record| {
+            records::write_psq(folder, number, &ForeignGame::from(&record))
+        })
+    })
+}

@@ -1,0 +1,150 @@
+//! Games in other programs' formats: CSV move lists, Piskvork's `.psq` and `.rec`, and SGF.
+
+mod csv;
+mod import;
+mod piskvork;
+mod sgf;
+
+use inarow_game::{Cell, Outcome, Position, Rules, WinRule};
+
+pub use import::{Imported, import, read_file};
+pub use piskvork::write_psq;
+pub use sgf::to_sgf;
+
+use crate::GameRecord;
+
+/// A game as such a file tells it.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct ForeignGame {
+    pub rules: Rules,
+    pub moves: Vec<Cell>,
+    /// How many moves were given as the opening, where the file says.
+    pub start: usize,
+    /// `None` when neither the board nor the file has a result.
+    pub outcome: Option<Outcome>,
+    pub reason: String,
+    /// Of the first and second player; empty when unknown.
+    pub names: [String; 2],
+    /// Where it begins in its file.
+    pub line: u64,
+}
+
+impl ForeignGame {
+    /// The board's result wins over `stated`.
+    pub fn new(end: &Position, stated: Option<Outcome>, names: [String; 2]) -> ForeignGame {
+        ForeignGame {
+            rules: end.rules(),
+            moves: end.moves().to_vec(),
+            start: 0,
+            outcome: end.outcome().or(stated),
+            reason: end.ending().map_or("recorded", |ending| ending.name()).to_owned(),
+            names,
+            line: 1,
+        }
+    }
+
+    /// Like `new`, but a result that the board contradicts is an error.
+    fn checked(
+        end: &Position,
+        stated: Option<Outcome>,
+        names: [String; 2],
+    ) -> Result<ForeignGame, String> {
+        match (end.ending(), stated) {
+            (Some(ending), Some(stated)) if ending.outcome() != stated => Err(format!(
+                "the file says {stated}, but as {} the moves end {} ({}); is --game right?",
+                end.rules(),
+                ending.outcome(),
+                ending.name()
+            )),
+            _ => Ok(ForeignGame::new(end, stated, names)),
+        }
+    }
+}
+
+impl From<&GameRecord> for ForeignGame {
+    fn from(record: &GameRecord) -> ForeignGame {
+        ForeignGame {
+            rules: record.rules,
+            moves: record.moves.clone(),
+            start: record.start(),
+            outcome: Some(record.outcome),
+            reason: record.reason.clone(),
+            names: [record.engine.clone(), record.engine.clone()],
+            line: 1,
+        }
+    }
+}
+
+/// The game of a file that gives its board size and perhaps its rule, where the user may have
+/// `asked` for one. Without either, it is freestyle Gomoku.
+fn settle_rules(
+    size: (usize, usize),
+    stated: Option<Rules>,
+    asked: Option<Rules>,
+) -> Result<Rules, String> {
+    match (asked, stated) {
+        (Some(asked), _) if (asked.width(), asked.height()) != size => {
+            Err(format!("the board is {}x{}, which is not that of {asked}", size.0, size.1))
+        }
+        (Some(asked), Some(stated)) if asked != stated => {
+            Err(format!("the file says {stated}, not {asked}"))
+        }
+        (Some(rules), _) | (_, Some(rules)) => Ok(rules),
+        (None, None) => gomoku(size, WinRule::Freestyle),
+    }
+}
+
+fn gomoku((width, height): (usize, usize), rule: WinRule) -> Result<Rules, String> {
+    Rules::new(width, height, 5, false, rule).map_err(|error| error.to_string())
+}
+
+/// The game that a league's or a rule set's name stands for, on a board of `size`.
+fn rules_by_name(name: &str, size: (usize, usize)) -> Result<Option<Rules>, String> {
+    let name = name.trim().to_lowercase();
+    let names_any = |words: &[&str]| words.iter().any(|word| name.contains(word));
+    if let Some(rules) =
+        name.parse::<Rules>().ok().filter(|r| (r.width(), r.height()) == size && name != "gomoku")
+    {
+        return Ok(Some(rules));
+    }
+    let rule = match name.as_str() {
+        "4" | "rif" => WinRule::Renju,
+        "1" => WinRule::Standard,
+        "0" => WinRule::Freestyle,
+        _ if names_any(&["caro"]) => return Err("Caro's rules are not supported".to_owned()),
+        _ if names_any(&["renju"]) => WinRule::Renju,
+        _ if names_any(&["standard"]) => WinRule::Standard,
+        _ if names_any(&["freestyle", "fastgame"]) => WinRule::Freestyle,
+        _ => return Ok(None),
+    };
+    gomoku(size, rule).map(Some)
+}
+
+/// A name that `rules_by_name` reads back, and other programs too where they know the game.
+fn name_of_rules(rules: Rules) -> String {
+    match (rules.k(), rules.gravity(), rules.win_rule()) {
+        (5, false, WinRule::Renju) => "Renju".to_owned(),
+        (5, false, WinRule::Standard) => "Standard".to_owned(),
+        (5, false, _) => "Freestyle".to_owned(),
+        _ => rules.to_string(),
+    }
+}
+
+/// Plays the point `x`, `y`, counted from 0 at the top left.
+fn play_point(position: &mut Position, x: i32, y: i32) -> Result<(), String> {
+    let (rules, place) = (position.rules(), position.ply() + 1);
+    let cell = rules.cell(x, rules.height() as i32 - 1 - y);
+    let cell = cell.ok_or_else(|| {
+        format!("move {place} is off the {}x{} board", rules.width(), rules.height())
+    })?;
+    position.play(cell).map_err(|cause| {
+        format!("move {place} ({}) is illegal in {rules}: {cause}", rules.move_name(cell))
+    })
+}
+
+/// The inverse of `play_point`.
+fn point_of(rules: Rules, cell: Cell) -> (i32, i32) {
+    let (x, y) = rules.xy(cell);
+    (x, rules.height() as i32 - 1 - y)
+}

@@ -1,0 +1,82 @@
+//! Positions with the exact score of every move: a `moves` column, then `c1`, `c2`, ... for each
+//! column under gravity, and otherwise for each cell from `a1` along the rows.
+
+use std::io::Read;
+use std::path::Path;
+
+use inarow_game::{Cell, Position, Rules};
+use inarow_support::table::TableReader;
+use inarow_support::{Error, Result};
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Solved {
+    pub moves: Vec<Cell>,
+    /// Every legal move's score, for the side that makes it.
+    pub scores: Vec<(Cell, i32)>,
+}
+
+impl Solved {
+    /// Whether `cell` throws away a win or a draw.
+    pub fn is_error(&self, cell: Cell) -> bool {
+        let best = self.scores.iter().map(|entry| entry.1.signum()).max();
+        self.scores.iter().find(|entry| entry.0 == cell).map(|entry| entry.1.signum()) != best
+    }
+}
+
+fn score_columns(rules: Rules) -> impl Iterator<Item = String> {
+    (1..=if rules.gravity() { rules.width() } else { rules.cell_count() }).map(|n| format!("c{n}"))
+}
+
+fn column_of(rules: Rules, cell: Cell) -> usize {
+    if rules.gravity() { rules.xy(cell).0 as usize } else { cell.index() }
+}
+
+pub fn header(rules: Rules) -> Vec<String> {
+    ["moves", "score"].map(String::from).into_iter().chain(score_columns(rules)).collect()
+}
+
+pub fn row(position: &Position, scores: &[(Cell, i32)]) -> Vec<String> {
+    let rules = position.rules();
+    let mut cells = vec![String::new(); header(rules).len()];
+    cells[0] = position.notation();
+    cells[1] =
+        scores.iter().map(|entry| entry.1).max().map(|best| best.to_string()).unwrap_or_default();
+    scores.iter().for_each(|&(cell, score)| cells[2 + column_of(rules, cell)] = score.to_string());
+    cells
+}
+
+/// `path` names the source in errors.
+pub fn read(source: impl Read + Send + 'static, path: &Path, rules: Rules) -> Result<Vec<Solved>> {
+    let mut reader = TableReader::new(source, path, &["moves", "c1"])?;
+    let [moves] = reader.columns(["moves"]);
+    let columns: Option<Vec<_>> = score_columns(rules).map(|name| reader.column(&name)).collect();
+    let count = score_columns(rules).count();
+    let Some(columns) = columns.filter(|_| reader.column(&format!("c{}", count + 1)).is_none())
+    else {
+        return Err(Error::in_file(
+            path,
+            format!("{rules} needs the score columns c1 to c{count}; is it another game's file?"),
+        ));
+    };
+    let mut positions = Vec::new();
+    while let Some(row) = reader.next_row()? {
+        let position =
+            Position::from_notation(rules, &row.moves(moves)?).map_err(|e| row.error(e))?;
+        let scores = position.legal_moves().map(|cell| {
+            match row.number(columns[column_of(rules, cell)])? {
+                Some(score) if score.fract() == 0.0 => Ok((cell, score as i32)),
+                _ => Err(row.error(format!("move {} needs a whole score", rules.move_name(cell)))),
+            }
+        });
+        let scores: Vec<_> = scores.collect::<Result<_>>()?;
+        if scores.is_empty() {
+            return Err(row.error("the game is already over"));
+        }
+        positions.push(Solved { moves: position.moves().to_vec(), scores });
+    }
+    match positions.is_empty() {
+        true => Err(Error::in_file(path, "holds no positions")),
+        false => Ok(positions),
+    }
+}
