@@ -1,0 +1,5 @@
+include!("../cli/link.rs");
+
+fn main() {
+    link_libtorch();
+}
