@@ -17,6 +17,10 @@ pub struct Solved {
 }
 
 impl Solved {
+    pub fn new(moves: Vec<Cell>, scores: Vec<(Cell, i32)>) -> Solved {
+        Solved { moves, scores }
+    }
+
     /// Whether `cell` throws away a win or a draw.
     pub fn is_error(&self, cell: Cell) -> bool {
         let best = self.scores.iter().map(|entry| entry.1.signum()).max();

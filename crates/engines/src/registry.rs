@@ -148,7 +148,18 @@ impl Registry {
     }
 
     pub fn prepare(&self, text: &str, rules: Rules) -> Result<Blueprint> {
-        let spec: Spec = text.parse()?;
+        self.prepare_with(text, &[], rules)
+    }
+
+    /// The same with further options, which stay out of the engine's description.
+    pub fn prepare_with(
+        &self,
+        text: &str,
+        options: &[(&str, &str)],
+        rules: Rules,
+    ) -> Result<Blueprint> {
+        let mut spec: Spec = text.parse()?;
+        options.iter().for_each(|(key, value)| spec.set(key, value));
         let Some(kind) = self.kinds.iter().find(|kind| kind.name == spec.name()) else {
             let names: Vec<_> = self.kinds.iter().map(Kind::name).collect();
             return Err(SpecError::unknown("engine", spec.name(), &names).into());

@@ -33,7 +33,8 @@ impl Not for Player {
 }
 
 /// The result of a game, from nobody's point of view. Prints as `1-0`, `0-1` or `1/2-1/2`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub enum Outcome {
     Win(Player),
     Draw,
@@ -78,6 +79,20 @@ impl fmt::Display for Outcome {
             Outcome::Win(Player::Second) => "0-1",
             Outcome::Draw => "1/2-1/2",
         })
+    }
+}
+
+impl TryFrom<String> for Outcome {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Outcome, String> {
+        Outcome::parse(&text).ok_or_else(|| format!("unknown result {text:?}"))
+    }
+}
+
+impl From<Outcome> for String {
+    fn from(outcome: Outcome) -> String {
+        outcome.to_string()
     }
 }
 

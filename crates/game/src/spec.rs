@@ -83,6 +83,12 @@ impl Spec {
         &self.name
     }
 
+    /// Sets an option to any text, with no need for quoting.
+    pub fn set(&mut self, key: &str, value: &str) {
+        self.options.retain(|(name, _)| !name.eq_ignore_ascii_case(key));
+        self.options.push((key.to_owned(), value.to_owned()));
+    }
+
     /// Every option as typed, in order.
     pub fn options(&self) -> impl Iterator<Item = (&str, &str)> {
         self.options.iter().map(|(key, value)| (key.as_str(), value.as_str()))

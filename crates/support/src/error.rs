@@ -32,6 +32,11 @@ impl Error {
         Error::Failed(cause.to_string())
     }
 
+    /// 2 for wrong usage, and otherwise 1.
+    pub fn exit_code(&self) -> u8 {
+        if matches!(self, Error::Usage(_)) { 2 } else { 1 }
+    }
+
     pub fn in_file(path: &Path, cause: impl Display) -> Error {
         Error::Input { path: path.to_owned(), line: None, cause: cause.to_string() }
     }

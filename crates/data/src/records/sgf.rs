@@ -131,7 +131,9 @@ fn interpret(path: &Path, properties: &[Property], asked: Option<Rules>) -> Resu
             }
             [] if position.is_over() => {}
             [] => {
-                return Err(fault(format!("move {place} is a pass, which these games do not have")));
+                return Err(fault(format!(
+                    "move {place} is a pass, which these games do not have"
+                )));
             }
             [_, _] if player != position.mover() => {
                 return Err(fault(format!(

@@ -1,0 +1,228 @@
+//! A round robin or gauntlet in a folder, which goes on where it stopped and can be added to.
+
+mod config;
+mod manifest;
+
+use std::collections::HashSet;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use inarow_data::openings as lists;
+use inarow_engines::{Blueprint, Registry};
+use inarow_game::Cell;
+use inarow_game::spec::SpecError;
+use inarow_support::files::{self, Lock};
+use inarow_support::{Error, Result};
+
+pub use config::Config;
+pub use manifest::Entrant;
+
+use crate::openings::Generator;
+use crate::{Fixture, Ledger, Match, Ratings, SprtState, Verdict};
+
+const OPENINGS_FILE: &str = "openings.txt";
+/// A test is scheduled in stages that start at this many pairs and double, as it may end early.
+const FIRST_SPRT_STAGE: usize = 128;
+/// A test gives up after this many repeats in a row: its engines have nothing new to show.
+const MOST_REPEATS: usize = 200;
+
+/// A claim on a tournament's folder.
+pub struct Tournament {
+    config: Config,
+    folder: PathBuf,
+    engines: Vec<Blueprint>,
+    entrants: Vec<Entrant>,
+    openings: Vec<Vec<Cell>>,
+    ledger: Ledger,
+    sprt: Option<SprtState>,
+    _lock: Lock,
+}
+
+/// Pair by pair across the pairings, so that a tournament cut short is still balanced.
+fn schedule<'a>(
+    config: &Config,
+    engines: &'a [Blueprint],
+    pairs: usize,
+) -> impl Iterator<Item = Fixture<'a>> + use<'a> {
+    let hosts = if config.gauntlet { 1 } else { engines.len() };
+    let round = move |number| {
+        (0..hosts).flat_map(move |a| {
+            engines[a + 1..].iter().map(move |b| Fixture::new(&engines[a], b, number))
+        })
+    };
+    (0..pairs).flat_map(round)
+}
+
+fn prepare_engines(config: &Config, registry: &Registry) -> Result<Vec<Blueprint>> {
+    let engines = config.engines.iter().map(|text| registry.prepare(text, config.game));
+    let engines: Vec<_> = engines.collect::<Result<_>>()?;
+    let names: Vec<_> = engines.iter().map(Blueprint::name).collect();
+    if let Some(at) = (0..names.len()).find(|&at| names[..at].contains(&names[at])) {
+        Err(Error::usage(format!(
+            "two engines are named {:?}; tell them apart with name=",
+            names[at]
+        )))
+    } else if names.len() < 2 {
+        Err(Error::usage("a tournament needs at least two engines"))
+    } else if names.len() > 2 && !config.sprt.is_empty() {
+        Err(Error::usage("SPRT compares exactly two engines"))
+    } else if !(config.anchor.is_empty() || names.contains(&config.anchor.as_str())) {
+        Err(SpecError::unknown("anchor", &config.anchor, &names).into())
+    } else {
+        Ok(engines)
+    }
+}
+
+impl Tournament {
+    /// Checks everything that can be checked before a game is played.
+    pub fn open(config: &Config, registry: &Registry, folder: &Path) -> Result<Tournament> {
+        config.check().map_err(Error::Usage)?;
+        let engines = prepare_engines(config, registry)?;
+        let given = (!config.openings.is_empty())
+            .then(|| lists::read(Path::new(&config.openings), config.game))
+            .transpose()?;
+        files::check_owned(folder, manifest::FILE_NAME, "a tournament")?;
+        let _lock = Lock::take(&folder.join(".lock"), folder)?;
+        let ledger = Ledger::open(folder)?;
+        let listed = given.as_ref().map(|openings| lists::format(openings, config.game));
+        let conditions = manifest::Conditions {
+            game: config.game,
+            seed: config.seed,
+            openings: listed
+                .as_ref()
+                .map_or("generated".to_owned(), |text| files::fingerprint(text.as_bytes())),
+            controls: config.controls.clone(),
+        };
+        let played: HashSet<_> = ledger
+            .pairs()
+            .iter()
+            .flat_map(|pair| &pair.games[0].names)
+            .map(String::as_str)
+            .collect();
+        let entrants = manifest::enter(folder, conditions, &engines, |name| played.contains(name))?;
+        let stored = folder.join(OPENINGS_FILE);
+        listed.map_or(Ok(()), |text| files::publish(&stored, text))?;
+        let openings = match given {
+            Some(openings) => openings,
+            None if stored.exists() && !played.is_empty() => lists::read(&stored, config.game)?,
+            None => Vec::new(),
+        };
+        let mut sprt = config.test().map_err(Error::Usage)?.map(|test| test.start());
+        if let Some(state) = &mut sprt {
+            let [one, other] = [0, 1].map(|at| engines[at].name());
+            let earlier =
+                ledger.pairs().iter().filter(|pair| !pair.repeat && pair.is_between(one, other));
+            earlier.for_each(|pair| state.add(pair.half_points(one)));
+        }
+        Ok(Tournament {
+            config: config.clone(),
+            folder: folder.to_owned(),
+            engines,
+            entrants,
+            openings,
+            ledger,
+            sprt,
+            _lock,
+        })
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// Every engine of the folder, those of earlier commands included.
+    pub fn entrants(&self) -> &[Entrant] {
+        &self.entrants
+    }
+
+    /// The names of the engines that this command entered, in its order.
+    pub fn names(&self) -> Vec<&str> {
+        self.engines.iter().map(Blueprint::name).collect()
+    }
+
+    pub fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    /// The test, from the view of the first engine.
+    pub fn sprt(&self) -> Option<&SprtState> {
+        self.sprt.as_ref()
+    }
+
+    /// At most this many games remain.
+    pub fn games_left(&self) -> usize {
+        let left = schedule(&self.config, &self.engines, self.config.pairs())
+            .filter(|fixture| !self.ledger.has(fixture));
+        if is_settled(self.sprt(), &self.ledger) { 0 } else { 2 * left.count() }
+    }
+
+    /// Plays what is left on the current rayon pool, and calls `after_pair` for each pair.
+    pub fn play(&mut self, mut after_pair: impl FnMut(Option<&SprtState>) + Send) -> Result<()> {
+        let (config, total) = (&self.config, self.config.pairs());
+        let mut pairs = 0;
+        while pairs < total && !is_settled(self.sprt.as_ref(), &self.ledger) {
+            pairs = if self.sprt.is_some() {
+                (2 * pairs).max(FIRST_SPRT_STAGE).min(total)
+            } else {
+                total
+            };
+            if config.openings.is_empty() && self.openings.len() < pairs {
+                Generator::new(config.game, config.seed)?.extend(
+                    &mut self.openings,
+                    pairs,
+                    || (),
+                )?;
+                files::publish(
+                    &self.folder.join(OPENINGS_FILE),
+                    lists::format(&self.openings, config.game),
+                )?;
+            }
+            let fixtures: Vec<_> = schedule(config, &self.engines, pairs)
+                .filter(|fixture| !self.ledger.has(fixture))
+                .collect();
+            Match::new(config.game, &self.openings, &config.controls, config.seed).play(
+                &fixtures,
+                |pair| {
+                    let pair = self.ledger.add(pair)?;
+                    if let Some(state) = self.sprt.as_mut().filter(|_| !pair.repeat) {
+                        state.add(pair.half_points(self.engines[0].name()));
+                    }
+                    after_pair(self.sprt.as_ref());
+                    Ok(if is_settled(self.sprt.as_ref(), &self.ledger) {
+                        ControlFlow::Break(())
+                    } else {
+                        ControlFlow::Continue(())
+                    })
+                },
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Rates every game of the folder, and writes `games.csv`, `ratings.csv` and `sprt.json`.
+    pub fn publish(&self) -> Result<Ratings> {
+        let results = self.ledger.results()?;
+        let anchor = results.names().find(|&name| name == self.config.anchor);
+        files::publish(
+            &self.folder.join("games.csv"),
+            self.ledger.games_table(self.config.game).csv(),
+        )?;
+        let ratings = Ratings::fit(&results, anchor, self.config.advantage)?;
+        files::publish(&self.folder.join("ratings.csv"), ratings.data_table().csv())?;
+        let verdict = inarow_support::config::VersionedFile {
+            path: self.folder.join("sprt.json"),
+            format: "inarow-sprt",
+            version: 1,
+        };
+        match &self.sprt {
+            Some(state) => verdict.store(state)?,
+            None => files::remove(&verdict.path)?,
+        }
+        Ok(ratings)
+    }
+}
+
+fn is_settled(sprt: Option<&SprtState>, ledger: &Ledger) -> bool {
+    let repeats = || ledger.pairs().iter().rev().take_while(|pair| pair.repeat).count();
+    sprt.is_some_and(|state| state.verdict != Verdict::Undecided || repeats() >= MOST_REPEATS)
+}

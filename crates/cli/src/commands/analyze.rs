@@ -1,0 +1,203 @@
+use std::ops::ControlFlow;
+use std::time::Instant;
+
+use clap::{Args, ValueEnum};
+use inarow_engines::{Analysis, Engine, Limits};
+use inarow_game::{Cell, Player, Position, WinRule};
+use inarow_search::Proof;
+use inarow_support::table::Table;
+use inarow_support::text::grouped;
+use inarow_support::{Error, Result, parallel, seed};
+use serde_json::{Value as Json, json};
+
+use super::{Game, Positions};
+use crate::console;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    Table,
+    /// One object a line, in input order
+    Json,
+}
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    game: Game,
+
+    /// The engine to ask
+    #[arg(long, default_value = "net")]
+    engine: String,
+
+    #[command(flatten)]
+    positions: Positions,
+
+    /// How many moves to list
+    #[arg(long, value_name = "N", default_value_t = 7)]
+    top: usize,
+
+    /// Decides the engine's random choices
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+
+    /// How to print the result
+    #[arg(long, value_enum, default_value = "table")]
+    format: Format,
+}
+
+struct Finding {
+    position: Position,
+    /// `None` for a finished game.
+    analysis: Option<Analysis>,
+    milliseconds: f64,
+}
+
+fn proof_text(proof: Proof) -> String {
+    match proof {
+        Proof::Win(plies) => format!("win in {plies}"),
+        Proof::Loss(plies) => format!("loss in {plies}"),
+        Proof::Draw => "draw".to_owned(),
+    }
+}
+
+fn rounded(value: impl Into<f64>) -> f64 {
+    (value.into() * 1e4).round() / 1e4 + 0.0
+}
+
+impl Finding {
+    fn names(&self, cells: impl IntoIterator<Item = Cell>) -> Vec<String> {
+        cells.into_iter().map(|cell| self.position.rules().move_name(cell)).collect()
+    }
+
+    fn json(&self, top: usize) -> Json {
+        let (position, rules) = (&self.position, self.position.rules());
+        let mut object = match &self.analysis {
+            Some(analysis) => {
+                let candidates = analysis.candidates.iter().take(top).map(|candidate| {
+                    json!({
+                        "move": rules.move_name(candidate.cell), "score": candidate.score.map(rounded), "prior": candidate.prior.map(rounded),
+                        "visits": candidate.visits, "proof": candidate.proof.map(proof_text),
+                    })
+                });
+                json!({
+                    "moves": position.notation(), "finished": false, "move": rules.move_name(analysis.best),
+                    "value": analysis.value.map(rounded), "proof": analysis.proof.map(proof_text),
+                    "line": self.names(analysis.line.iter().copied()), "candidates": candidates.collect::<Vec<_>>(),
+                    "depth": analysis.depth, "simulations": analysis.simulations, "nodes": analysis.nodes, "ms": rounded(self.milliseconds),
+                })
+            }
+            None => json!({
+                "moves": position.notation(), "finished": true, "move": null,
+                "value": position.outcome().map(|outcome| outcome.value_for(position.mover())),
+                "result": position.outcome(), "reason": position.ending().map(|ending| ending.name()),
+            }),
+        };
+        if rules.win_rule() == WinRule::Renju {
+            object["forbidden"] = self.names(position.forbidden_points()).into();
+        }
+        object
+    }
+
+    fn candidates(&self, analysis: &Analysis, top: usize) -> Table {
+        let rows = analysis.candidates.iter().take(top).map(|candidate| {
+            [
+                Some(self.position.rules().move_name(candidate.cell)),
+                candidate.score.map(|score| {
+                    format!(
+                        "{score:.*}",
+                        if score.fract() == 0.0 && candidate.prior.is_none() { 0 } else { 3 }
+                    )
+                }),
+                candidate.visits.map(|visits| visits.to_string()),
+                candidate.prior.map(|prior| format!("{:.1}%", 100.0 * prior)),
+                candidate.proof.map(proof_text),
+            ]
+        });
+        let rows: Vec<_> = rows.collect();
+        let used: Vec<_> =
+            (0..5).filter(|&column| rows.iter().any(|row| row[column].is_some())).collect();
+        let mut table = Table::new(
+            used.iter().map(|&column| ["move", "score", "visits", "prior", "proven"][column]),
+        );
+        rows.iter().for_each(|row| {
+            table.push(used.iter().map(|&column| row[column].clone().unwrap_or_default()))
+        });
+        table
+    }
+
+    fn text(&self, top: usize) -> String {
+        let position = &self.position;
+        let Some(analysis) = &self.analysis else {
+            let ending =
+                position.ending().map(|ending| format!("{} ({})", ending.outcome(), ending.name()));
+            return format!("{position}\n\nThe game is finished: {}\n", ending.unwrap_or_default());
+        };
+        let side = if position.mover() == Player::First { 'X' } else { 'O' };
+        let mut text =
+            format!("{position}\n\n{side} to move: {}", position.rules().move_name(analysis.best));
+        text.extend(analysis.value.map(|value| format!(", value {value:+.3}")));
+        text.extend(analysis.proof.map(|proof| {
+            format!(
+                ", a proven {}{}",
+                proof_text(proof),
+                if proof == Proof::Draw { "" } else { " plies" }
+            )
+        }));
+        text += &format!("\nline: {}\n", self.names(analysis.line.iter().copied()).join(" "));
+        let forbidden = self.names(position.forbidden_points());
+        text.extend(
+            (!forbidden.is_empty()).then(|| format!("forbidden to X: {}\n", forbidden.join(" "))),
+        );
+        text.extend(
+            (!analysis.candidates.is_empty() && top > 0)
+                .then(|| format!("\n{}\n", self.candidates(analysis, top).terminal())),
+        );
+        text.extend(analysis.depth.map(|depth| format!("depth {depth}, ")));
+        text.extend(
+            analysis.simulations.map(|count| format!("{} simulations, ", grouped(count.into()))),
+        );
+        text + &format!("{} nodes, {:.2} ms\n", grouped(analysis.nodes), self.milliseconds)
+    }
+}
+
+impl Arguments {
+    fn examine(&self, engine: &mut dyn Engine, position: Position) -> Result<Finding> {
+        let mut limits = Limits::default();
+        limits.explain = self.top > 1;
+        engine.new_game()?;
+        let (rng, started) =
+            (&mut seed::stream("analyze", &[self.seed, position.hash()]), Instant::now());
+        let analysis =
+            (!position.is_over()).then(|| engine.think(&position, &limits, rng)).transpose()?;
+        Ok(Finding { position, analysis, milliseconds: 1e3 * started.elapsed().as_secs_f64() })
+    }
+
+    pub fn run(self) -> Result<()> {
+        let rules = self.game.rules()?;
+        let (engine, positions) =
+            (inarow::registry().prepare(&self.engine, rules)?, self.positions.read(rules)?);
+        let bar = console::bar(positions.len() as u64, "positions, {elapsed} so far");
+        parallel::in_order(
+            positions.len(),
+            || engine.build(),
+            |engine, number| {
+                self.examine(
+                    engine.as_mut(),
+                    Position::from_moves(rules, &positions[number]).map_err(Error::failed)?,
+                )
+            },
+            |number, finding| {
+                bar.inc(1);
+                bar.suspend(|| match self.format {
+                    Format::Json => console::print_json(&finding.json(self.top)),
+                    Format::Table => console::print(&format!(
+                        "{}{}",
+                        if number > 0 { "\n" } else { "" },
+                        finding.text(self.top)
+                    )),
+                })?;
+                Ok(ControlFlow::Continue(()))
+            },
+        )
+    }
+}

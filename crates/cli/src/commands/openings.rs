@@ -1,0 +1,71 @@
+use std::ops::RangeInclusive;
+
+use clap::Args;
+use inarow_arena::openings::Generator;
+use inarow_support::Result;
+
+use super::{Game, Output, parse_plies};
+use crate::console;
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    game: Game,
+
+    /// How many, all different up to symmetry
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    count: u32,
+
+    /// The engine whose search judges evenness [default: the shipped net's bare value]
+    #[arg(long)]
+    engine: Option<String>,
+
+    /// Stones in an opening, such as 4 or 3-6 [default: 3-6; 2-8 under gravity]
+    #[arg(long, value_name = "RANGE", value_parser = parse_plies)]
+    plies: Option<RangeInclusive<usize>>,
+
+    /// Each opening is the most even of this many random ones [default: 16; 8 under gravity]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=10_000))]
+    tries: Option<u16>,
+
+    /// The same seed gives the same list
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<()> {
+        let (rules, count) = (self.game.rules()?, self.count as usize);
+        self.output.check()?;
+        let mut generator = Generator::new(rules, self.seed)?;
+        if let Some(engine) = &self.engine {
+            generator = generator.judged_by(inarow::registry().prepare(engine, rules)?);
+        }
+        generator.plies = self.plies.unwrap_or(generator.plies);
+        generator.tries = self.tries.map_or(generator.tries, usize::from);
+        let (bar, mut openings) = (console::bar(count as u64, "openings"), Vec::new());
+        generator.extend(&mut openings, count, || bar.inc(1))?;
+        bar.finish_and_clear();
+        if openings.len() < count {
+            console::note(&format!(
+                "warning: found only {} different openings; allow more --plies",
+                openings.len()
+            ));
+        }
+        let list = inarow_data::openings::format(&openings, rules);
+        let wants_header = self
+            .output
+            .out
+            .as_ref()
+            .and_then(|path| path.extension())
+            .is_some_and(|ending| ending.eq_ignore_ascii_case("csv"));
+        self.output.write(&if wants_header && !list.contains("moves") {
+            format!("moves\n{list}")
+        } else {
+            list
+        })
+    }
+}

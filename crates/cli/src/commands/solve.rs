@@ -1,0 +1,119 @@
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use inarow_data::solved;
+use inarow_engines::Solver;
+use inarow_game::Position;
+use inarow_support::config::within;
+use inarow_support::table::Table;
+use inarow_support::{Error, Result, parallel, stop};
+
+use super::{Game, Output, Positions};
+use crate::console;
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    game: Game,
+
+    #[command(flatten)]
+    positions: Positions,
+
+    /// Solves every position of a game of up to 12 cells
+    #[arg(long, conflicts_with_all = ["moves", "positions"])]
+    all: bool,
+
+    /// Finds each position's own score only, which is several times quicker
+    #[arg(long)]
+    value_only: bool,
+
+    /// Gives up on a position after this long, and leaves it out [default: no limit]
+    #[arg(long, value_name = "S")]
+    seconds: Option<f64>,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Arguments {
+    fn solve(&self, solver: &mut Solver, position: &Position) -> Option<Vec<String>> {
+        solver.allow(self.seconds.map(Duration::from_secs_f64));
+        match self.value_only {
+            true => Some(vec![position.notation(), solver.score(position)?.to_string()]),
+            false => Some(solved::row(position, &solver.move_scores(position)?)),
+        }
+    }
+
+    pub fn run(self) -> Result<()> {
+        let rules = self.game.rules()?;
+        Solver::check(rules)?;
+        within("--seconds", self.seconds.unwrap_or(1.0), 0.001..=1e7).map_err(Error::Usage)?;
+        self.output.check()?;
+        let positions = if self.all {
+            inarow::accuracy::all_positions(rules)
+        } else {
+            self.positions.read(rules)
+        }?;
+        let mut table = Table::new(solved::header(rules).into_iter().take(if self.value_only {
+            2
+        } else {
+            usize::MAX
+        }));
+        let (bar, started, mut unsolved) = (
+            console::bar(positions.len() as u64, "positions, {elapsed} so far"),
+            Instant::now(),
+            0,
+        );
+        let finished = parallel::in_order(
+            positions.len(),
+            || Solver::new(rules),
+            |solver, number| {
+                let position =
+                    Position::from_moves(rules, &positions[number]).map_err(Error::failed)?;
+                let row =
+                    self.solve(solver.as_mut().map_err(|error| Error::failed(error))?, &position);
+                stop::check().map(|()| (position, row))
+            },
+            |_, (position, row)| {
+                bar.inc(1);
+                match (position.outcome(), row) {
+                    (Some(result), _) => bar.suspend(|| {
+                        console::note(&format!(
+                            "warning: {} is a finished game ({result}), and is left out",
+                            position.notation()
+                        ))
+                    }),
+                    (None, Some(row)) => table.push(row),
+                    (None, None) => {
+                        unsolved += 1;
+                        bar.suspend(|| {
+                            console::note(&format!(
+                                "warning: {:?} was not solved in time",
+                                position.notation()
+                            ))
+                        });
+                    }
+                }
+                Ok(ControlFlow::Continue(()))
+            },
+        );
+        bar.finish_and_clear();
+        self.output.write(&table.csv())?;
+        console::note(&format!(
+            "Solved {} of {} positions in {:.3} s.",
+            table.rows().len(),
+            positions.len(),
+            started.elapsed().as_secs_f64()
+        ));
+        match finished {
+            Err(Error::Interrupted) => {
+                Err(Error::failed("stopped; the positions solved so far have been written"))
+            }
+            Ok(()) if unsolved > 0 => Err(Error::failed(format!(
+                "{unsolved} positions ran out of time; allow more --seconds"
+            ))),
+            other => other,
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! The `inarow` command.
+
+mod commands;
+mod console;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use inarow_support::{Error, Result, stop};
+
+/// AlphaZero-style research on k-in-a-row games: self-play, training, tournaments and analysis.
+#[derive(Parser)]
+#[command(
+    name = "inarow",
+    version,
+    after_help = "\
+A game is tictactoe, connect4, gomoku or renju, with options such as gomoku:size=20,rule=standard,
+or mnk:width=6,height=5,k=4. `inarow engines` lists the engines.
+
+To begin: inarow run connect4 --minutes 1 --out runs/first"
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: commands::Command,
+
+    /// Threads to work on; results do not depend on it [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+fn run(arguments: Arguments) -> Result<()> {
+    inarow_net::CpuPath::from_environment().map_err(Error::usage)?;
+    if arguments.command.stops_cleanly() {
+        // A second Ctrl-C does not wait.
+        let on_signal = || if stop::requested() { std::process::exit(1) } else { stop::request() };
+        ctrlc::set_handler(on_signal).map_err(Error::failed)?;
+    }
+    let pool =
+        rayon::ThreadPoolBuilder::new().num_threads(arguments.threads.map_or(0, usize::from));
+    pool.use_current_thread().build_global().map_err(Error::failed)?;
+    arguments.command.run()
+}
+
+fn main() -> ExitCode {
+    let Err(error) = run(Arguments::parse()) else { return ExitCode::SUCCESS };
+    match error {
+        Error::Interrupted => {
+            console::note("Stopped. Finished work is saved, and the same command goes on from it.")
+        }
+        _ => console::note(&format!("error: {error}")),
+    }
+    ExitCode::from(error.exit_code())
+}

@@ -1,0 +1,66 @@
+//! What the manager's INFO lines allow.
+
+use std::time::Duration;
+
+use inarow_engines::Limits;
+
+const DEFAULT_MOVE_MS: u64 = 1000;
+/// Kept back from every limit for the pipe and the scheduler, besides a tenth of the limit.
+const RESERVE_MS: u64 = 15;
+
+#[derive(Default)]
+pub(super) struct Info {
+    turn_ms: Option<u64>,
+    match_ms: u64,
+    left_ms: Option<u64>,
+    pub memory_bytes: u64,
+    nodes: u64,
+    depth: u64,
+    pub rule: i64,
+}
+
+impl Info {
+    /// Unknown keys and unreadable values are ignored, as INFO is never answered.
+    pub fn set(&mut self, key: &str, value: &str) {
+        let Ok(signed) = value.parse::<i64>() else { return };
+        let number = signed.max(0) as u64;
+        match key {
+            "TIMEOUT_TURN" => self.turn_ms = Some(number),
+            "TIMEOUT_MATCH" => self.match_ms = number,
+            "TIME_LEFT" => self.left_ms = Some(number).filter(|&left| left < i32::MAX as u64),
+            "MAX_MEMORY" => self.memory_bytes = number,
+            "MAX_NODE" => self.nodes = number,
+            "MAX_DEPTH" => self.depth = number,
+            "RULE" => self.rule = signed,
+            _ => {}
+        }
+    }
+
+    pub fn new_game(&mut self) {
+        self.left_ms = None;
+    }
+
+    /// Keeps the game clock for a manager that does not send it before every move.
+    pub fn spend(&mut self, time: Duration) {
+        self.left_ms = self.left().map(|left| left.saturating_sub(time.as_millis() as u64 + 1));
+    }
+
+    fn left(&self) -> Option<u64> {
+        self.left_ms.or((self.match_ms > 0).then_some(self.match_ms))
+    }
+
+    /// `spent` has passed since the request came.
+    pub fn limits(&self, spent: Duration) -> Limits {
+        let usable = |ms: u64| {
+            Duration::from_millis((ms - ms / 10).saturating_sub(RESERVE_MS)).saturating_sub(spent)
+        };
+        let unbounded = self.left().is_none() && self.nodes == 0;
+        let mut limits = Limits::default();
+        limits.move_time = self.turn_ms.or(unbounded.then_some(DEFAULT_MOVE_MS)).map(usable);
+        limits.time_left = self.left().map(usable);
+        limits.nodes = (self.nodes > 0).then_some(self.nodes);
+        limits.depth = (self.depth > 0).then_some(self.depth.min(1000) as u32);
+        limits.memory_bytes = (self.memory_bytes > 0).then_some(self.memory_bytes);
+        limits
+    }
+}

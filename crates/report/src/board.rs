@@ -1,0 +1,66 @@
+//! Boards as SVG, 20 units to a cell.
+
+use inarow_game::{Cell, Position, Rules};
+use maud::{Markup, html};
+
+/// For each player, the stone's colour and one that can be read on it.
+pub(crate) fn stone_colours(rules: Rules) -> [[&'static str; 2]; 2] {
+    match rules.gravity() {
+        true => [["#b3261e", "#fff"], ["#ffd84d", "#222"]],
+        false => [["#1b1b1b", "#fff"], ["#fdfdfd", "#222"]],
+    }
+}
+
+/// The column, and the row from the top.
+pub(crate) fn place(rules: Rules, cell: Cell) -> (i32, i32) {
+    let (x, y) = rules.xy(cell);
+    (x, rules.height() as i32 - 1 - y)
+}
+
+fn centre(rules: Rules, cell: Cell) -> (i32, i32) {
+    let (x, y) = place(rules, cell);
+    (20 * x + 10, 20 * y + 10)
+}
+
+/// The empty board with its labels, under `content`.
+pub(crate) fn frame(rules: Rules, label: &str, content: Markup) -> Markup {
+    let (width, height) = (20 * rules.width(), 20 * rules.height());
+    let across = (0..rules.height()).map(|y| format!("M10 {}H{}", 20 * y + 10, width - 10));
+    let lines: String = across
+        .chain((0..rules.width()).map(|x| format!("M{} 10V{}", 20 * x + 10, height - 10)))
+        .collect();
+    let (left, letters) = (if rules.gravity() { 0 } else { 14 }, (width / 28).clamp(5, 9));
+    html! {
+        svg viewBox={ "-" (left) " 0 " (width + left) " " (height + 13) } role="img" aria-label=(label) text-anchor="middle" {
+            rect width=(width) height=(height) rx="3" fill=(if rules.gravity() { "#35609c" } else { "#e6c88f" }) {}
+            @if rules.gravity() {
+                @for (x, y) in rules.cells().map(|cell| centre(rules, cell)) { circle cx=(x) cy=(y) r="8.5" fill="#f4f6fa" {} }
+            } @else {
+                path d=(lines) stroke="#6b5426" stroke-width="0.5" {}
+            }
+            g font-size=(letters) fill="#5a6675" {
+                @for x in 0..rules.width() { text x=(20 * x + 10) y=(height + 9) { (rules.column_name(x)) } }
+                @if !rules.gravity() { @for y in 0..rules.height() { text x="-7" y=(height - 20 * y - 7) { (y + 1) } } }
+            }
+            (content)
+        }
+    }
+}
+
+/// The position, with each move shaded by its probability and labelled in percent.
+pub(crate) fn heat_map(position: &Position, policy: &[(Cell, f32)]) -> Markup {
+    let (rules, colours) = (position.rules(), stone_colours(position.rules()));
+    let top = policy.iter().fold(1e-6f32, |top, entry| top.max(entry.1));
+    let content = html! {
+        @for &(cell, p) in policy.iter().filter(|entry| entry.1 >= 0.002) {
+            @let (x, y) = centre(rules, cell);
+            circle cx=(x) cy=(y) r="8.5" fill="#00b377" opacity=(format!("{:.2}", 0.1 + 0.85 * (p / top).sqrt())) {}
+            @if p >= 0.01 { text x=(x) y=(y + 3) font-size="8.5" { (format!("{:.0}", 100.0 * p)) } }
+        }
+        @for (ply, &cell) in position.moves().iter().enumerate() {
+            @let (x, y) = centre(rules, cell);
+            circle cx=(x) cy=(y) r="8.5" fill=(colours[ply % 2][0]) stroke="#222" stroke-width="0.5" {}
+        }
+    };
+    frame(rules, "the policy as a heat map", content)
+}
