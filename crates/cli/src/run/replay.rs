@@ -58,10 +58,11 @@ impl Window {
                         format!("holds {}, and the run plays {}", record.rules, config.game),
                     ));
                 }
-                pool.add(&record, config.train.value_mix);
+                let before = pool.len();
+                pool.add(&record, &config.train);
                 played = played.plus(Played {
                     games: 1,
-                    positions: record.positions().count() as u64,
+                    positions: (pool.len() - before) as u64,
                     moves: record.moves.len() as u64,
                     evaluations: record.evaluations,
                     first_wins: (record.outcome == Outcome::Win(Player::First)).into(),

@@ -1,0 +1,31 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after } from "node:test";
+import { fileURLToPath } from "node:url";
+import { chromium } from "playwright-core";
+
+export const program = process.env.INAROW ?? fileURLToPath(new URL("../../target/release/inarow", import.meta.url));
+export const folder = mkdtempSync(join(tmpdir(), "inarow-"));
+export const inarow = (...words) => execFileSync(program, words, { cwd: folder, encoding: "utf8", stdio: "pipe" });
+
+const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
+const faults = [];
+after(async () => {
+  await browser.close();
+  rmSync(folder, { recursive: true });
+  assert.deepEqual(faults, []);
+});
+
+/** A page in a browser profile of its own. Script errors and requests to other places fail the run. */
+export async function open(url, options = {}) {
+  const page = await (await browser.newContext(options)).newPage();
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("request", (request) => new URL(request.url()).host === new URL(url).host || faults.push(request.url()));
+  await page.goto(url);
+  return page;
+}
+
+export const overflows = (page) => page.evaluate(() => document.documentElement.scrollWidth > window.innerWidth);

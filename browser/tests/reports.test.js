@@ -1,0 +1,31 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { folder, inarow, open, overflows } from "./harness.js";
+
+const phone = { viewport: { width: 360, height: 700 } };
+
+test("a tournament's games can be stepped through, and names stay text", async () => {
+  const name = "</script><img src=x onerror=boom()>";
+  const engines = [`table:name=${name}`, "rules", "random"].flatMap((engine) => ["--engine", engine]);
+  inarow("tournament", "--game", "gomoku", ...engines, "--games", "4", "--out", "t");
+  const page = await open(`file://${folder}/t/report.html`, phone);
+  assert.equal(await overflows(page), false);
+  assert.ok((await page.textContent("#about")).startsWith(name));
+
+  await page.selectOption("#filter", "random and rules");
+  assert.equal(await page.locator("#game option").count(), 4);
+  const row = readFileSync(`${folder}/t/games.csv`, "utf8").split("\n")[1 + Number(await page.inputValue("#game"))];
+  const moves = row.split(",")[4].match(/[a-z]\d+/g);
+  assert.ok((await page.textContent("#moves")).endsWith(`: ${moves.join(" ")}`));
+  await page.getByLabel("Back").click();
+  assert.equal(await page.locator("#stones circle").count(), moves.length - 1);
+});
+
+test("a run's report has its charts, heat maps and games", async () => {
+  inarow("run", "tictactoe", "--generations", "2", "--out", "run");
+  const page = await open(`file://${folder}/run/report.html`, phone);
+  assert.equal(await overflows(page), false);
+  assert.equal(await page.locator("figure svg").count(), 9);
+  assert.ok((await page.locator("#stones circle").count()) >= 5);
+});

@@ -1,0 +1,216 @@
+//! Ratings and SPRT against Ordo's and Fishtest's answers, and against simulation.
+
+use std::path::Path;
+
+use inarow_arena::{Bound, Pentanomial, Ratings, Results, Sprt, Verdict};
+use inarow_game::{Outcome, Player};
+use inarow_support::seed::{self, Stream};
+use rand::Rng;
+
+const WIN: Outcome = Outcome::Win(Player::First);
+const LOSS: Outcome = Outcome::Win(Player::Second);
+
+fn known() -> Results {
+    Results::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/known-ratings.csv")).unwrap()
+}
+
+#[track_caller]
+fn assert_near(found: f64, wanted: f64, within: f64) {
+    assert!((found - wanted).abs() <= within, "{found} is not {wanted}");
+}
+
+fn expected(lead: f64) -> f64 {
+    1.0 / (1.0 + 10f64.powf(-lead / 400.0))
+}
+
+fn draw_game(lead: f64, rng: &mut Stream) -> Outcome {
+    let p = expected(lead);
+    let half_draws = 0.3 * p * (1.0 - p);
+    match rng.random::<f64>() {
+        x if x < p - half_draws => WIN,
+        x if x < p + half_draws => Outcome::Draw,
+        _ => LOSS,
+    }
+}
+
+#[test]
+fn the_fit_agrees_with_ordo() {
+    let [plain, full] =
+        [false, true].map(|advantage| Ratings::fit(&known(), Some("A"), advantage).unwrap());
+    let wanted = [
+        ("B", 55.77, 57.01, 42.3),
+        ("C", 128.40, 131.27, 42.8),
+        ("D", 218.65, 223.51, 43.4),
+        ("E", 334.82, 342.11, 46.4),
+        ("F", 468.58, 478.53, 51.4),
+    ];
+    for (name, without, with, half_width) in wanted {
+        let estimate = full.get(name).unwrap().estimate;
+        assert_near(plain.get(name).unwrap().estimate.elo, without, 0.01);
+        assert_near(estimate.elo, with, 0.01);
+        assert_near(estimate.high - estimate.elo, half_width, 0.06);
+    }
+    let advantage = full.advantage.unwrap();
+    assert_near(advantage.elo, 56.37, 0.01);
+    assert_near(advantage.high - advantage.elo, 19.6, 0.06);
+}
+
+#[test]
+fn pair_statistics_agree_with_fishtest() {
+    let rows = [
+        ([34, 54, 63, 64, 75], [55.58, 28.28, 83.58], 0.99997, [0.0, 10.0], 2.5511),
+        ([332, 433, 498, 333, 334], [-8.64, -18.98, 1.68], 0.05047, [0.0, 5.0], -1.9987),
+        ([223, 9863, 21279, 10037, 246], [0.92, -0.29, 2.12], 0.93201, [0.5, 2.5], -3.0741),
+        ([3, 0, 30, 0, 17], [99.95, 42.88, 162.85], 0.99976, [0.0, 35.0], 3.0365),
+    ];
+    for (counts, [elo, low, high], los, [elo0, elo1], llr) in rows {
+        let (pairs, estimate) = (Pentanomial(counts), Pentanomial(counts).elo().unwrap());
+        [(estimate.elo, elo), (estimate.low, low), (estimate.high, high)]
+            .into_iter()
+            .for_each(|(a, b)| assert_near(a, b, 0.02));
+        assert_near(pairs.superiority().unwrap(), los, 1e-4);
+        assert_near(pairs.llr(elo0, elo1), llr, 1e-3);
+    }
+    let sweep = Pentanomial([0, 0, 0, 0, 20]);
+    assert_near(sweep.llr(0.0, 35.0), 1.9136, 1e-3);
+    assert!(sweep.is_sweep() && sweep.elo().unwrap().high.is_finite());
+}
+
+#[test]
+fn sweeps_are_bounds_and_leave_the_others_alone() {
+    let (before, mut results) = (Ratings::fit(&known(), Some("A"), true).unwrap(), known());
+    for _ in 0..10 {
+        results.add_pair("giant", "F", [WIN, LOSS]).unwrap();
+        results.add_pair("B", "dwarf", [WIN, LOSS]).unwrap();
+        results.add_pair("giant", "aside", [WIN, LOSS]).unwrap();
+        results.add_pair("X", "Y", [WIN, Outcome::Draw]).unwrap();
+    }
+    let after = Ratings::fit(&results, Some("A"), false).unwrap();
+    let plain = Ratings::fit(&known(), Some("A"), false).unwrap();
+    for player in &before.players {
+        let (old, new) = (plain.get(&player.name).unwrap(), after.get(&player.name).unwrap());
+        assert_near(new.estimate.elo, old.estimate.elo, 1e-6);
+        assert_near(new.estimate.low, old.estimate.low, 1e-6);
+        assert_eq!(new.bound, None);
+    }
+    let bounds = ["giant", "dwarf", "aside"].map(|name| after.get(name).unwrap().bound);
+    assert_eq!(bounds, [Some(Bound::Lower), Some(Bound::Upper), Some(Bound::Either)]);
+    assert_near(expected(after.get("giant").unwrap().estimate.elo - 468.58), 19.5 / 20.0, 1e-4);
+    assert_eq!((after.get("X").unwrap().group, &after.anchors[1]), (2, &"X".to_owned()));
+    assert!(after.warnings()[0].contains("group 2: X, Y"));
+}
+
+#[test]
+fn any_small_set_of_results_gives_finite_figures() {
+    let rng = &mut seed::stream("small results", &[]);
+    for _ in 0..3000 {
+        let mut results = Results::default();
+        for _ in 0..rng.random_range(1..14) {
+            let first = rng.random_range(0..5);
+            let second = (first + rng.random_range(1..5)) % 5;
+            results
+                .add_game(&first.to_string(), &second.to_string(), draw_game(150.0, rng))
+                .unwrap();
+        }
+        let ratings = Ratings::fit(&results, None, true).unwrap();
+        for player in
+            ratings.players.iter().filter(|player| !ratings.anchors.contains(&player.name))
+        {
+            let estimate = player.estimate;
+            assert!(
+                estimate.low < estimate.high && estimate.elo.abs() < 5000.0,
+                "{results:?} {ratings:?}"
+            );
+        }
+    }
+}
+
+/// An opening's lean shrinks every score towards a half, so the ratings to find are those that
+/// the same openings give in the long run.
+#[test]
+fn intervals_cover_the_truth_with_lopsided_openings() {
+    let strengths = [0.0, 40.0, 110.0, 200.0];
+    let tournament = |pairs: usize, rng: &mut Stream| {
+        let mut results = Results::default();
+        for _ in 0..pairs {
+            let lean = rng.random_range(-400.0..500.0);
+            for (a, b) in (0..4).flat_map(|a| (a + 1..4).map(move |b| (a, b))) {
+                let outcomes = [1.0, -1.0]
+                    .map(|sign| draw_game(lean + sign * (strengths[a] - strengths[b]), rng));
+                results
+                    .add_pair(["0", "1", "2", "3"][a], ["0", "1", "2", "3"][b], outcomes)
+                    .unwrap();
+            }
+        }
+        Ratings::fit(&results, Some("0"), true).unwrap()
+    };
+    let rng = &mut seed::stream("coverage", &[]);
+    let truth = tournament(200_000, rng);
+    let covered: usize = (0..1000)
+        .map(|_| {
+            let found = tournament(50, rng);
+            let covers = |name: &&str| {
+                let estimate = found.get(name).unwrap().estimate;
+                (estimate.low..=estimate.high).contains(&truth.get(name).unwrap().estimate.elo)
+            };
+            ["1", "2", "3"].into_iter().filter(covers).count()
+        })
+        .sum();
+    println!("coverage {:.1}%", covered as f64 / 30.0);
+    assert!((2790..=2910).contains(&covered), "{covered} of 3000");
+}
+
+#[test]
+fn sprt_keeps_its_error_rates() {
+    let rng = &mut seed::stream("sprt", &[]);
+    for (lead, wrong) in [(0.0, Verdict::H1), (30.0, Verdict::H0)] {
+        let verdicts = (0..1000).map(|_| {
+            let mut state = Sprt::new(0.0, 30.0, 0.05, 0.05).unwrap().start();
+            while state.verdict == Verdict::Undecided {
+                state.add(
+                    [0, 1]
+                        .map(|_| 2.0 * draw_game(lead, rng).points_for(Player::First))
+                        .iter()
+                        .sum::<f64>() as usize,
+                );
+            }
+            state.verdict
+        });
+        let errors = verdicts.filter(|&verdict| verdict == wrong).count();
+        println!("at {lead} Elo: wrong in {errors} of 1000");
+        assert!((20..=65).contains(&errors), "{errors}");
+    }
+}
+
+#[test]
+fn a_pair_column_pairs_games_in_any_order() {
+    let folder = tempfile::tempdir().unwrap();
+    let fit = |text: &str| {
+        std::fs::write(folder.path().join("games.csv"), text).unwrap();
+        Results::read(&folder.path().join("games.csv"))
+            .map(|results| Ratings::fit(&results, Some("a"), false).unwrap())
+    };
+    let games = |pairs: bool| {
+        let rows = (0..80).map(|n| {
+            format!(
+                "{};{};{}\r\n",
+                ["a;b", "b;a"][n / 40],
+                ["1-0", "0-1"][n % 2],
+                if pairs { (n % 40).to_string() } else { String::new() }
+            )
+        });
+        "\u{feff}My games\r\n\r\nFirst;Second;Result;Pair\r\n".to_owned()
+            + &rows.collect::<String>()
+    };
+    // Every opening decides both its games, so the pairs are sure of equality and lone games are not.
+    let [lone, paired] =
+        [false, true].map(|pairs| fit(&games(pairs)).unwrap().get("b").unwrap().estimate.high);
+    assert!(paired < lone / 4.0, "{paired} {lone}");
+    for (row, cause) in
+        [("a,b,2-0", "unknown result"), ("a,a,1-0", "plays itself"), (",b,1-0", "no name")]
+    {
+        let message =
+            fit(&format!("first,second,result\na,b,1-0\n{row}\n")).unwrap_err().to_string();
+        assert!(message.contains("line 3") && message.contains(cause), "{message}");
+    }
+}

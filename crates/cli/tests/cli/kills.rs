@@ -1,0 +1,119 @@
+//! Work that is killed at any moment must end as if it had been left alone.
+
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use rand::Rng;
+
+use crate::learning::TINY;
+use crate::{Sandbox, column};
+
+/// Runs `line` with `OUT` as `whole`, then as other names with kills until `kills` have struck.
+fn kill_and_compare<T: PartialEq>(
+    sandbox: &Sandbox,
+    line: &str,
+    kills: usize,
+    result: impl Fn(&str) -> T,
+) {
+    let time = |line: &str| {
+        let started = Instant::now();
+        sandbox.run(line);
+        started.elapsed()
+    };
+    let (start_up, whole) = (time("--version"), time(&line.replace("OUT", "whole")));
+    let (mut rng, mut struck) = (inarow::stream(line, &[]), 0);
+    for attempt in 0..10 * kills {
+        let (name, mut is_done) = (format!("killed{attempt}"), false);
+        let line = line.replace("OUT", &name);
+        while !is_done && struck < kills {
+            let mut command =
+                sandbox.command(&format!("{line} --threads {}", rng.random_range(1..4)));
+            let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+            std::thread::sleep(
+                start_up + whole.saturating_sub(start_up).mul_f64(rng.random_range(0.0..0.6)),
+            );
+            child.kill().unwrap();
+            let status = child.wait().unwrap();
+            assert!(
+                status.success() || cfg!(windows) || status.code().is_none(),
+                "{line}: {status}"
+            );
+            is_done = status.success();
+            struck += usize::from(!is_done);
+        }
+        sandbox.run(&line);
+        assert!(result(&name) == result("whole"), "{line}");
+        if struck == kills {
+            return;
+        }
+    }
+    panic!("only {struck} kills struck");
+}
+
+#[test]
+fn selfplay_survives_kills() {
+    let sandbox = Sandbox::new();
+    kill_and_compare(
+        &sandbox,
+        "selfplay --game connect4 --engine uct:sims=20 --games 2000 --out OUT",
+        15,
+        |out| sandbox.games(out),
+    );
+}
+
+#[test]
+fn train_survives_kills() {
+    let sandbox = Sandbox::new();
+    sandbox.run("selfplay --game connect4 --engine table --games 200 --out data");
+    let line =
+        "train --data data --blocks 1 --channels 16 --epochs 6 --patience 0 --out OUT.safetensors";
+    kill_and_compare(&sandbox, line, 15, |out| sandbox.bytes(&format!("{out}.safetensors")));
+}
+
+#[test]
+fn a_run_survives_kills() {
+    let sandbox = Sandbox::new();
+    kill_and_compare(
+        &sandbox,
+        &format!("run connect4 {TINY} --generations 5 --out OUT"),
+        20,
+        |out| {
+            let elo = column(&sandbox.text(&format!("{out}/elo.csv")), "elo").concat();
+            (sandbox.bytes(&format!("{out}/model.safetensors")), sandbox.games(out), elo)
+        },
+    );
+}
+
+#[test]
+fn a_tournament_survives_kills() {
+    let sandbox = Sandbox::new();
+    let line = "tournament --game connect4 --engine table --engine uct:sims=50 --engine rules --games 400 --out OUT";
+    kill_and_compare(&sandbox, line, 5, |out| sandbox.text(&format!("{out}/games.csv")));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_second_writer_is_refused_and_ctrl_c_stops_cleanly() {
+    let sandbox = Sandbox::new();
+    let line = format!("run connect4 {TINY} --generations 10000 --out run");
+    let child = sandbox.command(&line).stderr(Stdio::piped()).spawn().unwrap();
+    let deadline = Instant::now() + Duration::from_secs(120);
+    while !sandbox.path("run/checkpoints/gen-0002.safetensors").exists()
+        && Instant::now() < deadline
+    {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    sandbox.refuses(&line, 1, "is in use");
+    assert!(
+        std::process::Command::new("sh")
+            .args(["-c", &format!("kill -INT {}", child.id())])
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert!(
+        String::from_utf8_lossy(&child.wait_with_output().unwrap().stderr)
+            .contains("the same command goes on")
+    );
+    assert!(sandbox.run("dataset verify run").starts_with("OK"));
+}

@@ -1,0 +1,90 @@
+//! The `inarow` command, as users run it.
+
+mod analysis;
+mod datasets;
+#[cfg(feature = "torch")]
+mod kills;
+#[cfg(feature = "torch")]
+mod learning;
+mod stored;
+mod tournaments;
+
+use std::path::PathBuf;
+use std::process::{Command, Output};
+
+/// A scratch folder to run commands in.
+struct Sandbox(tempfile::TempDir);
+
+impl Sandbox {
+    fn new() -> Sandbox {
+        Sandbox(tempfile::tempdir().unwrap())
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), content).unwrap();
+    }
+
+    fn bytes(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap()
+    }
+
+    fn text(&self, name: &str) -> String {
+        String::from_utf8(self.bytes(name)).unwrap()
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_inarow"));
+        command.args(shlex::split(line).unwrap()).current_dir(self.0.path());
+        command
+    }
+
+    /// Its standard output.
+    #[track_caller]
+    fn run(&self, line: &str) -> String {
+        let Output { status, stdout, stderr } = self.command(line).output().unwrap();
+        assert!(status.success(), "{line}: {}", String::from_utf8_lossy(&stderr));
+        String::from_utf8(stdout).unwrap()
+    }
+
+    #[track_caller]
+    fn refuses(&self, line: &str, code: i32, cause: &str) {
+        let output = self.command(line).output().unwrap();
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.code(), Some(code), "{line}: {message}");
+        assert!(message.contains(cause) && !message.contains("panicked"), "{line}: {message}");
+    }
+
+    /// Every line of every shard under a folder, sorted.
+    fn games(&self, folder: &str) -> Vec<String> {
+        let dataset = inarow::data::Dataset::open(&[self.path(folder)]).unwrap();
+        let text = |shard| {
+            String::from_utf8(zstd::decode_all(std::fs::File::open(shard).unwrap()).unwrap())
+                .unwrap()
+        };
+        let mut lines: Vec<_> = dataset
+            .shards()
+            .iter()
+            .map(text)
+            .collect::<String>()
+            .lines()
+            .map(String::from)
+            .collect();
+        lines.sort();
+        lines
+    }
+}
+
+/// A column of a CSV that holds no quotes.
+fn column<'a>(csv: &'a str, name: &str) -> Vec<&'a str> {
+    let at = csv.lines().next().unwrap().split(',').position(|known| known == name).unwrap();
+    csv.lines().skip(1).map(|line| line.split(',').nth(at).unwrap()).collect()
+}
+
+fn last_number(csv: &str, name: &str) -> f64 {
+    column(csv, name).last().unwrap().parse().unwrap()
+}

@@ -1,0 +1,65 @@
+//! Files of format version 1, as users have them. They must open in every later release, so they
+//! are never made again.
+
+use std::path::Path;
+
+use crate::{Sandbox, column};
+
+fn with_samples() -> Sandbox {
+    let (sandbox, samples) =
+        (Sandbox::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/version-1"));
+    for path in inarow_support::files::find(std::slice::from_ref(&samples), &|_| true).unwrap() {
+        sandbox.write(
+            path.strip_prefix(&samples).unwrap().to_str().unwrap(),
+            std::fs::read(&path).unwrap(),
+        );
+    }
+    sandbox
+}
+
+#[test]
+fn a_dataset_opens_and_grows() {
+    let sandbox = with_samples();
+    let before = sandbox.games("dataset");
+    sandbox.run("selfplay --game tictactoe --engine uct:sims=10 --games 12 --out dataset");
+    assert!(sandbox.run("dataset verify dataset").contains("12 games"));
+    assert!(before.len() == 8 && before.iter().all(|game| sandbox.games("dataset").contains(game)));
+}
+
+#[test]
+fn a_model_gives_its_answers() {
+    let sandbox = with_samples();
+    let answer = sandbox.run("analyze --game tictactoe --engine net:model=model.safetensors,sims=0 --moves b2a1 --format json");
+    let [now, then] = [answer, sandbox.text("answer.json")]
+        .map(|text| serde_json::from_str::<serde_json::Value>(&text).unwrap());
+    assert_eq!((&now["value"], &now["candidates"]), (&then["value"], &then["candidates"]));
+}
+
+#[test]
+fn a_tournament_grows() {
+    let sandbox = with_samples();
+    let before = sandbox.text("tournament/games.csv");
+    sandbox.run("tournament --config tournament/config.toml --games 8 --out tournament");
+    let after = sandbox.text("tournament/games.csv");
+    assert_eq!(
+        (column(&after, "moves").len(), &column(&after, "moves")[..4]),
+        (8, &column(&before, "moves")[..])
+    );
+}
+
+#[cfg(feature = "torch")]
+#[test]
+fn a_run_and_a_training_go_on() {
+    let sandbox = with_samples();
+    sandbox.refuses(
+        "run run/config.toml --generations 2 --out run",
+        0,
+        "Going on from generation 1",
+    );
+    assert_eq!(column(&sandbox.text("run/elo.csv"), "generation"), ["0", "1", "2"]);
+    sandbox.refuses(
+        "train --data dataset --config model.train/config.toml --epochs 2 --out model.safetensors",
+        0,
+        "Going on from step 1",
+    );
+}

@@ -1,0 +1,105 @@
+use inarow_support::seed;
+use rand::seq::IndexedRandom;
+
+fn talk(engine: &str, input: &str) -> Vec<String> {
+    let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_pbrain-inarow"));
+    let output = command
+        .args(["--engine", engine])
+        .write_stdin(input)
+        .assert()
+        .success()
+        .get_output()
+        .stdout
+        .clone();
+    String::from_utf8(output).unwrap().lines().map(String::from).collect()
+}
+
+#[test]
+fn stones_may_come_in_any_order_case_and_line_ending() {
+    let board = "board\r0,19,2\n1,19,2\r\n2,19,2\n3,19,2\n5,5,1\n9,9,1\n12,3,1\ndone";
+    assert_eq!(talk("net", &format!("start 20\r\nINFO timeout_turn 0\n\n{board}")), ["OK", "4,19"]);
+    assert_eq!(
+        talk("table", &format!("RECTSTART 13,22\n{board}\nTAKEBACK 4,19\nRESTART\nEND\nABOUT\n")),
+        ["OK", "4,19", "OK", "OK"]
+    );
+}
+
+#[test]
+fn a_late_rule_counts() {
+    // 2,0 would make six in a row, and 9,9 blocks a four.
+    let board = "BOARD\n0,0,1\n9,5,2\n1,0,1\n9,6,2\n3,0,1\n9,7,2\n4,0,1\n9,8,2\n5,0,1\n14,14,2\n9,4,1\n12,14,2\nDONE\n";
+    assert_eq!(
+        talk("table", &format!("START 15\n{board}INFO rule 1\n{board}INFO rule 4\n{board}")),
+        ["OK", "2,0", "9,9", "9,9"]
+    );
+}
+
+#[test]
+fn yixin_board_gets_fouls_and_can_stop_a_search() {
+    let input = "yxshowinfo\nstart 15\ninfo rule 2\nyxhashclear\nyxboard\n6,7,1\n0,0,2\n8,7,1\n0,2,2\n7,6,1\n0,4,2\n7,8,1\n0,6,2\ndone\nyxshowforbid\n\
+                 info timeout_turn 100000000\nstart 15\nbegin\nyxstop\n";
+    let replies = talk("net", input);
+    assert!(replies[0].starts_with("MESSAGE INFO MAX_THREAD_NUM"));
+    assert_eq!(replies[2..5], ["OK", "FORBID 0707.", "OK"]);
+    assert!(replies[5].split(',').all(|number| number.parse::<u8>().is_ok()));
+}
+
+#[test]
+fn mistakes_are_answered_and_change_nothing() {
+    let replies = talk(
+        "table",
+        "BEGIN\nSTART 23\nSTART 15\nTURN 15,0\nTURN x\nDANCE\nINFO rule 8\nBEGIN\nINFO rule 0\nBEGIN\nTURN 7,7\n",
+    );
+    let words: Vec<_> = replies.iter().map(|reply| reply.split(' ').next().unwrap()).collect();
+    assert_eq!(
+        words,
+        ["ERROR", "ERROR", "OK", "ERROR", "ERROR", "UNKNOWN", "ERROR", "7,7", "ERROR"]
+    );
+}
+
+#[test]
+fn it_outlives_any_input() {
+    let words = [
+        "START 5",
+        "START 22",
+        "RECTSTART 5,9",
+        "RESTART",
+        "BEGIN",
+        "TURN",
+        "BOARD",
+        "yxboard",
+        "DONE",
+        "TAKEBACK",
+        "INFO rule",
+        "INFO time_left",
+        "INFO max_memory",
+        "yxshowforbid",
+        "",
+        "",
+        "",
+        "é",
+    ];
+    let tails = [
+        "",
+        "",
+        "",
+        "0",
+        "1",
+        "4",
+        "-1",
+        "1,1",
+        "2,3",
+        "4,0",
+        "0,4,1",
+        "2,2,2",
+        "1,3,3",
+        "9223372036854775807",
+        "-9223372036854775808,9223372036854775807",
+    ];
+    let mut rng = seed::stream("fuzz", &[]);
+    let lines = (0..20_000).map(|_| {
+        format!("{} {}\n", words.choose(&mut rng).unwrap(), tails.choose(&mut rng).unwrap())
+    });
+    let replies = talk("alphabeta:depth=1", &(lines.collect::<String>() + "ABOUT"));
+    assert!(replies.last().unwrap().starts_with("name=\"inarow\""));
+}

@@ -1,0 +1,95 @@
+"""inarow's files, read by the tools that they are meant for."""
+
+import json
+from pathlib import Path
+
+import nbclient
+import nbformat
+import numpy as np
+import onnxruntime
+import pandas as pd
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from common import inarow, load_model
+
+NOTEBOOKS = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="module", params=["connect4", "renju"])
+def exported(request, tmp_path_factory):
+    folder, game = tmp_path_factory.mktemp("export"), request.param
+    games = folder / "games"
+    inarow("selfplay", "--game", game, "--engine", "net:sims=8", "--games", 4, "--out", games)
+    for name in ["all.npz", "all.csv"]:
+        inarow("dataset", "export", games, "--symmetries", "--out", folder / name)
+    inarow("dataset", "export", games, "--symmetries", "--part-rows", 50, "--out", folder / "npy")
+    for name in ["net.onnx", "net.safetensors"]:
+        inarow("model", "export", game, "--out", folder / name)
+    return folder, game, np.load(folder / "all.npz")
+
+
+def analyze(folder, game, engine):
+    flags = ["--engine", engine, "--positions", folder / "all.csv", "--format", "json"]
+    return [json.loads(line) for line in inarow("analyze", "--game", game, *flags).splitlines()]
+
+
+def test_the_layouts_hold_the_same_rows(exported):
+    folder, _, arrays = exported
+    for name in ["planes", "policy", "legal", "result", "value", "game", "ply", "symmetry"]:
+        parts = sorted(folder.glob(f"npy/part-*/{name}.npy"))
+        joined = np.concatenate([np.load(part, mmap_mode="r") for part in parts])
+        assert len(parts) > 1
+        np.testing.assert_array_equal(joined, arrays[name])
+    np.testing.assert_array_equal(pd.read_csv(folder / "all.csv")["outcome"], arrays["result"])
+    np.testing.assert_array_equal(arrays["planes"][:, 1:3].sum((1, 2, 3)), arrays["ply"])
+    np.testing.assert_allclose((arrays["policy"] * arrays["legal"]).sum(1), 1, atol=0.01)
+
+
+def test_onnx_runtime_on_exported_planes_gives_our_answers(exported):
+    folder, game, arrays = exported
+    session = onnxruntime.InferenceSession(folder / "net.onnx")
+    planes = arrays["planes"].astype(np.float32)
+    logits, wdl = map(torch.from_numpy, session.run(["policy", "wdl"], {"planes": planes}))
+    np.testing.assert_allclose(session.run(["wdl"], {"planes": planes[:1]})[0], wdl[:1], atol=1e-4)
+    ours = analyze(folder, game, "net:sims=0,precision=f32")
+    values = wdl.softmax(1) @ torch.tensor([1.0, 0.0, -1.0])
+    top = logits.masked_fill(~torch.from_numpy(arrays["legal"]), -torch.inf).softmax(1).amax(1)
+    np.testing.assert_allclose(values, [row["value"] for row in ours], atol=2e-4)
+    np.testing.assert_allclose(top, [row["candidates"][0]["prior"] for row in ours], atol=2e-4)
+
+
+def test_a_model_goes_through_pytorch_and_comes_back(exported):
+    folder, game, arrays = exported
+    net, _ = load_model(folder / "net.safetensors")
+    example = torch.from_numpy(arrays["planes"][:1]).float()
+    torch.jit.save(torch.jit.trace(net, example), folder / "net.pt")
+    engines = [f"net:sims=0,model={folder / 'net.pt'}", "net:sims=0,precision=f32"]
+    back, ours = ([row["value"] for row in analyze(folder, game, text)] for text in engines)
+    np.testing.assert_allclose(back, ours, atol=2e-4)
+
+
+def test_a_module_of_the_wrong_form_is_explained(tmp_path):
+    torch.jit.save(torch.jit.trace(torch.nn.ReLU(), torch.zeros(1)), tmp_path / "one.pt")
+    torch.save({}, tmp_path / "state.pt")
+    for name, cause in [("one.pt", "two tensors"), ("state.pt", "torch.jit.save")]:
+        with pytest.raises(RuntimeError, match=cause):
+            inarow("analyze", "--game", "connect4", "--engine", f"net:model={tmp_path / name}")
+
+
+def test_tensorboard_reads_the_metrics(tmp_path):
+    for generations in [1, 3]:
+        inarow("run", "tictactoe", "--generations", generations, "--out", tmp_path)
+    events = EventAccumulator(str(tmp_path)).Reload().Scalars("policy_loss")
+    metrics = pd.read_csv(tmp_path / "metrics.csv")
+    assert [event.step for event in events] == [1, 2, 3]
+    np.testing.assert_allclose([event.value for event in events], metrics["policy_loss"], 1e-6)
+
+
+@pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("*.ipynb")), ids=lambda path: path.stem)
+def test_a_notebook_is_stored_bare_and_runs(path):
+    notebook = nbformat.read(path, as_version=4)
+    assert not any(cell.get("outputs") for cell in notebook.cells)
+    nbclient.execute(notebook, cwd=str(NOTEBOOKS))
+    assert notebook.cells[-1].outputs
