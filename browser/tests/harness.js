@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -12,8 +13,9 @@ export const folder = mkdtempSync(join(tmpdir(), "inarow-"));
 export const inarow = (...words) => execFileSync(program, words, { cwd: folder, encoding: "utf8", stdio: "pipe" });
 
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
-const faults = [];
+const [faults, servers] = [[], []];
 after(async () => {
+  servers.forEach((server) => server.kill());
   await browser.close();
   rmSync(folder, { recursive: true });
   assert.deepEqual(faults, []);
@@ -29,3 +31,10 @@ export async function open(url, options = {}) {
 }
 
 export const overflows = (page) => page.evaluate(() => document.documentElement.scrollWidth > window.innerWidth);
+
+/** Starts a server on a free port, and returns its address. */
+export async function serve(...flags) {
+  const server = spawn(program, ["serve", "--port", "0", ...flags], { cwd: folder, stdio: ["ignore", "pipe", "ignore"] });
+  servers.push(server);
+  return String(await once(server.stdout, "data")).match(/http\S+/)[0];
+}

@@ -5,8 +5,19 @@ fn link_libtorch() {
     let Some(prefix) = std::env::var_os("LIBTORCH") else { return };
     // The link's target, so that the program outlives the clone.
     let Ok(libraries) = std::path::Path::new(&prefix).join("lib").canonicalize() else { return };
-    let system = std::env::var("CARGO_CFG_TARGET_OS").unwrap_or_default();
-    if system != "windows" {
-        println!("cargo:rustc-link-arg=-Wl,-rpath,{}", libraries.display());
+    let link = |argument: &str| println!("cargo:rustc-link-arg={argument}");
+    match std::env::var("CARGO_CFG_TARGET_OS").unwrap_or_default().as_str() {
+        "windows" => {}
+        "linux" => {
+            // The first place is that of an unpacked archive. An RPATH, unlike a RUNPATH, wins over
+            // LD_LIBRARY_PATH, which on a cluster often holds another libtorch.
+            link(&format!("-Wl,--disable-new-dtags,-rpath,$ORIGIN/../lib/inarow:{}", libraries.display()));
+            // Nothing calls this library by name, so the linker would drop it.
+            if libraries.join("libtorch_cuda.so").exists() {
+                link(&format!("-L{}", libraries.display()));
+                link("-Wl,--push-state,--no-as-needed,-ltorch_cuda,--pop-state");
+            }
+        }
+        _ => link(&format!("-Wl,-rpath,{}", libraries.display())),
     }
 }

@@ -2,6 +2,8 @@
 
 mod commands;
 mod console;
+#[cfg(feature = "torch")]
+mod sweep;
 
 use std::process::ExitCode;
 
@@ -29,7 +31,9 @@ struct Arguments {
 }
 
 fn run(arguments: Arguments) -> Result<()> {
-    inarow_net::CpuPath::from_environment().map_err(Error::usage)?;
+    if !matches!(arguments.command, commands::Command::Doctor(_)) {
+        inarow_net::CpuPath::from_environment().map_err(Error::usage)?;
+    }
     if arguments.command.stops_cleanly() {
         // A second Ctrl-C does not wait.
         let on_signal = || if stop::requested() { std::process::exit(1) } else { stop::request() };

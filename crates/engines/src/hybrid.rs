@@ -20,7 +20,7 @@ pub(crate) fn kind(loader: ModelLoader) -> Kind {
     let about = "the net chooses among the table's best moves";
     Kind::new("hybrid", about, &options, move |spec, rules| {
         let (top, table) = (spec.number("top", 1..=1000)?.unwrap_or(5), Table::new(rules, None)?);
-        let (source, fingerprint) = net::source(spec, rules, loader)?;
+        let (source, fingerprint, _) = net::source(spec, rules, loader)?;
         let build = move || Hybrid { table: table.clone(), net: source(), top };
         Ok(Blueprint::new(build).with_fingerprint(fingerprint))
     })

@@ -29,7 +29,7 @@ mod table;
 pub use book::BookBuilder;
 pub use engine::{Analysis, Candidate, Engine, EngineError, Forfeit};
 pub use limits::Limits;
-pub use net::{ModelLoader, NetEvaluator, NetSource, read_model};
+pub use net::{ModelLoader, NetEvaluator, NetSearch, NetSource, read_model};
 pub use perfect::Solver;
 pub use registry::{Blueprint, Kind, OptionInfo, Registry};
 pub use searcher::Searcher;

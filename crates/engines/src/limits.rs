@@ -17,6 +17,8 @@ pub struct Limits {
     /// The whole game's allowance, and what remains of it.
     pub game_time: Option<Duration>,
     pub time_left: Option<Duration>,
+    /// Cuts a search short. Unlike `move_time`, it is not an allowance to be used up.
+    pub longest_time: Option<Duration>,
     pub memory_bytes: Option<u64>,
     /// Asks for every move's score, where that costs extra.
     pub explain: bool,
@@ -41,7 +43,11 @@ impl Limits {
     }
 
     pub(crate) fn deadline(&self, allowance: Option<Duration>) -> Deadline {
-        let at = allowance.and_then(|time| Instant::now().checked_add(time));
+        let at = allowance
+            .into_iter()
+            .chain(self.longest_time)
+            .min()
+            .and_then(|time| Instant::now().checked_add(time));
         Deadline { at, hurry: self.hurry.clone() }
     }
 }

@@ -49,12 +49,21 @@ pub fn read_model(path: &Path) -> Result<(Model, String)> {
 pub(crate) const MODEL: OptionInfo =
     OptionInfo("model", "the shipped one", "a model file, a run folder, or a TorchScript .pt file");
 
-/// The evaluator that `model=` and `precision=` name, and its fingerprint.
+/// What a `net` engine searches with, for a caller that runs the searches itself.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct NetSearch {
+    pub model: Model,
+    pub settings: Settings,
+    pub simulations: u32,
+}
+
+/// The evaluator that `model=` and `precision=` name, its fingerprint, and the model if it is ours.
 pub(crate) fn source(
     spec: &Spec,
     rules: Rules,
     loader: ModelLoader,
-) -> Result<(NetSource, String)> {
+) -> Result<(NetSource, String, Option<Model>)> {
     fn boxed<N: Network + Clone + Send + Sync + 'static>(net: N) -> NetSource {
         Arc::new(move || Box::new(NetEvaluator(net.clone())))
     }
@@ -62,7 +71,7 @@ pub(crate) fn source(
     let (model, fingerprint) = match spec.text(MODEL.0).map(Path::new) {
         Some(path) if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("pt")) => {
             let fingerprint = files::fingerprint_file(path)?;
-            return Ok((loader(path, rules)?, fingerprint));
+            return Ok((loader(path, rules)?, fingerprint, None));
         }
         Some(path) => {
             let (model, fingerprint) = read_model(path)?;
@@ -74,6 +83,7 @@ pub(crate) fn source(
     Ok((
         if in_floats { boxed(FloatNet::new(&model)) } else { boxed(Int8Net::new(&model)) },
         fingerprint,
+        Some(model),
     ))
 }
 
@@ -122,16 +132,24 @@ pub(crate) fn kind(loader: ModelLoader) -> Kind {
         OptionInfo("tactics", "true", "settle wins in one and forced blocks without the net"),
         OptionInfo("fours", "50", "with tactics: nodes at each leaf for a win by fours"),
         OptionInfo("reuse", "true", "keep the tree between moves"),
+        OptionInfo("threads", "1", "threads for one search; above 1, its moves do not repeat"),
         OptionInfo("cache", "16", "megabytes of evaluation cache for each thread"),
         OptionInfo("precision", "int8", "int8, or f32 for the slow reference"),
     ];
     Kind::new("net", "the policy/value net with MCTS", &options, move |spec, rules| {
         let (settings, effort) = (settings(spec)?, Effort::from_spec(spec)?);
         let cache_bytes = spec.number("cache", 0..=2048usize)?.unwrap_or(16) << 20;
-        let (source, fingerprint) = source(spec, rules, loader)?;
+        let threads = spec.number("threads", 1..=64)?.unwrap_or(1);
+        let (source, fingerprint, model) = source(spec, rules, loader)?;
+        let search = model.zip(effort.plain_simulations()).map(|(model, simulations)| NetSearch {
+            model,
+            settings: settings.clone(),
+            simulations,
+        });
         let build = move || {
-            Searcher::with_effort(Cached::new(source(), cache_bytes), settings.clone(), effort)
+            let evaluators = (0..threads).map(|_| Cached::new(source(), cache_bytes));
+            Searcher::with_effort(evaluators.collect(), settings.clone(), effort)
         };
-        Ok(Blueprint::new(build).with_fingerprint(fingerprint))
+        Ok(Blueprint::new(build).with_fingerprint(fingerprint).with_net_search(search))
     })
 }

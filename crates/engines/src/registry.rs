@@ -8,7 +8,9 @@ use inarow_game::spec::{Spec, SpecError};
 use inarow_support::{Error, Result};
 
 use crate::book::{Book, Booked};
-use crate::{Engine, ModelLoader, alphabeta, hybrid, net, perfect, searcher, simple, table};
+use crate::{
+    Engine, ModelLoader, NetSearch, alphabeta, hybrid, net, perfect, searcher, simple, table,
+};
 
 const LONGEST_NAME: usize = 300;
 
@@ -58,6 +60,7 @@ pub struct Blueprint {
     name: String,
     description: String,
     fingerprints: Vec<String>,
+    net_search: Option<Arc<NetSearch>>,
     build: Arc<dyn Fn() -> Box<dyn Engine> + Send + Sync>,
 }
 
@@ -68,6 +71,7 @@ impl Blueprint {
             name: "custom".into(),
             description: "custom".into(),
             fingerprints: vec![],
+            net_search: None,
             build,
         }
     }
@@ -81,6 +85,15 @@ impl Blueprint {
     pub fn with_fingerprint(mut self, fingerprint: impl Into<Option<String>>) -> Blueprint {
         self.fingerprints.extend(fingerprint.into());
         self
+    }
+
+    pub(crate) fn with_net_search(self, search: Option<NetSearch>) -> Blueprint {
+        Blueprint { net_search: search.map(Arc::new), ..self }
+    }
+
+    /// Only for `net` with a model of ours and a count of simulations, and no clock, book or temperature.
+    pub fn net_search(&self) -> Option<&NetSearch> {
+        self.net_search.as_deref()
     }
 
     /// Its `name=`, or else its description.
@@ -179,6 +192,7 @@ impl Registry {
             blueprint.build =
                 Arc::new(move || Box::new(Booked { book: book.clone(), inner: inner() }));
             blueprint.fingerprints.push(fingerprint);
+            blueprint.net_search = None;
         }
         Ok(Blueprint { name: name.to_owned(), description: text.trim().to_owned(), ..blueprint })
     }

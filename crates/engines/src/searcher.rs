@@ -20,7 +20,8 @@ const CLOCK_INTERVAL: u32 = 8;
 
 /// Plays by MCTS over `E`. With no simulations it plays `E`'s bare policy.
 pub struct Searcher<E> {
-    evaluator: E,
+    /// One for each thread of the search.
+    evaluators: Vec<E>,
     mcts: Mcts,
     effort: Effort,
 }
@@ -34,6 +35,12 @@ pub(crate) struct Effort {
 }
 
 impl Effort {
+    /// The simulations of a search that only counts them, and plays its best move.
+    pub fn plain_simulations(&self) -> Option<u32> {
+        Some(self.simulations.unwrap_or(DEFAULT_SIMULATIONS))
+            .filter(|&count| count > 0 && self.time.is_none() && self.temperature == 0.0)
+    }
+
     pub fn from_spec(spec: &Spec) -> Result<Effort> {
         Ok(Effort {
             simulations: spec.number("sims", 0..=MOST_SIMULATIONS)?,
@@ -43,20 +50,24 @@ impl Effort {
     }
 }
 
-impl<E: Evaluator> Searcher<E> {
+impl<E: Evaluator + Send> Searcher<E> {
     pub fn new(evaluator: E, settings: Settings, simulations: u32) -> Searcher<E> {
         let effort = Effort { simulations: Some(simulations), ..Effort::default() };
-        Searcher::with_effort(evaluator, settings, effort)
+        Searcher::with_effort(vec![evaluator], settings, effort)
     }
 
-    pub(crate) fn with_effort(evaluator: E, settings: Settings, effort: Effort) -> Searcher<E> {
-        Searcher { evaluator, mcts: Mcts::new(settings), effort }
+    pub(crate) fn with_effort(
+        evaluators: Vec<E>,
+        settings: Settings,
+        effort: Effort,
+    ) -> Searcher<E> {
+        Searcher { evaluators, mcts: Mcts::new(settings), effort }
     }
 
     fn bare_policy(&mut self, position: &Position) -> Result<Analysis, EngineError> {
         let moves: Vec<_> = position.legal_moves().collect();
         let mut priors = vec![0.0; moves.len()];
-        let value = self.evaluator.evaluate(position, &moves, &mut priors)?;
+        let value = self.evaluators[0].evaluate(position, &moves, &mut priors)?;
         softmax(&mut priors);
         let mut policy: Vec<_> = moves.into_iter().zip(priors).collect();
         policy.sort_by(|a, b| b.1.total_cmp(&a.1));
@@ -94,12 +105,15 @@ impl<E: Evaluator> Searcher<E> {
             self.mcts.settings_mut().tree_bytes = usize::try_from(bytes / 8).unwrap_or(usize::MAX);
         }
         self.mcts.begin(at, budget);
-        let mut done = 0u32;
-        while self.mcts.simulate(&mut self.evaluator, rng)? {
-            done += 1;
-            if done.is_multiple_of(CLOCK_INTERVAL) && deadline.passed() {
-                break;
+        if let [evaluator] = &mut self.evaluators[..] {
+            let mut done = 0u32;
+            while self.mcts.simulate(evaluator, rng)?
+                && !(done % CLOCK_INTERVAL == CLOCK_INTERVAL - 1 && deadline.passed())
+            {
+                done += 1;
             }
+        } else {
+            self.mcts.simulate_on_threads(&mut self.evaluators, rng, || deadline.passed())?;
         }
         stop::check()?;
         Ok(self.mcts.result().ok_or_else(game_over)?.into())
@@ -159,7 +173,7 @@ impl<E: Evaluator + Send> Engine for Searcher<E> {
 
     fn glance(&mut self, position: &Position) -> Option<f32> {
         let first = position.legal_moves().next()?;
-        self.evaluator.evaluate(position, &[first], &mut [0.0]).ok()
+        self.evaluators[0].evaluate(position, &[first], &mut [0.0]).ok()
     }
 }
 
@@ -182,7 +196,11 @@ pub(crate) fn uct_kind() -> Kind {
         settings.exploration = spec.number("exploration", 0.0..=100.0)?.unwrap_or(0.7);
         settings.tactics = spec.flag("tactics")?.unwrap_or(true);
         Ok(Blueprint::new(move || {
-            Uct(Searcher::with_effort(Rollouts(seed::stream("uct", &[])), settings.clone(), effort))
+            Uct(Searcher::with_effort(
+                vec![Rollouts(seed::stream("uct", &[]))],
+                settings.clone(),
+                effort,
+            ))
         }))
     })
 }
@@ -200,7 +218,7 @@ impl Engine for Uct {
         limits: &Limits,
         rng: &mut Stream,
     ) -> Result<Analysis, EngineError> {
-        self.0.evaluator = Rollouts(Stream::from_rng(rng));
+        self.0.evaluators[0] = Rollouts(Stream::from_rng(rng));
         let mut analysis = self.0.think(at, limits, rng)?;
         analysis.candidates.iter_mut().for_each(|candidate| candidate.prior = None);
         Ok(Analysis { evaluations: 0, ..analysis })

@@ -26,6 +26,15 @@ impl<E: Evaluator + ?Sized> Evaluator for Box<E> {
     }
 }
 
+/// Judges many positions at once, as a GPU needs.
+pub trait BatchEvaluator {
+    /// For each position with its moves, the value and the logits that `Evaluator` would give.
+    fn evaluate_all(
+        &mut self,
+        leaves: &[(&Position, &[Cell])],
+    ) -> Result<Vec<(f32, Vec<f32>)>, EvalError>;
+}
+
 /// Knows nothing: every move is alike and every position even.
 #[derive(Debug, Clone, Copy)]
 pub struct Uniform;

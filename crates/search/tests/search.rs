@@ -224,3 +224,26 @@ fn a_cache_or_outside_evaluation_changes_nothing_and_the_tree_is_reused() {
     assert_eq!(reused.moves.len(), 48);
     assert!(reused.moves.iter().map(|m| m.visits).sum::<u32>() > 400);
 }
+
+#[test]
+fn threads_count_every_simulation_once_and_prove_only_what_is_true() {
+    let mut rng = ChaCha8Rng::seed_from_u64(9);
+    let mut evaluators: Vec<_> =
+        (0..4).map(|seed| Rollouts(ChaCha8Rng::seed_from_u64(seed))).collect();
+    let mut search = |position: &Position, simulations, rng: &mut ChaCha8Rng| {
+        let mut mcts = Mcts::new(settings(|settings| settings.children = 2));
+        mcts.begin(position, simulations);
+        mcts.simulate_on_threads(&mut evaluators, rng, || false).unwrap();
+        mcts.result().unwrap()
+    };
+    let open = search(&Position::new(Rules::CONNECT4), 2000, &mut rng);
+    assert_eq!(
+        (open.simulations, open.moves.iter().map(|stats| stats.visits).sum::<u32>()),
+        (2000, 2000)
+    );
+    for _ in 0..30 {
+        let mut position = quiet_position("mnk:size=4,k=4".parse().unwrap(), 8, &mut rng);
+        let proof = search(&position, 1_000_000, &mut rng).proof.unwrap();
+        assert_eq!(proof.value(), minimax(&mut position, &mut HashMap::new()), "{position:?}");
+    }
+}

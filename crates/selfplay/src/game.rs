@@ -1,7 +1,8 @@
 use inarow_data::{GameRecord, Search};
-use inarow_engines::{Engine, Limits, starts};
+use inarow_engines::{Analysis, Engine, Limits, starts};
 use inarow_game::{Cell, Outcome, Position, Rules};
-use inarow_support::{Error, Result, seed, stop};
+use inarow_support::seed::{self, Stream};
+use inarow_support::{Error, Result, stop};
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +20,8 @@ pub struct Recipe {
     pub temperature: f32,
     /// For how many moves after the start the temperature holds.
     pub temperature_plies: usize,
+    /// Games in flight on each thread, their leaves evaluated together; 0 plays one at a time.
+    pub batch: usize,
     /// Game `n` starts from opening `n`, round and round.
     #[serde(skip)]
     pub openings: Vec<Vec<Cell>>,
@@ -39,48 +42,83 @@ impl Recipe {
             balance: 1,
             temperature: 0.0,
             temperature_plies: 1000,
+            batch: 0,
             openings: Vec::new(),
         }
     }
 }
 
+/// A game under way. Whoever searches, all else goes through here, so the games come out the same.
+pub(crate) struct Game {
+    pub position: Position,
+    pub rng: Stream,
+    number: u64,
+    start: usize,
+    searches: Vec<Search>,
+    evaluations: u64,
+}
+
+impl Game {
+    /// `judge` values the random starts that are tried.
+    pub fn begin(
+        recipe: &Recipe,
+        number: u64,
+        mut judge: impl FnMut(&Position) -> Option<f32>,
+    ) -> Result<Game> {
+        let mut rng = seed::stream("selfplay", &[recipe.seed, recipe.generation, number]);
+        let position = match &recipe.openings[..] {
+            [] => {
+                let [least, most] = recipe.random_plies;
+                let plies = rng.random_range(least as u64..=most.max(least) as u64) as usize;
+                starts::balanced(recipe.game, plies, recipe.balance, &mut rng, |start| {
+                    Ok::<_, Error>(judge(start))
+                })?
+            }
+            openings => Position::from_moves(
+                recipe.game,
+                &openings[(number % openings.len() as u64) as usize],
+            )
+            .map_err(Error::failed)?,
+        };
+        Ok(Game {
+            start: position.ply(),
+            position,
+            rng,
+            number,
+            searches: Vec::new(),
+            evaluations: 0,
+        })
+    }
+
+    pub fn play(&mut self, recipe: &Recipe, analysis: &Analysis) -> Result<()> {
+        stop::check()?;
+        let is_warm = self.searches.len() < recipe.temperature_plies;
+        let played = analysis.sample(if is_warm { recipe.temperature } else { 0.0 }, &mut self.rng);
+        let (is_foul, place) = (!self.position.is_legal(played), self.position.ply() + 1);
+        self.position.play(played).map_err(|cause| {
+            Error::failed(format!("in game {}, move {place} is illegal: {cause}", self.number))
+        })?;
+        self.evaluations += analysis.evaluations;
+        self.searches
+            .extend((!is_foul).then(|| Search::new(played, &analysis.policy, analysis.value)));
+        Ok(())
+    }
+
+    pub fn record(&self) -> GameRecord {
+        let mut record = GameRecord::from_moves(&self.position, self.start, Outcome::Draw, "");
+        record.searches[..self.searches.len()].clone_from_slice(&self.searches);
+        (record.number, record.evaluations) = (self.number, self.evaluations);
+        record
+    }
+}
+
 /// Plays game `number`. The record's `engine` and `model` are left for the caller.
 pub fn play(recipe: &Recipe, engine: &mut dyn Engine, number: u64) -> Result<GameRecord> {
-    let rng = &mut seed::stream("selfplay", &[recipe.seed, recipe.generation, number]);
     engine.new_game()?;
-    let mut evaluations = 0;
-    let mut position = match &recipe.openings[..] {
-        [] => {
-            let [least, most] = recipe.random_plies;
-            let plies = rng.random_range(least as u64..=most.max(least) as u64) as usize;
-            starts::balanced(recipe.game, plies, recipe.balance, rng, |start| {
-                Ok::<_, Error>(engine.glance(start))
-            })?
-        }
-        openings => {
-            Position::from_moves(recipe.game, &openings[(number % openings.len() as u64) as usize])
-                .map_err(Error::failed)?
-        }
-    };
-    let (start, limits) = (position.ply(), Limits::default());
-    let mut searches = Vec::new();
-    while !position.is_over() {
-        stop::check()?;
-        let analysis = engine.think(&position, &limits, rng)?;
-        let is_warm = searches.len() < recipe.temperature_plies;
-        let played = analysis.sample(if is_warm { recipe.temperature } else { 0.0 }, rng);
-        let is_foul = !position.is_legal(played);
-        position.play(played).map_err(|cause| {
-            Error::failed(format!(
-                "in game {number}, move {} is illegal: {cause}",
-                position.ply() + 1
-            ))
-        })?;
-        evaluations += analysis.evaluations;
-        searches.extend((!is_foul).then(|| Search::new(played, &analysis.policy, analysis.value)));
+    let mut game = Game::begin(recipe, number, |start| engine.glance(start))?;
+    while !game.position.is_over() {
+        let analysis = engine.think(&game.position, &Limits::default(), &mut game.rng)?;
+        game.play(recipe, &analysis)?;
     }
-    let mut record = GameRecord::from_moves(&position, start, Outcome::Draw, "");
-    record.searches.splice(..searches.len(), searches);
-    (record.number, record.evaluations) = (number, evaluations);
-    Ok(record)
+    Ok(game.record())
 }

@@ -3,6 +3,7 @@
 //! A game's random stream comes from the seed, the generation and its number alone, so a dataset is
 //! the same however the work is split.
 
+mod batched;
 mod game;
 mod job;
 

@@ -22,11 +22,17 @@ pub struct Layers<T> {
     check: fn(&T) -> Result<(), String>,
 }
 
-/// A leaf of a TOML file.
-struct Entry {
-    key: String,
-    value: Value,
-    line: u64,
+/// A leaf of a TOML file, or a section with nothing in it.
+pub struct Entry {
+    /// Its sections and its name, as they are written.
+    pub path: Vec<String>,
+    pub value: Value,
+    pub line: u64,
+}
+
+/// The parts of a path, as keys are compared.
+pub fn key_of(path: &[String]) -> String {
+    path.iter().map(|part| normal_key(part)).collect::<Vec<_>>().join(".")
 }
 
 impl<T: Serialize + DeserializeOwned> Layers<T> {
@@ -36,13 +42,20 @@ impl<T: Serialize + DeserializeOwned> Layers<T> {
     }
 
     pub fn add_file(&mut self, path: &Path) -> Result<()> {
-        self.add_text(&text::read(path, LARGEST_TOML_MB)?, path)
+        self.add_entries(read_entries(path)?, path)
     }
 
     /// `origin` names the text in errors.
     pub fn add_text(&mut self, text: &str, origin: &Path) -> Result<()> {
+        self.add_entries(entries(text, origin)?, origin)
+    }
+
+    pub fn add_entries(&mut self, entries: Vec<Entry>, origin: &Path) -> Result<()> {
         let mut seen = Vec::new();
-        for Entry { key, value, line } in entries(text, origin)? {
+        for Entry { path, value, line } in
+            entries.into_iter().filter(|entry| !entry.value.is_table())
+        {
+            let key = key_of(&path);
             if seen.contains(&key) {
                 return Err(Error::at_line(origin, line, format!("{key} is given twice")));
             }
@@ -113,6 +126,11 @@ fn leaf<'a>(table: &'a mut Table, key: &str) -> Option<&'a mut Value> {
     }
 }
 
+/// In the order of their lines.
+pub fn read_entries(path: &Path) -> Result<Vec<Entry>> {
+    entries(&text::read(path, LARGEST_TOML_MB)?, path)
+}
+
 fn entries(text: &str, origin: &Path) -> Result<Vec<Entry>> {
     let line_at =
         |offset: usize| text.bytes().take(offset).filter(|&b| b == b'\n').count() as u64 + 1;
@@ -124,17 +142,17 @@ fn entries(text: &str, origin: &Path) -> Result<Vec<Entry>> {
     let spans = DeTable::parse(text).map_err(syntax)?.into_inner();
     let values: Table = text.parse().map_err(syntax)?;
     let mut found = Vec::new();
-    let mut pending = vec![(String::new(), &spans, &values)];
+    let mut pending = vec![(Vec::new(), &spans, &values)];
     while let Some((prefix, spans, values)) = pending.pop() {
         for (name, inner) in spans {
-            let key = format!("{prefix}{}", normal_key(name.get_ref()));
+            let path = [&prefix[..], &[name.get_ref().to_string()]].concat();
             match (inner.get_ref(), &values[name.get_ref().as_ref()]) {
-                (DeValue::Table(spans), Value::Table(values)) => {
-                    pending.push((key + ".", spans, values))
+                (DeValue::Table(spans), Value::Table(values)) if !values.is_empty() => {
+                    pending.push((path, spans, values))
                 }
                 (_, value) => {
                     found.push(Entry {
-                        key,
+                        path,
                         value: value.clone(),
                         line: line_at(name.span().start),
                     });

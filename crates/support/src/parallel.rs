@@ -7,48 +7,86 @@ use std::sync::{Mutex, PoisonError};
 
 use crate::{Result, stop};
 
-struct Collector<T, Sink> {
+type Sink<'a, T> = dyn FnMut(usize, T) -> Result<ControlFlow<()>> + Send + 'a;
+
+struct Collector<'a, T> {
     waiting: BTreeMap<usize, Result<T>>,
     next: usize,
-    sink: Sink,
+    sink: &'a mut Sink<'a, T>,
     verdict: Option<Result<()>>,
 }
 
-/// Runs `work` on `0..count` across the current rayon pool and hands the results to `sink` in
-/// order, until it breaks or an item fails. Each thread keeps one state from `start`.
+/// Hands out the numbers of the work, and takes back the results.
+pub struct Queue<'a, T> {
+    count: usize,
+    claimed: AtomicUsize,
+    done: AtomicBool,
+    collector: Mutex<Collector<'a, T>>,
+}
+
+impl<T> Queue<'_, T> {
+    /// `None` once the work is all handed out, or has been ended.
+    pub fn claim(&self) -> Option<usize> {
+        (!self.done.load(Relaxed))
+            .then(|| self.claimed.fetch_add(1, Relaxed))
+            .filter(|&index| index < self.count)
+    }
+
+    /// Whether the sink wants no more, so that work under way may be dropped.
+    pub fn is_closed(&self) -> bool {
+        self.collector.lock().unwrap_or_else(PoisonError::into_inner).verdict.is_some()
+    }
+
+    pub fn deliver(&self, index: usize, result: Result<T>) {
+        self.done.fetch_or(result.is_err(), Relaxed);
+        let collector = &mut *self.collector.lock().unwrap_or_else(PoisonError::into_inner);
+        collector.waiting.insert(index, result);
+        while collector.verdict.is_none()
+            && let Some(result) = collector.waiting.remove(&collector.next)
+        {
+            match result.and_then(|item| (collector.sink)(collector.next, item)) {
+                Ok(ControlFlow::Continue(())) => collector.next += 1,
+                ended => {
+                    collector.verdict = Some(ended.map(drop));
+                    self.done.store(true, Relaxed);
+                }
+            }
+        }
+    }
+}
+
+/// Runs `worker` on each thread of the current rayon pool. The results that the workers deliver for
+/// `0..count` go to `sink` in order, until it breaks or an item fails.
+pub fn with_workers<T: Send>(
+    count: usize,
+    worker: impl Fn(&Queue<T>) + Sync,
+    mut sink: impl FnMut(usize, T) -> Result<ControlFlow<()>> + Send,
+) -> Result<()> {
+    let collector =
+        Mutex::new(Collector { waiting: BTreeMap::new(), next: 0, sink: &mut sink, verdict: None });
+    let queue =
+        Queue { count, claimed: AtomicUsize::new(0), done: AtomicBool::new(false), collector };
+    rayon::broadcast(|_| worker(&queue));
+    queue.collector.into_inner().unwrap_or_else(PoisonError::into_inner).verdict.unwrap_or(Ok(()))
+}
+
+/// `with_workers`, for work that is done one item at a time. Each thread keeps one state from `start`.
 pub fn in_order<State, T: Send>(
     count: usize,
     start: impl Fn() -> State + Sync,
     work: impl Fn(&mut State, usize) -> Result<T> + Sync,
     sink: impl FnMut(usize, T) -> Result<ControlFlow<()>> + Send,
 ) -> Result<()> {
-    let (claimed, done) = (AtomicUsize::new(0), AtomicBool::new(false));
-    let shared = Mutex::new(Collector { waiting: BTreeMap::new(), next: 0, sink, verdict: None });
-    rayon::broadcast(|_| {
+    let worker = |queue: &Queue<T>| {
         let mut state = None;
-        while !done.load(Relaxed) {
-            let index = claimed.fetch_add(1, Relaxed);
-            if index >= count {
-                break;
-            }
-            let result = stop::check().and_then(|()| work(state.get_or_insert_with(&start), index));
-            done.fetch_or(result.is_err(), Relaxed);
-            let collector = &mut *shared.lock().unwrap_or_else(PoisonError::into_inner);
-            collector.waiting.insert(index, result);
-            while collector.verdict.is_none()
-                && let Some(result) = collector.waiting.remove(&collector.next)
-            {
-                match result.and_then(|item| (collector.sink)(collector.next, item)) {
-                    Ok(ControlFlow::Continue(())) => collector.next += 1,
-                    ended => {
-                        collector.verdict = Some(ended.map(drop));
-                        done.store(true, Relaxed);
-                    }
-                }
-            }
+        while let Some(index) = queue.claim() {
+            queue.deliver(
+                index,
+                stop::check().and_then(|()| work(state.get_or_insert_with(&start), index)),
+            );
         }
-    });
-    shared.into_inner().unwrap_or_else(PoisonError::into_inner).verdict.unwrap_or(Ok(()))
+    };
+    with_workers(count, worker, sink)
 }
 
 /// `in_order`, with all results collected.

@@ -3,7 +3,7 @@ use inarow_net::planes;
 use ndarray::{Array2, Array3, ArrayBase, Data, Dimension};
 use tch::{Kind, Tensor};
 
-use crate::Pool;
+use crate::{Device, Pool};
 
 /// Added to the logit of an illegal move.
 const MASKED: f32 = -1e4;
@@ -19,15 +19,25 @@ pub(crate) struct Batch {
     pub wdl: Tensor,
 }
 
-fn tensor<T: tch::kind::Element>(array: &ArrayBase<impl Data<Elem = T>, impl Dimension>) -> Tensor {
+fn tensor<T: tch::kind::Element>(
+    array: &ArrayBase<impl Data<Elem = T>, impl Dimension>,
+    device: Device,
+) -> Tensor {
     let shape: Vec<_> = array.shape().iter().map(|&size| size as i64).collect();
-    Tensor::from_slice(array.as_slice().expect("fresh arrays are contiguous")).view(&shape[..])
+    Tensor::from_slice(array.as_slice().expect("fresh arrays are contiguous"))
+        .view(&shape[..])
+        .to_device(device.0)
 }
 
 /// Planes by position, cell and plane, as the net takes them.
-pub(crate) fn planes_tensor(planes: &Array3<u8>, rules: Rules, kind: Kind) -> Tensor {
+pub(crate) fn planes_tensor(
+    planes: &Array3<u8>,
+    rules: Rules,
+    kind: Kind,
+    device: Device,
+) -> Tensor {
     let shape = [-1, rules.height() as i64, rules.width() as i64, planes::COUNT as i64];
-    tensor(planes).to_kind(kind).view(shape).permute([0, 3, 1, 2])
+    tensor(planes, device).to_kind(kind).view(shape).permute([0, 3, 1, 2])
 }
 
 pub(crate) fn encode_into(planes: &mut Array3<u8>, row: usize, position: &Position) {
@@ -36,7 +46,7 @@ pub(crate) fn encode_into(planes: &mut Array3<u8>, row: usize, position: &Positi
 }
 
 impl Batch {
-    pub fn new(rules: Rules, picks: &[Pick], kind: Kind) -> Batch {
+    pub fn new(rules: Rules, picks: &[Pick], kind: Kind, device: Device) -> Batch {
         let shape = (picks.len(), rules.cell_count());
         let mut planes = Array3::zeros((shape.0, shape.1, planes::COUNT));
         let mut mask = Array2::from_elem(shape, MASKED);
@@ -57,10 +67,10 @@ impl Batch {
             wdl.row_mut(row).assign(&ndarray::aview1(&sample.wdl));
         }
         Batch {
-            planes: planes_tensor(&planes, rules, kind),
-            mask: tensor(&mask),
-            policy: tensor(&policy),
-            wdl: tensor(&wdl),
+            planes: planes_tensor(&planes, rules, kind, device),
+            mask: tensor(&mask, device),
+            policy: tensor(&policy, device),
+            wdl: tensor(&wdl, device),
         }
     }
 }

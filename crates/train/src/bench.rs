@@ -7,9 +7,9 @@ use inarow_support::Result;
 use tch::Kind;
 
 use crate::batch::{Batch, Pick};
-use crate::learner::has_fast_bf16;
+use crate::device::has_fast_bf16;
 use crate::net::{Layout, use_one_thread};
-use crate::{Learner, Pool};
+use crate::{Device, Learner, Pool};
 
 pub type Work<'a> = Box<dyn FnMut() -> Result<usize> + 'a>;
 
@@ -29,7 +29,7 @@ pub fn inference(model: &Model, rules: Rules, pool: &Pool) -> Vec<(String, Work<
         .flat_map(|kind| [1, 8, 16, 32, 64, 128, 256].map(|size| (kind, size)));
     let work = cases.map(|((kind, name), size)| {
         let layers = layout.unpack(&layout.flatten(model), kind);
-        let planes = Batch::new(rules, &first_picks(pool, size), kind).planes;
+        let planes = Batch::new(rules, &first_picks(pool, size), kind, Device::CPU).planes;
         let run: Work = Box::new(move || {
             drop(tch::no_grad(|| layers.forward(&planes)));
             Ok(size)
@@ -43,7 +43,8 @@ pub fn inference(model: &Model, rules: Rules, pool: &Pool) -> Vec<(String, Work<
 pub fn steps_on_one_batch(mut learner: Learner, pool: &Pool) -> Work<'static> {
     let picks = first_picks(pool, learner.settings.batch);
     let lanes = learner.lanes(&picks).into_iter();
-    let batches: Vec<_> = lanes.map(|lane| Batch::new(learner.rules, lane, learner.kind)).collect();
+    let batches: Vec<_> =
+        lanes.map(|lane| Batch::new(learner.rules, lane, learner.kind, learner.device)).collect();
     Box::new(move || {
         let lanes = batches.iter().map(|batch| {
             let [planes, mask, policy, wdl] =

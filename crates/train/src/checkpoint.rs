@@ -83,15 +83,13 @@ impl Checkpoint {
     /// Puts the saved state into a learner of the same architecture.
     pub fn restore(&self, learner: &mut Learner) -> Result<()> {
         let state = &mut learner.state;
-        let targets =
-            [&mut state.weights, &mut state.momentum, &mut state.variance, &mut state.average];
-        for (target, bytes) in targets.into_iter().zip(&self.tensors) {
+        for (target, bytes) in state.tensors_mut().into_iter().zip(&self.tensors) {
             if bytes.len() != 4 * target.numel() {
                 return Err(damaged(&self.path, "it is for a net of another size"));
             }
             let values: Vec<_> =
                 bytes.as_chunks().0.iter().map(|&word| f32::from_le_bytes(word)).collect();
-            *target = Tensor::from_slice(&values);
+            *target = Tensor::from_slice(&values).to_device(target.device());
         }
         state.steps =
             self.metadata["steps"].as_u64().ok_or_else(|| damaged(&self.path, "no step count"))?;

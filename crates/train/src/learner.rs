@@ -11,7 +11,7 @@ use tch::{Kind, Tensor};
 use crate::batch::{Batch, Pick};
 use crate::net::{Layout, floats, use_one_thread};
 use crate::optimizer::State;
-use crate::{Pool, Precision, Settings};
+use crate::{Device, Pool, Settings};
 
 /// Sums over samples.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -63,13 +63,7 @@ pub struct Learner {
     pub(crate) settings: Settings,
     pub(crate) state: State,
     pub(crate) kind: Kind,
-}
-
-pub(crate) fn has_fast_bf16() -> bool {
-    #[cfg(target_arch = "x86_64")]
-    return is_x86_feature_detected!("avx512bf16");
-    #[cfg(not(target_arch = "x86_64"))]
-    false
+    pub(crate) device: Device,
 }
 
 impl Learner {
@@ -83,11 +77,8 @@ impl Learner {
         architecture.check().and(settings.check()).map_err(Error::Usage)?;
         use_one_thread();
         let layout = Layout::new(architecture);
-        let in_bf16 = settings.precision == Precision::Bf16
-            || (settings.precision == Precision::Auto && has_fast_bf16());
-        let (state, kind) =
-            (State::new(layout.random(seed)), if in_bf16 { Kind::BFloat16 } else { Kind::Float });
-        Ok(Learner { rules, layout, settings: settings.clone(), state, kind })
+        let (state, kind) = (State::new(layout.random(seed)), Device::CPU.kind(settings.precision));
+        Ok(Learner { rules, layout, settings: settings.clone(), state, kind, device: Device::CPU })
     }
 
     /// Starts from `model`, which may be for another board size.
@@ -95,6 +86,15 @@ impl Learner {
         model.check_plays(rules).map_err(Error::failed)?;
         let learner = Learner::new(rules, model.architecture(), settings, 0)?;
         Ok(Learner { state: State::new(learner.layout.flatten(model)), ..learner })
+    }
+
+    /// A learner starts on the CPU.
+    pub fn move_to(&mut self, device: Device) {
+        self.state
+            .tensors_mut()
+            .into_iter()
+            .for_each(|tensor| *tensor = tensor.to_device(device.0));
+        (self.device, self.kind) = (device, device.kind(self.settings.precision));
     }
 
     pub fn model(&self) -> Result<Model> {
@@ -150,12 +150,15 @@ impl Learner {
             || self.rules.symmetries().choose(rng).copied().unwrap_or(Symmetry::IDENTITY);
         let picks: Vec<Pick> =
             positions.iter().map(|&(pool, index)| (pool, index, turn())).collect();
-        let (rules, kind) = (self.rules, self.kind);
-        self.step_on_lanes(self.lanes(&picks), progress, |lane| Batch::new(rules, lane, kind))
+        let (rules, kind, device) = (self.rules, self.kind, self.device);
+        self.step_on_lanes(self.lanes(&picks), progress, |lane| {
+            Batch::new(rules, lane, kind, device)
+        })
     }
 
     pub(crate) fn lanes<'a, 'b>(&self, picks: &'a [Pick<'b>]) -> Vec<&'a [Pick<'b>]> {
-        picks.chunks(picks.len().div_ceil(self.settings.threads).max(1)).collect()
+        let lanes = if self.device.is_gpu() { 1 } else { self.settings.threads };
+        picks.chunks(picks.len().div_ceil(lanes).max(1)).collect()
     }
 
     pub(crate) fn step_on_lanes<Lane: Send>(
@@ -198,7 +201,7 @@ impl Learner {
 
     /// The model's losses on every position of `pool`, as played.
     pub fn validate(&self, pool: &Pool) -> Losses {
-        let (rules, layout, kind) = (self.rules, &self.layout, self.kind);
+        let (rules, layout, kind, device) = (self.rules, &self.layout, self.kind, self.device);
         let mut total = Losses::default();
         for first in (0..pool.len()).step_by(self.settings.batch) {
             let indices = first..pool.len().min(first + self.settings.batch);
@@ -210,7 +213,7 @@ impl Learner {
                 .collect();
             let parts = work.into_par_iter().map(|(lane, weights)| {
                 use_one_thread();
-                measure(layout, &weights, kind, &Batch::new(rules, lane, kind)).2
+                measure(layout, &weights, kind, &Batch::new(rules, lane, kind, device)).2
             });
             parts.collect::<Vec<_>>().into_iter().for_each(|losses| total += losses);
         }

@@ -3,6 +3,8 @@
 mod batch;
 pub mod bench;
 mod checkpoint;
+mod device;
+mod inference;
 pub mod job;
 mod learner;
 mod net;
@@ -13,8 +15,12 @@ mod settings;
 pub mod tensorboard;
 
 pub use checkpoint::Checkpoint;
+pub use device::Device;
+pub use inference::TorchNet;
 pub use learner::{Learner, Losses};
-pub use net::TorchNet;
 pub use pool::Pool;
 pub use script::ScriptNet;
 pub use settings::{Optimizer, Precision, Settings};
+
+/// The one libtorch that tch is built for.
+pub const LIBTORCH_VERSION: &str = "2.13.0";

@@ -4,14 +4,12 @@
 
 use std::cell::Cell as Flag;
 
-use inarow_game::{Cell, Position, Rules};
-use inarow_net::{Architecture, Model, ModelError, Network, TensorSpec, Wdl, planes};
+use inarow_game::Rules;
+use inarow_net::{Architecture, Model, ModelError, TensorSpec, planes};
 use inarow_support::seed;
-use ndarray::Array3;
+
 use rand::Rng;
 use tch::{Kind, Tensor};
-
-use crate::batch::{encode_into, planes_tensor};
 
 /// Counts of windows run higher the more stones they lack, so training sees them scaled down.
 /// These are powers of two, and fold into the stem's weights exactly.
@@ -26,7 +24,8 @@ pub(crate) fn use_one_thread() {
 }
 
 pub(crate) fn floats(tensor: &Tensor) -> Vec<f32> {
-    Vec::try_from(tensor.to_kind(Kind::Float).flatten(0, -1)).expect("a flat float tensor")
+    Vec::try_from(tensor.to_kind(Kind::Float).flatten(0, -1).to_device(tch::Device::Cpu))
+        .expect("a flat float tensor")
 }
 
 /// Where each tensor lies in the flat one: the blocks' convolutions, the other weights, the biases.
@@ -182,27 +181,5 @@ impl Layers {
             Tensor::cat(&[mean.flatten(1, -1), max.flatten(1, -1)], 1).to_kind(Kind::Float);
         let hidden = pooled.linear(&self.hidden.0, Some(&self.hidden.1)).relu_();
         (policy, hidden.linear(&self.out.0, Some(&self.out.1)))
-    }
-}
-
-/// A model run by libtorch in f32.
-pub struct TorchNet(Layers);
-
-impl TorchNet {
-    pub fn new(model: &Model) -> TorchNet {
-        let layout = Layout::new(model.architecture());
-        TorchNet(layout.unpack(&layout.flatten(model), Kind::Float))
-    }
-}
-
-impl Network for TorchNet {
-    fn evaluate(&mut self, position: &Position, moves: &[Cell], logits: &mut [f32]) -> Wdl {
-        use_one_thread();
-        let mut planes = Array3::zeros((1, position.rules().cell_count(), planes::COUNT));
-        encode_into(&mut planes, 0, position);
-        let (policy, wdl) = self.0.forward(&planes_tensor(&planes, position.rules(), Kind::Float));
-        let (policy, wdl) = (floats(&policy), floats(&wdl));
-        logits.iter_mut().zip(moves).for_each(|(logit, cell)| *logit = policy[cell.index()]);
-        Wdl::from_logits([wdl[0], wdl[1], wdl[2]])
     }
 }

@@ -26,6 +26,10 @@ impl State {
         State { average: weights.copy(), weights, momentum, variance, steps: 0 }
     }
 
+    pub fn tensors_mut(&mut self) -> [&mut Tensor; 4] {
+        [&mut self.weights, &mut self.momentum, &mut self.variance, &mut self.average]
+    }
+
     pub fn step(
         &mut self,
         gradient: &Tensor,

@@ -1,9 +1,7 @@
 //! Training positions in memory. They are kept as moves, and encoded when a batch is made.
 
-use inarow_data::{GameRecord, Search};
+use inarow_data::GameRecord;
 use inarow_game::{Cell, Outcome, Player};
-
-use crate::Settings;
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -30,32 +28,17 @@ pub struct Pool {
     entries: Vec<Entry>,
 }
 
-/// Settled positions are thinned by a fixed pattern, so that a pool needs no random stream.
-fn is_taken(record: &GameRecord, ply: usize, search: &Search, settings: &Settings) -> bool {
-    let is_settled =
-        search.value.is_some_and(|value| value.abs() == 1.0 || search.policy.len() == 1);
-    let lot = (record.number << 9 | ply as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    !search.policy.is_empty()
-        && (!is_settled || ((lot >> 32) as f64) < settings.settled_share * (1u64 << 32) as f64)
-}
-
 impl Pool {
     /// The memory that `record` takes in a pool, with its places in a shuffled order.
     pub(crate) fn bytes_for(record: &GameRecord) -> usize {
-        let position = |(_, search): (_, &Search)| {
+        let position = |(_, search): (_, &inarow_data::Search)| {
             size_of::<Entry>() + size_of::<usize>() + size_of_val(&search.policy[..])
         };
         size_of_val(&record.moves[..]) + record.positions().map(position).sum::<usize>()
     }
 
-    /// How many positions `add` takes from `record`.
-    pub(crate) fn count(record: &GameRecord, settings: &Settings) -> usize {
-        record.positions().filter(|&(ply, search)| is_taken(record, ply, search, settings)).count()
-    }
-
     /// Value targets run backwards from the result, taking `value_mix` of each search's value.
-    pub fn add(&mut self, record: &GameRecord, settings: &Settings) {
-        let value_mix = settings.value_mix;
+    pub fn add(&mut self, record: &GameRecord, value_mix: f64) {
         let game_start = self.moves.len() as u32;
         self.moves.extend_from_slice(&record.moves);
         let mut value = record.outcome.value_for(Player::at_ply(record.moves.len()));
@@ -63,7 +46,7 @@ impl Pool {
             value = search
                 .value
                 .map_or(-value, |searched| -value + value_mix as f32 * (searched + value));
-            if is_taken(record, record.start() + offset, search, settings) {
+            if !search.policy.is_empty() {
                 self.entries.push(Entry {
                     game_start,
                     policy_start: self.policies.len() as u32,
@@ -75,6 +58,19 @@ impl Pool {
                 self.policies.extend_from_slice(&search.policy);
             }
         }
+    }
+
+    /// Adds the positions of `other` after its own.
+    pub fn append(&mut self, other: &Pool) {
+        let (moves, policies) = (self.moves.len() as u32, self.policies.len() as u32);
+        let moved = |entry: &Entry| Entry {
+            game_start: entry.game_start + moves,
+            policy_start: entry.policy_start + policies,
+            ..*entry
+        };
+        self.entries.extend(other.entries.iter().map(moved));
+        self.moves.extend_from_slice(&other.moves);
+        self.policies.extend_from_slice(&other.policies);
     }
 
     pub fn len(&self) -> usize {
@@ -115,7 +111,7 @@ mod tests {
         let mut record = GameRecord::from_moves(&end, 4, Outcome::Draw, "");
         record.searches[1].value = Some(0.0);
         let mut pool = Pool::default();
-        pool.add(&record, &Settings { value_mix: 0.25, settled_share: 1.0, ..Settings::default() });
+        pool.add(&record, 0.25);
         let targets: Vec<_> =
             (0..pool.len()).map(|i| (pool.sample(i).moves.len(), pool.sample(i).wdl)).collect();
         assert_eq!(

@@ -14,7 +14,7 @@ pub enum Optimizer {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Precision {
-    /// bf16 where the CPU has instructions for it, else f32.
+    /// bf16 on a GPU and where the CPU has instructions for it, else f32.
     Auto,
     Bf16,
     F32,
@@ -36,9 +36,6 @@ pub struct Settings {
     pub value_weight: f64,
     /// The share of the search's value in the value target, at each step back from the result.
     pub value_mix: f64,
-    /// The share of settled positions that is trained on: those that the search proved, or in
-    /// which it saw only one move. The search seldom asks the net about them.
-    pub settled_share: f64,
     /// The model is an average of the weights over about this many steps; 1 turns that off.
     pub average_steps: u64,
     /// A batch is split this many ways, to run side by side. The result depends on this number
@@ -58,7 +55,6 @@ impl Default for Settings {
             batch: 256,
             value_weight: 1.5,
             value_mix: 0.3,
-            settled_share: 1.0,
             average_steps: 30,
             threads: 2,
             precision: Precision::Auto,
@@ -78,7 +74,6 @@ impl Settings {
         within("batch", self.batch, 1..=16_384)?;
         within("value_weight", self.value_weight, 0.0..=100.0)?;
         within("value_mix", self.value_mix, 0.0..=1.0)?;
-        within("settled_share", self.settled_share, 0.01..=1.0)?;
         within("average_steps", self.average_steps, 1..=1_000_000)?;
         within("threads", self.threads, 1..=256)
     }

@@ -1,6 +1,8 @@
 //! `cargo xtask`: everything between a fresh clone and a working program.
 
+mod dist;
 mod libtorch;
+mod licences;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -10,9 +12,10 @@ type Result<T> = std::result::Result<T, String>;
 const USAGE: &str = "\
 Usage: cargo xtask COMMAND
 
-  setup        Find or install libtorch; after it, `cargo build --release` works
+  setup        Find or install libtorch, and print its folder; after it, `cargo build --release` works
   demo         Set up, build, and learn Connect Four for a minute
-  test [ARGS]  Set up, and run the tests; ARGS go to `cargo test`";
+  test [ARGS]  Set up, and run the tests; ARGS go to `cargo test`
+  dist         Set up, and pack a full and a small archive into target/dist";
 
 fn root() -> PathBuf {
     // Cargo sets this when it runs us, so a clone may move after it has been built.
@@ -29,6 +32,36 @@ fn run(command: &mut Command) -> Result<()> {
     }
 }
 
+fn target() -> PathBuf {
+    root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+}
+
+fn output_of(command: &mut Command) -> Result<String> {
+    let program = command.get_program().display().to_string();
+    match command.output().map_err(|error| format!("cannot run {program}: {error}"))? {
+        output if output.status.success() => {
+            Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+        }
+        output => {
+            Err(format!("{program} failed: {}", String::from_utf8_lossy(&output.stderr).trim()))
+        }
+    }
+}
+
+/// Makes the folder for `path`, and then has `fill` write it.
+fn create(path: &Path, fill: impl FnOnce() -> std::io::Result<()>) -> Result<()> {
+    let made = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| fill());
+    made.map_err(|error| format!("cannot write {}: {error}", path.display()))
+}
+
+fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    create(path, || std::fs::write(path, bytes))
+}
+
+fn copy(from: &Path, to: &Path) -> Result<()> {
+    create(to, || std::fs::copy(from, to).map(drop))
+}
+
 fn cargo(arguments: &[&str]) -> Command {
     let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
     // Build scripts watch the variables that cargo set for us, and would run again without them.
@@ -41,7 +74,8 @@ fn cargo(arguments: &[&str]) -> Command {
     command
 }
 
-fn setup() -> Result<()> {
+/// Returns where libtorch is.
+fn setup() -> Result<PathBuf> {
     let has_compiler = std::env::var_os("CXX").is_some()
         || ["c++", "g++", "clang++"].iter().any(|name| which::which(name).is_ok());
     if !has_compiler && !cfg!(windows) {
@@ -50,7 +84,6 @@ fn setup() -> Result<()> {
             .to_owned());
     }
     libtorch::provide(&root())
-        .map(|prefix| eprintln!("libtorch {}: {}", libtorch::VERSION, prefix.display()))
 }
 
 fn demo() -> Result<()> {
@@ -60,9 +93,7 @@ fn demo() -> Result<()> {
         root().join("runs").join(if n == 1 { "demo".to_owned() } else { format!("demo-{n}") })
     });
     let out = folders.find(|folder| !folder.exists()).unwrap_or_default();
-    let program = root()
-        .join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
-        .join("release/inarow");
+    let program = target().join("release/inarow");
     eprintln!("Learning Connect Four for a minute.");
     run(Command::new(program).args(["run", "connect4", "--minutes", "1", "--out"]).arg(out))
 }
@@ -70,10 +101,11 @@ fn demo() -> Result<()> {
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let result = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["setup"] => setup(),
-        ["demo"] => setup().and_then(|()| demo()),
+        ["setup"] => setup().map(|prefix| println!("{}", prefix.display())),
+        ["dist"] => setup().and_then(|prefix| dist::build(&prefix)),
+        ["demo"] => setup().and_then(|_| demo()),
         ["test", ref rest @ ..] => {
-            setup().and_then(|()| run(cargo(&["test", "--release", "--workspace"]).args(rest)))
+            setup().and_then(|_| run(cargo(&["test", "--release", "--workspace"]).args(rest)))
         }
         ["help" | "--help" | "-h"] => {
             println!("{USAGE}");

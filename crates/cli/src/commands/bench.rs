@@ -128,7 +128,7 @@ fn libtorch_work(
     use inarow_train::{Learner, Pool, bench};
 
     let (settings, mut pool) = (inarow_train::Settings::default(), Pool::default());
-    games.iter().for_each(|game| pool.add(game, &settings));
+    games.iter().for_each(|game| pool.add(game, settings.value_mix));
     let (mut labels, mut cases): (Vec<_>, Vec<_>) =
         bench::inference(model, rules, &pool).into_iter().unzip();
     let trial = rates(&mut cases, each / 10)?;

@@ -5,14 +5,21 @@ mod analyze;
 mod bench;
 mod book;
 mod dataset;
+pub mod device;
+mod doctor;
 mod engines;
+mod manual;
 mod model;
 mod openings;
 mod perft;
+mod play;
 mod rate;
-mod run;
+pub mod run;
 mod selfplay;
+mod serve;
+pub mod slurm;
 mod solve;
+mod sweep;
 mod tournament;
 mod train;
 
@@ -30,6 +37,12 @@ use crate::console;
 pub enum Command {
     /// Learn a game from scratch: self-play, training and rating, with a report
     Run(run::Arguments),
+    /// Compare settings of a run over several seeds, at equal cost
+    Sweep(sweep::Arguments),
+    /// Play and analyse in a browser
+    Serve(serve::Arguments),
+    /// Play against an engine in the terminal
+    Play(play::Arguments),
     /// Let an engine play itself, and save the games as a dataset
     Selfplay(selfplay::Arguments),
     /// Train a net on datasets
@@ -60,12 +73,18 @@ pub enum Command {
     Perft(perft::Arguments),
     /// Measure the speed of inference, search and training
     Bench(bench::Arguments),
+    /// Check the CPU path, threads, libtorch and CUDA
+    Doctor(doctor::Arguments),
+    /// Print a script that completes these commands in a shell
+    Completions(manual::Completions),
+    /// Write the man pages
+    Man(manual::Man),
 }
 
 impl Command {
     /// Whether it watches for Ctrl-C, to leave its files in order. The others just end.
     pub fn stops_cleanly(&self) -> bool {
-        !matches!(self, Command::Perft(_) | Command::Bench(_) | Command::Rate(_))
+        !matches!(self, Command::Perft(_) | Command::Bench(_) | Command::Rate(_) | Command::Play(_))
     }
 
     pub fn run(self) -> Result<()> {
@@ -85,6 +104,12 @@ impl Command {
             Command::Engines(arguments) => arguments.run(),
             Command::Perft(arguments) => arguments.run(),
             Command::Bench(arguments) => arguments.run(),
+            Command::Sweep(arguments) => arguments.run(),
+            Command::Serve(arguments) => arguments.run(),
+            Command::Play(arguments) => arguments.run(),
+            Command::Doctor(arguments) => arguments.run(),
+            Command::Completions(arguments) => arguments.run(),
+            Command::Man(arguments) => arguments.run(),
         }
     }
 }

@@ -72,7 +72,7 @@ impl Arguments {
                 let position =
                     Position::from_moves(rules, &positions[number]).map_err(Error::failed)?;
                 let row =
-                    self.solve(solver.as_mut().map_err(|error| Error::failed(error))?, &position);
+                    self.solve(solver.as_mut().map_err(Error::failed)?, &position);
                 stop::check().map(|()| (position, row))
             },
             |_, (position, row)| {

@@ -69,6 +69,9 @@ pub struct Arguments {
     /// Leaves out shards that cannot be read, and names them
     #[arg(long)]
     skip_damaged: bool,
+    /// Where to train
+    #[arg(long, value_enum, default_value = "cpu")]
+    device: super::device::DeviceName,
 }
 
 #[cfg(not(feature = "torch"))]
@@ -113,6 +116,7 @@ impl Arguments {
         use crate::console;
 
         let (config, dataset) = (self.config()?, inarow_data::Dataset::open(&self.data)?);
+        let device = self.device.find()?;
         let init = self.init.as_deref().map(inarow_engines::read_model).transpose()?;
         let mut job = Job::open(&dataset, &config, init, &self.out, |damage| {
             if !self.skip_damaged {
@@ -121,6 +125,7 @@ impl Arguments {
             console::note(&format!("warning: skipped {damage}"));
             Ok(())
         })?;
+        job.move_to(device);
         let (training, validation) = job.positions();
         console::note(&format!(
             "{} positions to train on, and {} held out.",

@@ -9,14 +9,21 @@ use inarow_support::config::{Layers, within};
 use inarow_support::{Error, Result};
 use serde::{Deserialize, Serialize};
 
+use super::schedule::Budget;
+
 macro_rules! preset {
     ($name:literal) => {
         ($name, include_str!(concat!("../../../../configs/", $name, ".toml")))
     };
 }
 
-const PRESETS: [(&str, &str); 4] =
-    [preset!("tictactoe"), preset!("connect4"), preset!("gomoku"), preset!("renju")];
+const PRESETS: [(&str, &str); 5] = [
+    preset!("tictactoe"),
+    preset!("connect4"),
+    preset!("gomoku"),
+    preset!("renju"),
+    preset!("textbook"),
+];
 
 /// docs/run.md explains each key.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -25,9 +32,11 @@ const PRESETS: [(&str, &str); 4] =
 pub struct Config {
     pub game: Rules,
     pub seed: u64,
-    /// The run ends at whichever of these two comes first; 0 is no limit.
+    /// The run ends at whichever of these four comes first; 0 is no limit.
     pub minutes: f64,
     pub generations: u64,
+    pub total_games: u64,
+    pub total_evaluations: u64,
     /// A model to start from; empty for random weights.
     pub init: String,
     pub net: Architecture,
@@ -36,6 +45,7 @@ pub struct Config {
     pub train: inarow_train::Settings,
     pub(crate) rating: Rating,
     pub(crate) keep: Keep,
+    pub slurm: inarow_slurm::Settings,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -49,6 +59,8 @@ pub(crate) struct SelfPlay {
     pub balance: usize,
     pub temperature: f64,
     pub temperature_plies: usize,
+    /// Games in flight on each thread through libtorch; 0 is the int8 path.
+    pub batch: usize,
     #[serde(flatten)]
     pub search: Search,
 }
@@ -105,6 +117,8 @@ impl Default for Config {
             seed: 0,
             minutes: 3.0,
             generations: 0,
+            total_games: 0,
+            total_evaluations: 0,
             init: String::new(),
             net: Architecture::default(),
             selfplay: SelfPlay::default(),
@@ -112,6 +126,7 @@ impl Default for Config {
             train: inarow_train::Settings::default(),
             rating: Rating::default(),
             keep: Keep::default(),
+            slurm: Default::default(),
         }
     }
 }
@@ -126,6 +141,7 @@ impl Default for SelfPlay {
             balance: 1,
             temperature: 0.0,
             temperature_plies: 1000,
+            batch: 0,
             search: Search::default(),
         }
     }
@@ -201,6 +217,7 @@ impl SelfPlay {
         within("growth", self.growth, 1.0..=10.0)?;
         within("most_games", self.most_games, 1..=10_000_000)?;
         within("the most random plies", self.random_plies[1], self.random_plies[0]..=484)?;
+        within("the self-play batch", self.batch, 0..=16_384)?;
         within("balance", self.balance, 1..=1000)?;
         within("temperature", self.temperature, 0.0..=100.0)?;
         self.search.check()
@@ -248,10 +265,22 @@ impl Config {
             _ => Config {
                 minutes: minutes.unwrap_or(0.0),
                 generations: generations.unwrap_or(0),
+                total_games: 0,
+                total_evaluations: 0,
                 ..self
             },
         };
         config.check().map_err(Error::Usage).map(|()| config)
+    }
+
+    pub(super) fn budget(&self) -> Budget {
+        let Config { minutes, generations, total_games, total_evaluations, .. } = *self;
+        Budget { minutes, generations, total_games, total_evaluations }
+    }
+
+    /// Without what may change from one sitting to the next, as it changes nothing that is learned.
+    pub(super) fn lasting(&self) -> Config {
+        Config { keep: Keep::default(), slurm: Default::default(), ..self.clone() }
     }
 
     /// Says what is out of range.
@@ -266,6 +295,6 @@ impl Config {
         within("the rating's sims", self.rating.sims, 0..=1_000_000)?;
         within("the rating's games", self.rating.games, 0.0..=100.0)?;
         within("checkpoints_every", self.keep.checkpoints_every, 1..=1_000_000)?;
-        self.selfplay.check().and(self.net.check()).and(self.train.check())
+        self.selfplay.check().and(self.net.check()).and(self.train.check()).and(self.slurm.check())
     }
 }

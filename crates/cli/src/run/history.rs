@@ -4,6 +4,7 @@ use inarow_train::Losses;
 use serde::{Deserialize, Serialize};
 
 use super::Config;
+use super::schedule::Schedule;
 
 /// Totals of one generation's games.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -32,16 +33,6 @@ pub(crate) struct Generation {
     pub policy_error: Option<f64>,
 }
 
-/// One budget, over which the learning rate runs its course.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Schedule {
-    pub from_generation: u64,
-    pub from_seconds: f64,
-    pub minutes: f64,
-    pub generations: u64,
-    pub ran_out_of_time: bool,
-}
-
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct History {
     /// The config without its budget, and with the hash of its first model in place of the path.
@@ -51,33 +42,14 @@ pub(crate) struct History {
     pub seconds: f64,
 }
 
-impl Schedule {
-    /// Infinite without a time limit.
-    pub fn end_seconds(&self) -> f64 {
-        if self.minutes > 0.0 { 60.0 * self.minutes } else { f64::INFINITY }
-    }
-
-    /// From 0 to 1; always 0 without a time limit.
-    pub fn share_of_time(&self, seconds: f64) -> f64 {
-        ((seconds - self.from_seconds) / (self.end_seconds() - self.from_seconds).max(1e-9))
-            .clamp(0.0, 1.0)
-    }
-
-    /// The share of the planned games that `generations` have played; 0 without a limit on them.
-    pub fn share_of_games(&self, config: &Config, generations: u64) -> f64 {
-        let games = |until| {
-            (self.from_generation + 1..=until)
-                .map(|number| config.selfplay.games_in(number))
-                .sum::<u64>()
-        };
-        games(generations.min(self.generations)) as f64 / games(self.generations).max(1) as f64
-    }
-}
-
 impl History {
     /// The number of the newest checkpoint.
     pub fn latest(&self) -> u64 {
         self.generations.len().saturating_sub(1) as u64
+    }
+
+    pub fn played(&self) -> Vec<Played> {
+        self.generations.iter().map(|generation| generation.played).collect()
     }
 
     pub fn total(&self, of: fn(&Generation) -> f64) -> f64 {

@@ -4,10 +4,12 @@
 //! is written again, the same, when the run goes on.
 
 mod config;
+mod games;
 mod history;
 mod ladder;
 mod output;
 mod replay;
+mod schedule;
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -15,16 +17,18 @@ use std::time::Instant;
 
 use inarow_data::solved::Solved;
 use inarow_engines::{Blueprint, Registry, read_model};
-use inarow_selfplay::{Job, Part, Recipe};
+
 use inarow_support::config::{check_unchanged, to_toml};
 use inarow_support::files::{self, Lock};
 use inarow_support::{Error, Result, seed, stop};
-use inarow_train::{Checkpoint, Learner};
+use inarow_train::{Checkpoint, Device, Learner};
 
 pub use config::Config;
-use history::{Generation, History, Schedule};
+pub use games::NextGames;
+use history::{Generation, History};
 use ladder::Ladder;
 use replay::Window;
+use schedule::{Budget, Schedule};
 
 use crate::accuracy;
 
@@ -51,6 +55,7 @@ pub struct Run {
     folder: PathBuf,
     registry: Registry,
     learner: Learner,
+    device: Device,
     history: History,
     window: Window,
     ladder: Ladder,
@@ -104,7 +109,7 @@ impl Run {
     pub fn open(config: &Config, command: &str, folder: &Path) -> Result<Run> {
         let (started, registry) = (Instant::now(), crate::registry());
         config.check().map_err(Error::Usage)?;
-        if config.minutes == 0.0 && config.generations == 0 {
+        if config.budget() == Budget::default() {
             return Err(Error::usage("a run needs a limit above zero: --minutes or --generations"));
         }
         let rungs = ladder::prepare_rungs(config, &registry)?;
@@ -119,10 +124,8 @@ impl Run {
             None => Learner::new(config.game, config.net, &config.train, config.seed)?,
         };
         let identity = Config {
-            minutes: 0.0,
-            generations: 0,
             init: init.map(|init| init.1).unwrap_or_default(),
-            ..config.clone()
+            ..config.lasting().with_budget(Some(0.0), None)?
         };
 
         files::check_owned(folder, STATE_FILE, "a run")?;
@@ -136,24 +139,16 @@ impl Run {
         };
         if let Some(checkpoint) = Checkpoint::load(&state)? {
             history = checkpoint.progress()?;
-            // What is kept changes nothing that is learned.
-            check_unchanged(
-                folder,
-                &Config { keep: identity.keep.clone(), ..history.identity.clone() },
-                &identity,
-            )?;
+            check_unchanged(folder, &history.identity, &identity)?;
             checkpoint.restore(&mut learner)?;
         }
-        if history.schedules.last().is_none_or(|last| {
-            (last.minutes, last.generations) != (config.minutes, config.generations)
-        }) {
-            let Config { minutes, generations, .. } = config;
-            let ran_out_of_time = minutes > 0.0 && 60.0 * minutes <= history.seconds;
+        let budget = config.budget();
+        if history.schedules.last().is_none_or(|last| last.budget != budget) {
+            let ran_out_of_time = budget.minutes > 0.0 && 60.0 * budget.minutes <= history.seconds;
             history.schedules.push(Schedule {
                 from_generation: history.latest(),
                 from_seconds: history.seconds,
-                minutes,
-                generations,
+                budget,
                 ran_out_of_time,
             });
         }
@@ -165,19 +160,26 @@ impl Run {
         let (ladder, clock) =
             (Ladder::open(folder, &config, rungs)?, Clock { earlier: history.seconds, started });
         let (command, folder, window) = (command.to_owned(), folder.to_owned(), Window::default());
-        Ok(Run {
+        let mut run = Run {
             config,
             command,
             folder,
             registry,
             learner,
+            device: Device::CPU,
             history,
             window,
             ladder,
             solved,
             clock,
             _lock,
-        })
+        };
+        if run.history.generations.is_empty() {
+            run.commit(Generation::default())?;
+        } else if !checkpoint_path(&run.folder, run.generation()).exists() {
+            run.write_checkpoint(run.generation())?;
+        }
+        Ok(run)
     }
 
     /// The number of the newest checkpoint.
@@ -186,36 +188,56 @@ impl Run {
     }
 
     fn schedule(&self) -> Schedule {
-        self.history.schedules[self.history.schedules.len() - 1].clone()
+        self.history.schedules[self.history.schedules.len() - 1]
     }
 
+    /// Whether the budget is spent.
     pub fn is_finished(&self) -> bool {
-        let schedule = self.schedule();
-        schedule.ran_out_of_time || (1..=self.generation()).contains(&schedule.generations)
+        self.schedule().is_spent(&self.history.played())
+    }
+
+    /// Whether the newest generation has been rated, and the files for people tell of it.
+    pub fn is_reported(&self) -> bool {
+        self.history.generations.last().is_some_and(|generation| generation.is_rated)
+    }
+
+    /// For training and for batched self-play. A run opens on the CPU.
+    pub fn move_to(&mut self, device: Device) {
+        self.learner.move_to(device);
+        self.device = device;
     }
 
     /// Works on the current rayon pool until the budget is spent.
     pub fn learn(&mut self, listener: impl Fn(Event) + Sync) -> Result<()> {
-        if self.history.generations.is_empty() {
-            self.commit(Generation::default())?;
+        self.report_generation(&listener)?;
+        while !self.is_finished() {
+            self.advance(0.0, &listener)?;
+            self.report_generation(&listener)?;
         }
-        loop {
-            let path = checkpoint_path(&self.folder, self.generation());
-            if !path.exists() {
-                self.write_checkpoint(self.generation())?;
-            }
-            files::publish(
-                &self.folder.join("model.safetensors"),
-                files::read(&path, inarow_net::Model::LARGEST_FILE_MB)?,
-            )?;
-            self.rate(&listener)?;
-            self.prune()?;
-            listener(Event::Generation(&self.publish()?));
-            if self.is_finished() {
-                return Ok(());
-            }
-            self.advance(&listener)?;
+        Ok(())
+    }
+
+    /// Learns one generation at most, for whose `NextGames` others have spent `seconds`.
+    pub fn learn_once(&mut self, seconds: f64, listener: impl Fn(Event) + Sync) -> Result<()> {
+        self.report_generation(&listener)?;
+        if self.is_finished() {
+            return Ok(());
         }
+        self.clock.earlier += seconds;
+        self.advance(seconds, &listener)?;
+        self.report_generation(&listener)
+    }
+
+    fn report_generation(&mut self, listener: Listener) -> Result<()> {
+        let path = checkpoint_path(&self.folder, self.generation());
+        files::publish(
+            &self.folder.join("model.safetensors"),
+            files::read(&path, inarow_net::Model::LARGEST_FILE_MB)?,
+        )?;
+        self.rate(listener)?;
+        self.prune()?;
+        listener(Event::Generation(&self.publish()?));
+        self.save()
     }
 
     fn save(&mut self) -> Result<()> {
@@ -228,7 +250,7 @@ impl Run {
         model.set_note("command", &self.command);
         model.set_note(
             "config",
-            to_toml(&Config { init: self.history.identity.init.clone(), ..self.config.clone() })?,
+            to_toml(&Config { init: self.history.identity.init.clone(), ..self.config.lasting() })?,
         );
         model.set_note("generation", generation);
         model.set_note("games", self.history.total(|generation| generation.played.games as f64));
@@ -242,10 +264,10 @@ impl Run {
     }
 
     /// Plays and trains one generation.
-    fn advance(&mut self, listener: Listener) -> Result<()> {
+    fn advance(&mut self, seconds_elsewhere: f64, listener: Listener) -> Result<()> {
         let (schedule, clock, number) = (self.schedule(), self.clock, self.generation() + 1);
         let last = self.history.generations[number as usize - 1].clone();
-        let started = clock.now();
+        let started = clock.now() - seconds_elsewhere;
         // Time is kept back for the last rating, and the rest is shared as it was last time.
         let end = schedule.end_seconds()
             - (1.5 * last.rating_seconds + 0.05).min(0.1 * schedule.end_seconds());
@@ -253,18 +275,16 @@ impl Run {
         let selfplay_share = if number > 1 { last.selfplay_seconds / cost } else { 0.3 };
         // A generation that would leave only a stub of time takes that too.
         let is_last = left < 1.6 * cost * self.config.selfplay.growth;
-        let games = self.config.selfplay.games_in(number) * if is_last { 3 } else { 1 };
-        let cut_short = self.play(number, games, started + selfplay_share * left, listener)?;
+        let mut games = NextGames::new(&self.folder, &self.history)?;
+        if is_last && games.count == self.config.selfplay.games_in(number) {
+            games.count *= 3;
+        }
+        let cut_short = self.play(&games, started + selfplay_share * left, listener)?;
         let played = self.window.load(&self.folder, &self.config, number)?;
         let selfplay_seconds = clock.now() - started;
 
-        let positions: Vec<_> = self
-            .history
-            .generations
-            .iter()
-            .map(|g| g.played.positions)
-            .chain([played.positions])
-            .collect();
+        let all_played = [self.history.played(), vec![played]].concat();
+        let positions: Vec<_> = all_played.iter().map(|played| played.positions).collect();
         let pools = self.window.slide(&self.folder, &self.config, &positions)?;
         let steps = (self.config.replay.uses * played.positions as f64
             / self.config.train.batch as f64)
@@ -275,8 +295,8 @@ impl Run {
             window: pools.iter().map(|pool| pool.len() as u64).sum(),
             ..Generation::default()
         };
-        let [from, to] =
-            [number - 1, number].map(|done| schedule.share_of_games(&self.config, done));
+        let [from, to] = [number - 1, number]
+            .map(|done| schedule.share_of_work(&self.config, &all_played[..=done as usize]));
         for step in (0..steps).take_while(|&step| step == 0 || clock.now() < end) {
             stop::check()?;
             let progress = (from + (to - from) * step as f64 / steps as f64)
@@ -297,31 +317,18 @@ impl Run {
     }
 
     /// Returns whether the clock reached `until`.
-    fn play(&self, number: u64, games: u64, until: f64, listener: Listener) -> Result<bool> {
-        let (config, schedule, clock) = (&self.config, self.schedule(), self.clock);
-        let engine = checkpoint_engine(
-            &self.registry,
-            &self.folder,
-            config,
-            &config.selfplay.search.engine(),
-            number - 1,
-        )?;
-        let mut recipe = Recipe::new(config.game);
-        (recipe.seed, recipe.generation) = (config.seed, number);
-        (recipe.random_plies, recipe.balance) =
-            (config.selfplay.random_plies, config.selfplay.balance);
-        (recipe.temperature, recipe.temperature_plies) =
-            (config.selfplay.temperature as f32, config.selfplay.temperature_plies);
-        let before = schedule.share_of_games(config, number - 1);
-        Job::open(&recipe, &engine, games, Part::WHOLE, &shard_folder(&self.folder, number))?.run(
-            || {
+    fn play(&self, games: &NextGames, until: f64, listener: Listener) -> Result<bool> {
+        let (schedule, clock) = (self.schedule(), self.clock);
+        let before = schedule.share_of_work(&self.config, &self.history.played());
+        for part in games.unfinished_parts(1)? {
+            games.play(part, 1, self.device, || {
                 listener(Event::Progress(
                     before.max(schedule.share_of_time(clock.now())),
                     "self-play",
                 ));
                 if clock.now() < until { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-            },
-        )?;
+            })?;
+        }
         Ok(clock.now() >= until)
     }
 
@@ -333,7 +340,9 @@ impl Run {
         let (started, spent) =
             (clock.now(), self.history.total(|generation| generation.rating_seconds));
         listener(Event::Progress(
-            schedule.share_of_games(&self.config, number).max(schedule.share_of_time(started)),
+            schedule
+                .share_of_work(&self.config, &self.history.played())
+                .max(schedule.share_of_time(started)),
             "rating",
         ));
         let mut policy_error = None;
@@ -366,7 +375,7 @@ impl Run {
         let generation = &mut self.history.generations[number as usize];
         (generation.policy_error, generation.rating_seconds, generation.is_rated) =
             (policy_error, clock.now() - started, true);
-        self.save()
+        Ok(())
     }
 
     fn prune(&self) -> Result<()> {

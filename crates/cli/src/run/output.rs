@@ -85,12 +85,10 @@ impl Run {
 
     fn config_text(&self) -> Result<String> {
         let notes = self.history.schedules.iter().map(|schedule| {
+            let budget = to_toml(&schedule.budget).unwrap_or_default().trim().replace('\n', ", ");
             format!(
-                "# Schedule from generation {} at {:.0} s: minutes = {}, generations = {}\n",
-                schedule.from_generation,
-                schedule.from_seconds,
-                schedule.minutes,
-                schedule.generations
+                "# Schedule from generation {} at {:.0} s: {budget}\n",
+                schedule.from_generation, schedule.from_seconds
             )
         });
         Ok(notes.collect::<String>() + &to_toml(&self.config)?)

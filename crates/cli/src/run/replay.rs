@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use inarow_data::Dataset;
+use inarow_data::{Dataset, GameRecord};
 use inarow_game::{Outcome, Player};
 use inarow_support::{Error, Result, parallel};
 use inarow_train::Pool;
@@ -11,10 +11,24 @@ use inarow_train::Pool;
 use super::history::Played;
 use super::{Config, shard_folder};
 
+/// Few enough for a pool's 32-bit offsets on the largest board.
+const GAMES_PER_POOL: usize = 16_384;
+
 #[derive(Default)]
 pub(super) struct Window(BTreeMap<u64, Vec<Pool>>);
 
 impl Played {
+    fn of(record: &GameRecord) -> Played {
+        Played {
+            games: 1,
+            positions: record.positions().count() as u64,
+            moves: record.moves.len() as u64,
+            evaluations: record.evaluations,
+            first_wins: (record.outcome == Outcome::Win(Player::First)).into(),
+            draws: (record.outcome == Outcome::Draw).into(),
+        }
+    }
+
     fn plus(self, other: Played) -> Played {
         Played {
             games: self.games + other.games,
@@ -49,8 +63,7 @@ impl Window {
     pub fn load(&mut self, folder: &Path, config: &Config, generation: u64) -> Result<Played> {
         let dataset = Dataset::open(&[shard_folder(folder, generation)])?;
         let read = |_: &mut (), shard: usize| {
-            let (mut pool, mut played, path) =
-                (Pool::default(), Played::default(), &dataset.shards()[shard]);
+            let (mut games, path) = (Vec::new(), &dataset.shards()[shard]);
             dataset.read_shard(path, |record| {
                 if record.rules != config.game {
                     return Err(Error::in_file(
@@ -58,24 +71,24 @@ impl Window {
                         format!("holds {}, and the run plays {}", record.rules, config.game),
                     ));
                 }
-                let before = pool.len();
-                pool.add(&record, &config.train);
-                played = played.plus(Played {
-                    games: 1,
-                    positions: (pool.len() - before) as u64,
-                    moves: record.moves.len() as u64,
-                    evaluations: record.evaluations,
-                    first_wins: (record.outcome == Outcome::Win(Player::First)).into(),
-                    draws: (record.outcome == Outcome::Draw).into(),
-                });
+                let mut pool = Pool::default();
+                pool.add(&record, config.train.value_mix);
+                games.push((record.number, pool, Played::of(&record)));
                 Ok(())
             })?;
-            Ok((pool, played))
+            Ok(games)
         };
-        let (pools, counts): (Vec<_>, Vec<_>) =
-            parallel::collect(dataset.shards().len(), || (), read)?.into_iter().unzip();
-        self.0.insert(generation, pools);
-        Ok(counts.into_iter().fold(Played::default(), Played::plus))
+        let mut games: Vec<_> =
+            parallel::collect(dataset.shards().len(), || (), read)?.into_iter().flatten().collect();
+        // What training draws must not depend on how the games were split into shards.
+        games.sort_by_key(|game| game.0);
+        let pools = games.chunks(GAMES_PER_POOL).map(|games| {
+            let mut pool = Pool::default();
+            games.iter().for_each(|game| pool.append(&game.1));
+            pool
+        });
+        self.0.insert(generation, pools.collect());
+        Ok(games.iter().map(|game| game.2).fold(Played::default(), Played::plus))
     }
 
     /// Holds exactly the generations that the rule names, after these `positions`.

@@ -1,12 +1,19 @@
 //! The `inarow` command, as users run it.
 
 mod analysis;
+#[cfg(feature = "torch")]
+mod cluster;
 mod datasets;
 #[cfg(feature = "torch")]
 mod kills;
 #[cfg(feature = "torch")]
 mod learning;
+mod playing;
+mod rooms;
+mod server;
 mod stored;
+#[cfg(feature = "torch")]
+mod sweeps;
 mod tournaments;
 
 use std::path::PathBuf;

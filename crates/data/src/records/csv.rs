@@ -1,5 +1,6 @@
 //! Move lists: a `moves` column, and optionally `game`, `result`, `reason`, `start`, `first`, `second`.
 
+use std::io::Read;
 use std::path::Path;
 
 use inarow_game::{Outcome, Position, Rules};
@@ -9,11 +10,12 @@ use inarow_support::table::{Row, TableReader};
 use super::ForeignGame;
 
 pub(super) fn read(
+    source: impl Read + Send + 'static,
     path: &Path,
     asked: Option<Rules>,
     visit: &mut dyn FnMut(Result<ForeignGame>) -> Result<()>,
 ) -> Result<()> {
-    let mut table = TableReader::open(path, &["moves"])?;
+    let mut table = TableReader::new(source, path, &["moves"])?;
     let columns =
         table.columns(["moves", "game", "result", "reason", "start", "first", "second", "engine"]);
     while let Some(row) = table.next_row()? {

@@ -1,7 +1,9 @@
+use std::fs::File;
+use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use inarow_game::{Position, Rules};
-use inarow_support::{Error, Result, files, stop, text};
+use inarow_support::{Error, IoContext, Result, files, stop, text};
 
 use super::{ForeignGame, csv, piskvork, sgf};
 use crate::{GAMES_PER_SHARD, GameRecord, SHARD_SUFFIX, ShardWriter};
@@ -16,18 +18,35 @@ pub fn read_file(
     asked: Option<Rules>,
     mut visit: impl FnMut(Result<ForeignGame>) -> Result<()>,
 ) -> Result<()> {
-    let text = || text::read(path, LARGEST_RECORD_MB);
-    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("psq") => visit(piskvork::read_psq(path, &text()?, asked)),
-        Some("rec") => visit(piskvork::read_rec(path, &text()?, asked)),
-        Some("sgf") => sgf::read(
+    match ending(path).as_str() {
+        "psq" | "rec" => read_text(path, &text::read(path, LARGEST_RECORD_MB)?, asked, visit),
+        "sgf" => read_text(
             path,
             &text::read_declared(path, LARGEST_RECORD_MB, declared_encoding)?,
             asked,
-            &mut visit,
+            visit,
         ),
-        _ => csv::read(path, asked, &mut visit),
+        _ => csv::read(File::open(path).reading(path)?, path, asked, &mut visit),
     }
+}
+
+/// The same for a file's text. `path` only gives its name.
+pub fn read_text(
+    path: &Path,
+    text: &str,
+    asked: Option<Rules>,
+    mut visit: impl FnMut(Result<ForeignGame>) -> Result<()>,
+) -> Result<()> {
+    match ending(path).as_str() {
+        "psq" => visit(piskvork::read_psq(path, text, asked)),
+        "rec" => visit(piskvork::read_rec(path, text, asked)),
+        "sgf" => sgf::read(path, text, asked, &mut visit),
+        _ => csv::read(Cursor::new(text.to_owned()), path, asked, &mut visit),
+    }
+}
+
+fn ending(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
 /// The value of an SGF file's `CA`.

@@ -7,7 +7,7 @@ mod sgf;
 
 use inarow_game::{Cell, Outcome, Position, Rules, WinRule};
 
-pub use import::{Imported, import, read_file};
+pub use import::{Imported, import, read_file, read_text};
 pub use piskvork::write_psq;
 pub use sgf::to_sgf;
 

@@ -41,6 +41,7 @@ struct Allowance {
 fn allowance(options: &Options, limits: &Limits) -> Allowance {
     let (nodes, depth) = (options.nodes.or(limits.nodes), options.depth.or(limits.depth));
     let a_move = options.move_time.into_iter().chain(limits.move_time).min();
+    let a_move = a_move.map(|time| time.min(limits.longest_time.unwrap_or(time)));
     let is_clock = a_move.is_some() || limits.game_time.is_some();
     let otherwise = match (nodes, depth) {
         (None, None) => DEFAULT_MOVE_TIME,
@@ -51,7 +52,9 @@ fn allowance(options: &Options, limits: &Limits) -> Allowance {
         }
     };
     // Never zero, which Rapfi takes for "no limit" and the protocol for "at once".
-    let turn = a_move.or(limits.game_time).unwrap_or(otherwise);
+    let turn = a_move
+        .or(limits.game_time)
+        .unwrap_or(otherwise.min(limits.longest_time.unwrap_or(otherwise)));
     let mut info = vec![
         format!("timeout_turn {}", turn.as_millis().clamp(1, UNLIMITED_MS)),
         format!("timeout_match {}", limits.game_time.map_or(0, |time| time.as_millis())),

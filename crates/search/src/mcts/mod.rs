@@ -4,6 +4,7 @@ mod gumbel;
 mod result;
 mod select;
 mod settings;
+mod threads;
 mod tree;
 
 use inarow_game::{Cell, Outcome, Position, Rules, Tactic};

@@ -20,7 +20,14 @@ pub(super) fn puct(parent: &Node, children: &[Node], settings: &Settings) -> usi
     let unvisited = parent.mean - settings.first_play_reduction * visited_prior.sqrt();
     let reach = settings.exploration * (parent.visits.max(1) as f32).sqrt();
     best_by(children, |child| {
-        child.move_value().unwrap_or(unvisited) + reach * child.prior / (1 + child.visits) as f32
+        let (mut value, mut visits) =
+            (child.move_value().unwrap_or(unvisited), child.visits as f32);
+        // Each evaluation under way counts as a loss, which sends the other threads elsewhere.
+        if child.pending > 0 {
+            visits += f32::from(child.pending);
+            value -= (value + 1.0) * f32::from(child.pending) / visits;
+        }
+        value + reach * child.prior / (1.0 + visits)
     })
 }
 

@@ -22,6 +22,8 @@ pub(super) struct Node {
     pub proof: Option<Proof>,
     /// Whether some moves were left out of the children for being unlikely.
     pub partial: bool,
+    /// Evaluations under way at or below it, on other threads.
+    pub pending: u8,
     first_child: u32,
     child_count: u16,
 }

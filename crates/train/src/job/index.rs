@@ -69,7 +69,7 @@ impl Index {
                     piece.bytes += Pool::bytes_for(&record);
                 }
                 counted[usize::from(is_held_out(&record, config))] +=
-                    Pool::count(&record, &config.train) as u64;
+                    record.positions().count() as u64;
                 Ok(())
             });
             match read {
@@ -142,7 +142,7 @@ impl Index {
                         "changed during training",
                     ));
                 } else if is_held_out(&record, config) == held_out {
-                    pool.add(&record, &config.train);
+                    pool.add(&record, config.train.value_mix);
                 }
             }
         }

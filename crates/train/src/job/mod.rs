@@ -14,7 +14,7 @@ use inarow_support::{Error, Result, seed, stop};
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
-use crate::{Checkpoint, Learner, Losses, Pool, Settings, tensorboard};
+use crate::{Checkpoint, Device, Learner, Losses, Pool, Settings, tensorboard};
 use index::Index;
 
 const SAVE_EVERY: Duration = Duration::from_secs(10);
@@ -189,6 +189,11 @@ impl Job {
             job.progress.schedules.push((job.epochs_done(), job.config.epochs));
         }
         Ok(job)
+    }
+
+    /// A job starts on the CPU, and may go on on any device.
+    pub fn move_to(&mut self, device: Device) {
+        self.learner.move_to(device);
     }
 
     /// The training and the validation positions.

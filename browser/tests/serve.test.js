@@ -1,0 +1,143 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { gzipSync } from "node:zlib";
+import { folder, inarow, open, overflows, serve } from "./harness.js";
+
+const url = await serve();
+const sees = (page, selector, text) => page.locator(selector, { hasText: text }).waitFor();
+const stones = (page, count, board = "#board") =>
+  page.waitForFunction(([selector, count]) => document.querySelectorAll(selector).length === count, [`${board} .stone`, count]);
+
+/** The middle of a cell on the screen, counted from the top left. */
+const spot = (page, column, row, board = "#board") =>
+  page.locator(`${board} svg`).evaluate((svg, [x, y]) => {
+    const point = new DOMPoint(20 * x + 10, 20 * y + 10).matrixTransform(svg.getScreenCTM());
+    return [point.x, point.y];
+  }, [column, row]);
+
+async function paste(page, moves) {
+  await page.locator("details").evaluate((details) => (details.open = true));
+  await page.fill("#pasted", moves);
+  await page.press("#pasted", "Enter");
+}
+
+test("a game against the net: preview, reply, undo, reload and a new game", async () => {
+  const page = await open(url);
+  await sees(page, "#status", "Your move, as Red");
+  await page.selectOption("#level", "easy");
+  await page.mouse.move(...(await spot(page, 3, 0)));
+  assert.equal(await page.locator("#board [data-cell]:has(.ghost)").getAttribute("data-cell"), "3");
+  await page.mouse.click(...(await spot(page, 3, 0)));
+  await page.locator("#status.thinking").waitFor();
+  await stones(page, 2);
+  await page.reload();
+  await stones(page, 2);
+  await page.click("#undo");
+  await stones(page, 0);
+  await page.click("#swap");
+  await sees(page, "#status", "Your move, as Yellow");
+  await page.click("#new");
+  await page.locator("#status.thinking").waitFor();
+  await stones(page, 1);
+  assert.equal(await page.inputValue("#level"), "easy");
+  await page.click("#play [data-rules]");
+  await sees(page, "#rules", "4 or more in a row");
+});
+
+test("a game lost by keyboard shows its line and goes into the tally", async () => {
+  const page = await open(url);
+  await sees(page, "#status", "Your move");
+  await page.selectOption("#game", "tictactoe");
+  await sees(page, "#status", "as X");
+  await page.selectOption("#player1", "perfect");
+  // a1 is answered in the centre, a2 on a3, and b1 leaves the diagonal open.
+  for (const [turn, keys] of [["ArrowUp", "ArrowLeft", "ArrowDown"], ["ArrowUp"], ["ArrowDown", "ArrowRight"]].entries()) {
+    for (const key of [...keys, "Enter"]) await page.press("#board svg", key);
+    await stones(page, 2 * turn + 2);
+  }
+  await sees(page, "#status", "O (perfect) wins");
+  assert.equal(await page.locator("#board .won").count(), 1);
+  await sees(page, "#tally", "perfect001");
+  assert.match(readFileSync(`${folder}/played/tictactoe.csv`, "utf8"), /human,perfect,0-1,line,a1b2a2a3b1c1,/);
+});
+
+test("on a phone, Renju shows its forbidden points and takes two taps", async () => {
+  const page = await open(`${url}#game=renju&moves=g8a1i8a3h7a5h9a7`, { viewport: { width: 360, height: 700 }, hasTouch: true });
+  await sees(page, "#findings", "Black");
+  assert.equal(await overflows(page), false);
+  assert.equal(await page.locator("#board [data-cell='112'] .forbidden").count(), 1);
+  for (const [column, row] of [[7, 7], [7, 7], [10, 2]]) await page.touchscreen.tap(...(await spot(page, column, row)));
+  await stones(page, 8);
+  await page.touchscreen.tap(...(await spot(page, 10, 2)));
+  await sees(page, "#moves", "k13");
+});
+
+test("analysis: a forced win, stepping, branching, records and a shared link", async () => {
+  const page = await open(url);
+  await sees(page, "#status", "Your move");
+  await page.selectOption("#player1", "human");
+  await page.check("#analyse");
+  await paste(page, "4 9");
+  await sees(page, "#notice", "move 2");
+  await paste(page, "4455");
+  await sees(page, "#forced", "Red has a forced win");
+  await page.getByLabel("Back").click();
+  await sees(page, "#findings:not(.stale)", "table score");
+  assert.ok((await page.locator("#board .heat").count()) > 0 && (await page.locator("#chances polyline").count()) === 1);
+  await page.press("#board svg", "3");
+  await sees(page, "#moves", /^14243543$/);
+  await sees(await open(await page.inputValue("#link")), "#moves", /^14243543$/);
+  await page.setInputFiles("#record", { name: "g.sgf", mimeType: "text/plain", buffer: Buffer.from("\ufeff(;SZ[9];B[ee];W[aa])", "utf16le") });
+  await sees(page, "#moves", "a9");
+  assert.equal(await page.inputValue("#game"), "gomoku:size=9");
+});
+
+test("two browsers share a room, and a reload keeps the seat", async () => {
+  const [host, guest] = [await open(url), await open(url)];
+  for (const page of [host, guest]) {
+    await sees(page, "#status", "Your move");
+    await page.click("nav [data-page=room]");
+  }
+  await host.click("#create button");
+  await sees(host, "#room-status", "Waiting");
+  await guest.fill("#typed-code", "WRONG");
+  await guest.click("#join button");
+  await sees(guest, "#notice", "no room with that code");
+  await guest.fill("#typed-code", await host.textContent("#code"));
+  await guest.click("#join button");
+  await sees(await open(await host.inputValue("#invitation")), "#notice", "full");
+  for (const [ply, column] of [..."1212121"].entries()) {
+    const page = [host, guest][ply % 2];
+    if (ply === 3) await page.reload();
+    await stones(page, ply, "#room-board");
+    await sees(page, "#room-status", "Your move");
+    await page.press("#room-board svg", column);
+  }
+  await sees(guest, "#score", "You 0 – 1");
+  for (const page of [host, guest]) await page.click("#next");
+  await sees(guest, "#room-status", "Your move, as Red");
+});
+
+test("a run is followed as it grows, and its checkpoints play each other", async () => {
+  const learn = (generations) => inarow("run", "tictactoe", "--generations", generations, "--out", "run");
+  learn("1");
+  const page = await open(await serve("--run", "run"));
+  await sees(page, "#run-title", "generation 1");
+  learn("2");
+  await sees(page, "#run-title", "generation 2");
+  assert.equal(await page.locator("#curves figure").count(), 4);
+  await page.click("#compare");
+  await sees(page, "#findings", "gen-0000 policy");
+  await page.click("nav [data-page=run]");
+  await page.click("#watch");
+  await sees(page, "#status", /wins|draw/);
+});
+
+test("the page is small", async () => {
+  const page = await open(url);
+  const files = await page.evaluate(() => performance.getEntriesByType("resource").map((entry) => entry.name));
+  const parts = [url, ...files.filter((file) => !file.includes("/api/"))];
+  const sizes = await Promise.all(parts.map(async (part) => gzipSync(await (await fetch(part)).text()).length));
+  assert.ok(parts.length > 5 && sizes.reduce((a, b) => a + b) < 150_000);
+});

@@ -1,0 +1,182 @@
+//! Devices, batches and Slurm.
+
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+use inarow::engines::{Blueprint, NetEvaluator, Searcher};
+use inarow::game::Rules;
+use inarow::selfplay::{Job, Part, Recipe};
+use inarow::train::{Device, TorchNet};
+
+use crate::learning::TINY;
+use crate::{Sandbox, column};
+
+#[test]
+fn batches_through_libtorch_give_the_games_of_the_unbatched_path() {
+    for (game, text) in [
+        ("connect4", "net:sims=12,search=gumbel,noise=1"),
+        ("renju:size=8", "net:sims=6,noise=0.25"),
+    ] {
+        let (sandbox, rules) = (Sandbox::new(), game.parse::<Rules>().unwrap());
+        let (engine, mut recipe) =
+            (inarow::registry().prepare(text, rules).unwrap(), Recipe::new(rules));
+        (recipe.balance, recipe.temperature, recipe.temperature_plies) = (3, 1.0, 4);
+        let search = engine.net_search().unwrap().clone();
+        let one_by_one = Blueprint::new(move || {
+            Searcher::new(
+                NetEvaluator(TorchNet::batched(&search.model, Device::CPU, 4)),
+                search.settings.clone(),
+                search.simulations,
+            )
+        });
+        let one_by_one = one_by_one.named(text).with_fingerprint(engine.fingerprint());
+        Job::open(&recipe, &one_by_one, 10, Part::WHOLE, &sandbox.path("plain"))
+            .unwrap()
+            .run(|| ControlFlow::Continue(()))
+            .unwrap();
+        let flags =
+            "--games 10 --balance 3 --temperature 1 --temperature-plies 4 --batch 4 --device cpu";
+        sandbox.run(&format!("selfplay --game {game} --engine {text} {flags} --out batched"));
+        assert_eq!(sandbox.games("batched"), sandbox.games("plain"));
+    }
+}
+
+#[test]
+fn a_run_learns_in_batches_and_a_missing_gpu_is_explained() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&format!(
+        "run tictactoe {TINY} --set selfplay.batch=8 --generations 2 --device auto --out run"
+    ));
+    assert_eq!(column(&sandbox.text("run/metrics.csv"), "games"), ["40", "44"]);
+    sandbox.refuses(
+        "selfplay --game connect4 --engine table --games 1 --batch 4 --out new",
+        2,
+        "needs the engine net",
+    );
+    for line in
+        ["run tictactoe", "train --data run", "selfplay --game connect4 --engine net --games 1"]
+    {
+        let output = sandbox
+            .command(&format!("{line} --device cuda --out new"))
+            .env("CUDA_VISIBLE_DEVICES", "")
+            .output()
+            .unwrap();
+        assert!(
+            String::from_utf8_lossy(&output.stderr).starts_with("error: CUDA is not available")
+                && !sandbox.path("new").exists()
+        );
+    }
+    let findings = String::from_utf8(
+        sandbox.command("doctor").env("INAROW_CPU", "z80").output().unwrap().stdout,
+    )
+    .unwrap();
+    assert!(
+        findings.contains("works on cpu")
+            && findings.contains("-> INAROW_CPU is \"z80\"")
+            && !findings.contains("that is libtorch"),
+        "{findings}"
+    );
+}
+
+#[test]
+fn scripts_are_printed_with_the_configs_resources() {
+    let sandbox = Sandbox::new();
+    sandbox.write("r.toml", "game = \"gomoku\"\n[slurm]\npartition = \"cpu\"\ntasks = 8\ncpus = 4\n[slurm.train]\npartition = \"gpu\"\ngpus = 1\n");
+    let printed = sandbox.run("run r.toml --generations 3 --out r --slurm=print");
+    let scripts: Vec<_> = printed.split("#!/bin/sh").skip(1).collect();
+    let has = |at: usize, options: &[&str]| {
+        options.iter().all(|option| scripts[at].contains(&format!("#SBATCH --{option}\n")))
+    };
+    assert!(
+        has(0, &["array=0-7", "partition=cpu", "cpus-per-task=4", "time=60"])
+            && has(1, &["partition=gpu", "gpus-per-node=1"]),
+        "{printed}"
+    );
+    assert!(!sandbox.path("r").exists());
+    sandbox.refuses("run r.toml --out r --slurm", 2, "give --generations");
+    sandbox.refuses(
+        "run r.toml --out r --slurm --set 'slurm.partition=a --mem=1'",
+        2,
+        "only letters",
+    );
+}
+
+/// The first job of the last round submitted, which is its array.
+fn array_of(sandbox: &Sandbox, out: &str, round: &str) -> u64 {
+    for _ in 0..30_000 {
+        let state: serde_json::Value =
+            serde_json::from_str(&sandbox.text(&format!("{out}/slurm/jobs.json"))).unwrap();
+        match state["jobs"][0].as_u64() {
+            Some(job) if state["round"] == round => return job,
+            _ => std::thread::sleep(Duration::from_millis(10)),
+        }
+    }
+    panic!("{round} never came");
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn on_slurm_a_run_with_a_cancelled_task_ends_as_it_does_locally() {
+    let sandbox = Sandbox::new();
+    let (run, out) = (
+        format!("run connect4 {TINY} --set selfplay.sims=1500 --generations 2"),
+        "it's $(a) %j run",
+    );
+    let on_slurm = format!("{run} --set slurm.tasks=2 --out \"{out}\" --slurm");
+    sandbox.run(&on_slurm);
+    let task = format!("{}_1", array_of(&sandbox, out, "generation 2"));
+    let has_begun = || sandbox.path(&format!("{out}/slurm/task-{task}.log")).exists();
+    assert!(
+        (0..30_000)
+            .any(|_| has_begun() || (std::thread::sleep(Duration::from_millis(10)), false).1)
+    );
+    assert!(std::process::Command::new("scancel").arg(&task).status().unwrap().success());
+    sandbox.run(&format!("{on_slurm}=wait"));
+    assert!(sandbox.text(&format!("{out}/slurm/jobs.json")).contains("\"retries\": 1"));
+    sandbox.run(&format!("{run} --out local"));
+    assert!(sandbox.games(out) == sandbox.games("local"));
+    assert!(
+        sandbox.bytes(&format!("{out}/model.safetensors"))
+            == sandbox.bytes("local/model.safetensors")
+    );
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn on_slurm_selfplay_is_cancelled_gives_up_and_goes_on() {
+    let sandbox = Sandbox::new();
+    sandbox.write("list.txt", "44\n");
+    let selfplay = "selfplay --game connect4 --engine uct:sims=20 --games 10 --openings list.txt";
+    let on_slurm = format!("{selfplay} --set slurm.tasks=3 --set slurm.retries=1 --out d --slurm");
+    sandbox.run(&on_slurm);
+    assert!(sandbox.run(&format!("{on_slurm}=status")).contains("inarow-watch PENDING"));
+    assert!(sandbox.run(&format!("{on_slurm}=cancel")).starts_with("Cancelled"));
+    // A folder in the place of its draft makes one task fail every time.
+    let (obstacle, longer) = (
+        "d/.part0-000000256-000000400.jsonl.zst.draft",
+        on_slurm.replace("--games 10", "--games 1200"),
+    );
+    for first in [256, 260] {
+        std::fs::create_dir(sandbox.path(&obstacle.replace("000000256", &format!("{first:09}"))))
+            .unwrap();
+    }
+    assert!((0..3000).any(|_| !sandbox.run(&format!("{on_slurm}=status")).contains("inarow-")));
+    sandbox.refuses(&format!("{longer}=wait"), 1, "after 2 tries");
+    for first in [256, 260] {
+        std::fs::remove_dir(sandbox.path(&obstacle.replace("000000256", &format!("{first:09}"))))
+            .unwrap();
+    }
+    sandbox.run(&format!("{longer}=wait"));
+    sandbox.run(&format!("{} --out local", selfplay.replace("--games 10", "--games 1200")));
+    assert!(sandbox.games("d") == sandbox.games("local"));
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn on_slurm_a_sweep_gives_its_local_ratings() {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.toml", crate::sweeps::SWEEP);
+    sandbox.run("sweep s.toml --out s --slurm=wait");
+    sandbox.run("sweep s.toml --out local");
+    assert_eq!(sandbox.text("s/summary.csv"), sandbox.text("local/summary.csv"));
+}

@@ -1,0 +1,106 @@
+//! The batch scripts. Each runs the user's own command again, in another role.
+
+use std::path::PathBuf;
+
+use inarow_support::{Error, Result};
+
+use crate::Settings;
+use crate::settings::Resources;
+
+const WATCH_MINUTES: u32 = 10;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// One task of the array.
+    Task,
+    /// Trains on the array's games, or rates its runs.
+    Gather,
+    /// Submits whatever comes next.
+    Watch,
+}
+
+impl Role {
+    pub(crate) fn name(self) -> &'static str {
+        ["task", "gather", "watch"][self as usize]
+    }
+}
+
+pub struct Scripts {
+    pub settings: Settings,
+    /// Where the command was typed, and its words without `--slurm`.
+    pub directory: PathBuf,
+    pub words: Vec<String>,
+}
+
+impl Scripts {
+    fn resources(&self, role: Role) -> Resources {
+        let each = self.settings.each.clone();
+        match role {
+            Role::Task => each,
+            Role::Gather => self.settings.for_training(),
+            Role::Watch => Resources { minutes: WATCH_MINUTES.min(each.minutes), cpus: 1, ..each },
+        }
+    }
+
+    /// `tasks` are the array's, for `Role::Task`.
+    pub fn text(&self, role: Role, tasks: &[u64]) -> Result<String> {
+        let (resources, is_array) = (self.resources(role), role == Role::Task);
+        let count = |number: u32| if number > 0 { number.to_string() } else { String::new() };
+        let options = [
+            ("job-name", format!("inarow-{}", role.name())),
+            ("output", format!("{}-{}.log", role.name(), if is_array { "%A_%a" } else { "%j" })),
+            ("open-mode", "append".to_owned()),
+            ("array", if is_array { ranges(tasks) } else { String::new() }),
+            ("account", self.settings.account.clone()),
+            ("time", count(resources.minutes)),
+            ("cpus-per-task", count(resources.cpus)),
+            ("gpus-per-node", count(if role == Role::Watch { 0 } else { resources.gpus })),
+            ("mem", count(resources.memory_mb)),
+            ("partition", resources.partition),
+        ];
+        let mut text = "#!/bin/sh\n#SBATCH --nodes=1\n".to_owned();
+        for (name, value) in options.iter().filter(|option| !option.1.is_empty()) {
+            text += &format!("#SBATCH --{name}={value}\n");
+        }
+        // Nothing watches the watcher, so Slurm must bring it back. It counts the others' tries.
+        text += if role == Role::Watch { "#SBATCH --requeue\n" } else { "#SBATCH --no-requeue\n" };
+        let directory = self
+            .directory
+            .to_str()
+            .ok_or_else(|| Error::failed("the current folder's name is not UTF-8"))?;
+        let directory = shlex::try_quote(directory).map_err(Error::failed)?;
+        let command =
+            shlex::try_join(self.words.iter().map(String::as_str)).map_err(Error::failed)?;
+        Ok(text
+            + &format!(
+                "cd {directory} || exit\nexport RAYON_NUM_THREADS=\"${{SLURM_CPUS_PER_TASK:-1}}\"\nexec {command} --slurm={}\n",
+                role.name()
+            ))
+    }
+}
+
+/// Rising numbers as Slurm lists them: `0-3,7`.
+fn ranges(numbers: &[u64]) -> String {
+    let runs = numbers.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    });
+    runs.collect::<Vec<_>>().join(",")
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shell_reads_every_word_back_as_it_was() {
+        let hostile =
+            ["a b", "$(false)", "`false`", "it's \"so\"", "x\n#SBATCH --mem=1", "%j;*", "\\", ""];
+        let words = ["printf", "%s|"].into_iter().chain(hostile).map(String::from).collect();
+        let scripts = Scripts { settings: Settings::default(), directory: "/".into(), words };
+        let text = scripts.text(Role::Task, &[0, 1, 2, 5, 7, 8]).unwrap();
+        assert!(text.contains("#SBATCH --array=0-2,5,7-8\n"));
+        let printed = std::process::Command::new("sh").args(["-c", &text]).output().unwrap().stdout;
+        assert_eq!(String::from_utf8(printed).unwrap(), hostile.join("|") + "|--slurm=task|");
+    }
+}

@@ -1,0 +1,85 @@
+// Small helpers for the document. Text goes in as text, never as markup.
+
+/** @typedef {Record<string, string | number | boolean>} Attributes */
+
+/** @param {string} id */
+export const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+/** An input, select or button. @param {string} id */
+export const control = (id) => /** @type {HTMLInputElement} */ (element(id));
+
+/**
+ * @template {Element} E
+ * @param {E} made @param {Attributes} attributes @param {(Node | string)[]} children
+ */
+function filled(made, attributes, children) {
+  Object.entries(attributes).forEach(([name, value]) => made.setAttribute(name, String(value)));
+  made.append(...children);
+  return made;
+}
+
+/** @param {string} tag @param {Attributes} attributes @param {...(Node | string)} children */
+export const html = (tag, attributes = {}, ...children) => filled(document.createElement(tag), attributes, children);
+/** @param {string} tag @param {Attributes} attributes @param {...(Node | string)} children */
+export const svg = (tag, attributes = {}, ...children) =>
+  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+/** @param {string[]} header @param {string[][]} rows */
+export function table(header, rows) {
+  /** @param {string} tag @param {string[]} cells */
+  const row = (tag, cells) => html("tr", {}, ...cells.map((cell) => html(tag, {}, cell)));
+  return html("table", {}, row("th", header), ...rows.map((cells) => row("td", cells)));
+}
+
+/**
+ * Gives a select these values and labels, and chooses the first of `wanted` that is among them.
+ * @param {string} id @param {string[][]} choices @param {...string} wanted
+ */
+export function offer(id, choices, ...wanted) {
+  const select = control(id);
+  // Replacing the options would close a list that is open.
+  if (select.dataset.choices !== JSON.stringify(choices)) {
+    select.dataset.choices = JSON.stringify(choices);
+    select.replaceChildren(...choices.map(([value, label]) => new Option(label ?? value, value)));
+  }
+  select.value = wanted.find((value) => choices.some((choice) => choice[0] === value)) ?? choices[0]?.[0];
+  return select.value;
+}
+
+let hiding = 0;
+
+/** Shows a message for a few seconds. @param {unknown} news */
+export function tell(news) {
+  element("notice").textContent = news instanceof Error ? news.message : String(news);
+  element("notice").hidden = false;
+  clearTimeout(hiding);
+  hiding = setTimeout(() => (element("notice").hidden = true), 6000);
+}
+
+/**
+ * Handles an event, and tells of any failure.
+ * @param {string} id @param {string} type @param {() => unknown} handler
+ */
+export function on(id, type, handler) {
+  element(id).addEventListener(type, (event) => {
+    if (type === "submit") event.preventDefault();
+    Promise.resolve().then(handler).catch(tell);
+  });
+}
+
+/** Storage may be switched off or hold anything. @param {"localStorage" | "sessionStorage"} place @param {string} key */
+export function recall(place, key) {
+  try {
+    return JSON.parse(window[place].getItem(key) ?? "null");
+  } catch {
+    return null;
+  }
+}
+
+/** @param {"localStorage" | "sessionStorage"} place @param {string} key @param {unknown} value */
+export function remember(place, key, value) {
+  try {
+    window[place].setItem(key, JSON.stringify(value));
+  } catch {
+    // The page works without it, and forgets on reload.
+  }
+}

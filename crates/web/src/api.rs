@@ -1,0 +1,236 @@
+//! The routes. Questions and answers are JSON, and a refusal is `{"error": TEXT}`.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use axum::extract::rejection::JsonRejection;
+use axum::extract::{DefaultBodyLimit, State as Shared};
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{MethodRouter, get, post};
+use axum::{Router, middleware};
+use inarow_data::records;
+use inarow_game::{Position, Rules};
+use inarow_support::text::excerpt;
+use inarow_support::{Error, Result};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value as Json, json};
+
+use crate::menu::{Level, PEOPLE};
+use crate::{State, analysis, guard, socket, view};
+
+const LARGEST_BODY: usize = 256 << 10;
+const LONGEST_GAME_SECONDS: f64 = 1e7;
+
+macro_rules! assets {
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("../assets/", $name)))),*] };
+}
+const ASSETS: &[(&str, &str)] = &assets![
+    "index.html",
+    "style.css",
+    "main.js",
+    "api.js",
+    "dom.js",
+    "board.js",
+    "chart.js",
+    "play.js",
+    "analysis.js",
+    "room.js",
+    "run.js"
+];
+
+pub struct Refusal(pub StatusCode, pub String);
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        (self.0, axum::Json(json!({ "error": excerpt(&self.1, 500) }))).into_response()
+    }
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Refusal {
+        // A browser has no need to know where the server's files lie.
+        let name = |path: &Path| path.file_name().unwrap_or_default().into();
+        let error = match error {
+            Error::Usage(cause) => return Refusal(StatusCode::BAD_REQUEST, cause),
+            Error::Input { path, line, cause } => Error::Input { path: name(&path), line, cause },
+            Error::Io { action, path, source } => Error::Io { action, path: name(&path), source },
+            other => other,
+        };
+        Refusal(StatusCode::INTERNAL_SERVER_ERROR, error.to_string())
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Question {
+    game: Rules,
+    #[serde(default)]
+    moves: String,
+    #[serde(default)]
+    engine: String,
+    #[serde(default)]
+    level: Level,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Finished {
+    game: Rules,
+    moves: String,
+    /// Engines, or `human`.
+    players: [String; 2],
+    #[serde(default)]
+    level: Level,
+    seconds: f64,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Record {
+    /// For a file that does not say.
+    game: Rules,
+    name: String,
+    text: String,
+}
+
+#[derive(Deserialize)]
+struct Nothing {}
+
+impl Question {
+    fn position(&self) -> Result<Position> {
+        Position::from_notation(self.game, &self.moves).map_err(Error::usage)
+    }
+}
+
+fn keep(state: &State, game: Finished) -> Result<Json> {
+    let end = Position::from_notation(game.game, &game.moves).map_err(Error::usage)?;
+    inarow_support::config::within("seconds", game.seconds, 0.0..=LONGEST_GAME_SECONDS)
+        .map_err(Error::Usage)?;
+    let label = |name: &str| {
+        if name == PEOPLE[0] {
+            Ok(name.to_owned())
+        } else {
+            state.menu.label(game.game, name, game.level)
+        }
+    };
+    let names = [label(&game.players[0])?, label(&game.players[1])?];
+    let names = if names == [PEOPLE[0]; 2] {
+        [PEOPLE[1], PEOPLE[2]]
+    } else {
+        [names[0].as_str(), &names[1]]
+    };
+    state.stats.add(&end, names, game.seconds).map(|()| json!({}))
+}
+
+/// The first game of a record.
+fn open_record(_: &State, record: Record) -> Result<Json> {
+    let text = record.text.replace("\r\n", "\n").replace('\r', "\n");
+    let first_game = |asked| {
+        let mut first = None;
+        let ended = records::read_text(Path::new(&record.name), &text, asked, |game| {
+            first = Some(game?);
+            Err(Error::Interrupted)
+        });
+        first.ok_or_else(|| ended.err().unwrap_or_else(|| Error::usage("the file holds no game")))
+    };
+    let game = first_game(None)
+        .or_else(|fault| first_game(Some(record.game)).map_err(|_| Error::usage(fault)))?;
+    Ok(json!({ "game": game.rules, "moves": game.rules.notation(&game.moves) }))
+}
+
+/// Answers off the sockets' thread. A `search` waits its turn, or is refused when too many wait.
+fn route<Q: DeserializeOwned + Send + 'static>(
+    search: bool,
+    answer: fn(&State, Q) -> Result<Json>,
+) -> MethodRouter<Arc<State>> {
+    post(
+        async move |Shared(state): Shared<Arc<State>>,
+                    body: Result<axum::Json<Q>, JsonRejection>| {
+            let question =
+                body.map_err(|rejection| Refusal(rejection.status(), rejection.body_text()))?.0;
+            let mut permits = None;
+            if search {
+                let busy = |_| {
+                    Refusal(
+                        StatusCode::SERVICE_UNAVAILABLE,
+                        "The server is busy with other searches. Try again soon.".into(),
+                    )
+                };
+                permits = Some((
+                    state.admitted.clone().try_acquire_owned().map_err(busy)?,
+                    state.running.clone().acquire_owned().await,
+                ));
+            }
+            // The permits go with the work, which goes on even if the browser leaves.
+            let work = tokio::task::spawn_blocking(move || (answer(&state, question), permits).0);
+            Ok::<_, Refusal>(axum::Json(work.await.map_err(Error::failed)??))
+        },
+    )
+}
+
+pub fn routes(state: Arc<State>) -> Router {
+    let pages = ASSETS.iter().fold(Router::new(), |router, &(name, text)| {
+        let (path, kind) = match name.rsplit('.').next() {
+            Some("html") => ("", "text/html; charset=utf-8"),
+            Some("css") => (name, "text/css; charset=utf-8"),
+            _ => (name, "text/javascript; charset=utf-8"),
+        };
+        router.route(&format!("/{path}"), get(async move || ([("content-type", kind)], text)))
+    });
+    let offers = |state: &State, asked: Question| {
+        Ok(state
+            .menu
+            .offers(asked.game)
+            .into_iter()
+            .map(|(name, levels)| json!({ "name": name, "levels": levels }))
+            .collect())
+    };
+    pages
+        .route(
+            "/api/setup",
+            route(false, |state, _: Nothing| {
+                Ok(json!({ "game": state.game, "run": state.menu.run.is_some() }))
+            }),
+        )
+        .route("/api/engines", route(false, offers))
+        .route("/api/position", route(false, |_, asked: Question| Ok(view::of(&asked.position()?))))
+        .route(
+            "/api/move",
+            route(true, |state, asked: Question| {
+                analysis::choose(&state.menu, &asked.position()?, &asked.engine, asked.level)
+            }),
+        )
+        .route(
+            "/api/analyze",
+            route(true, |state, asked: Question| {
+                analysis::examine(&state.menu, &asked.position()?, &asked.engine, asked.level)
+            }),
+        )
+        .route(
+            "/api/chances",
+            route(true, |state, asked: Question| {
+                analysis::chances(&state.menu, &asked.position()?, &asked.engine)
+            }),
+        )
+        .route("/api/record", route(false, open_record))
+        .route("/api/finished", route(false, keep))
+        .route("/api/tally", route(true, |state, asked: Question| state.stats.tally(asked.game)))
+        .route(
+            "/api/run",
+            route(false, |state, _: Nothing| {
+                state
+                    .menu
+                    .run
+                    .as_ref()
+                    .ok_or_else(|| Error::usage("the server was started without --run"))?
+                    .curves()
+            }),
+        )
+        .route("/api/room", get(socket::upgrade))
+        .fallback(async || Refusal(StatusCode::NOT_FOUND, "There is no such page.".into()))
+        .layer(DefaultBodyLimit::max(LARGEST_BODY))
+        .layer(middleware::from_fn_with_state(state.clone(), guard::admit))
+        .with_state(state)
+}

@@ -1,0 +1,117 @@
+//! The play and analysis server. The page holds no rules: it asks for every position.
+
+mod analysis;
+mod api;
+mod guard;
+mod menu;
+mod rooms;
+mod run;
+mod socket;
+mod stats;
+mod view;
+
+use std::net::{SocketAddr, TcpListener};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use axum::serve::ListenerExt;
+use inarow_engines::Registry;
+use inarow_game::Rules;
+use inarow_support::{Error, Result, stop};
+use tokio::sync::Semaphore;
+
+const WAITING_SEARCHES: usize = 16;
+/// Besides two for each room.
+const SPARE_SOCKETS: usize = 100;
+
+pub struct Options {
+    pub registry: Registry,
+    pub host: String,
+    pub port: u16,
+    pub allowed_hosts: Vec<String>,
+    pub game: Option<Rules>,
+    pub engines: Vec<String>,
+    pub run: Option<PathBuf>,
+    pub stats: PathBuf,
+    /// How many may run at once.
+    pub searches: usize,
+    pub requests_per_second: u32,
+    pub most_rooms: usize,
+    pub idle_time: Duration,
+}
+
+struct State {
+    game: Rules,
+    menu: menu::Menu,
+    guard: guard::Guard,
+    rooms: Mutex<rooms::Rooms>,
+    stats: stats::Stats,
+    /// Work that is running, and that is running or waiting.
+    running: Arc<Semaphore>,
+    admitted: Arc<Semaphore>,
+    sockets: Arc<Semaphore>,
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub struct Server {
+    listener: TcpListener,
+    state: Arc<State>,
+}
+
+impl Server {
+    /// Checks the engines and the run, and takes the port.
+    pub fn bind(options: Options) -> Result<Server> {
+        let run = options.run.as_deref().map(run::RunFolder::open).transpose()?;
+        let game = options.game.or(run.as_ref().map(|run| run.game));
+        let state = State {
+            game: game.unwrap_or(Rules::CONNECT4),
+            guard: guard::Guard::new(&options),
+            rooms: Mutex::new(rooms::Rooms::new(options.most_rooms, options.idle_time)),
+            stats: stats::Stats::new(options.stats),
+            running: Arc::new(Semaphore::new(options.searches)),
+            admitted: Arc::new(Semaphore::new(options.searches + WAITING_SEARCHES)),
+            sockets: Arc::new(Semaphore::new(2 * options.most_rooms + SPARE_SOCKETS)),
+            menu: menu::Menu::new(options.registry, &options.engines, game, run)?,
+        };
+        let listener =
+            TcpListener::bind((options.host.as_str(), options.port)).map_err(|cause| {
+                Error::failed(format!(
+                    "cannot listen on {} at port {} ({cause}); choose another --port or --host",
+                    options.host, options.port
+                ))
+            })?;
+        Ok(Server { listener, state: Arc::new(state) })
+    }
+
+    pub fn url(&self) -> Result<String> {
+        Ok(format!("http://{}/", self.listener.local_addr().map_err(Error::failed)?))
+    }
+
+    /// Serves until `stop::request`. Sockets share one thread, and searches get their own.
+    pub fn run(self) -> Result<()> {
+        let Server { listener, state } = self;
+        let app = api::routes(state.clone()).into_make_service_with_connect_info::<SocketAddr>();
+        let housekeeping = async {
+            while !stop::requested() {
+                tokio::time::sleep(Duration::from_millis(200)).await;
+                locked(&state.rooms).expire();
+                state.guard.forget_quiet_addresses();
+            }
+        };
+        let serving = async {
+            listener.set_nonblocking(true)?;
+            let listener = tokio::net::TcpListener::from_std(listener)?
+                .tap_io(|stream| _ = stream.set_nodelay(true));
+            tokio::select! {
+                ended = axum::serve(listener, app) => ended,
+                () = housekeeping => Ok(()),
+            }
+        };
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        runtime.and_then(|runtime| runtime.block_on(serving)).map_err(Error::failed)
+    }
+}

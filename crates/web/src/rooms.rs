@@ -1,0 +1,243 @@
+//! Rooms of two seats, in which matches are the best of three. Nothing here waits or does I/O.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use inarow_game::{Player, Position, Rules};
+use serde_json::json;
+use tokio::sync::mpsc::Sender;
+
+use crate::view;
+
+/// Without 0, O, 1 and I. Each letter is five bits.
+const ALPHABET: &[u8; 32] = b"23456789ABCDEFGHJKLMNPQRSTUVWXYZ";
+const CODE_LETTERS: usize = 8;
+const TOKEN_LETTERS: usize = 26;
+const GAMES_IN_A_MATCH: usize = 3;
+
+pub const NO_SUCH_ROOM: &str = "There is no room with that code. It may have closed.";
+
+pub type Answer<T> = Result<T, String>;
+
+/// What a socket holds once it is seated.
+#[derive(Clone)]
+pub struct Ticket {
+    code: String,
+    token: String,
+}
+
+struct Seat {
+    token: String,
+    /// The newest socket of its holder. Dropping it closes that socket.
+    outbox: Option<Sender<String>>,
+    points: f64,
+    is_ready: bool,
+}
+
+struct Room {
+    seats: Vec<Seat>,
+    position: Position,
+    /// The seat that moves first in this game, and the games of this match that are finished.
+    starter: usize,
+    finished: usize,
+    started: Instant,
+    touched: Instant,
+}
+
+/// A game for the statistics: its end, its first player's seat, and its seconds.
+pub type Played = (Position, usize, f64);
+
+pub struct Rooms {
+    rooms: HashMap<String, Room>,
+    most: usize,
+    idle_time: Duration,
+}
+
+fn secret<const LETTERS: usize>() -> Answer<String> {
+    let mut bytes = [0; LETTERS];
+    getrandom::fill(&mut bytes).map_err(|error| error.to_string())?;
+    Ok(bytes.iter().map(|byte| char::from(ALPHABET[usize::from(byte % 32)])).collect())
+}
+
+fn normal(code: &str) -> String {
+    code.to_uppercase().replace([' ', '-'], "")
+}
+
+impl Room {
+    fn seat_of(&self, token: &str) -> Answer<usize> {
+        // In constant time, so that a token cannot be found letter by letter.
+        let is_same = |own: &str| {
+            own.len() == token.len()
+                && own.bytes().zip(token.bytes()).fold(0, |all, (a, b)| all | (a ^ b)) == 0
+        };
+        self.seats
+            .iter()
+            .position(|seat| is_same(&seat.token))
+            .ok_or_else(|| "That is not a seat of yours.".to_owned())
+    }
+
+    fn side_of(&self, seat: usize) -> Player {
+        Player::BOTH[usize::from(seat != self.starter)]
+    }
+
+    fn is_match_over(&self) -> bool {
+        self.finished == GAMES_IN_A_MATCH
+            || self.seats.iter().any(|seat| seat.points > GAMES_IN_A_MATCH as f64 / 2.0)
+    }
+
+    /// Each message is the whole state, so a socket that has been away needs only the newest.
+    fn announce(&mut self, code: &str) {
+        let position = view::of(&self.position);
+        for at in 0..self.seats.len() {
+            let (own, other) = (&self.seats[at], self.seats.get(1 - at));
+            let state = json!({
+                "type": "room", "code": code, "token": own.token, "side": self.side_of(at).index(), "position": position,
+                "opponent": other.map_or("missing", |other| if other.outbox.is_some() { "here" } else { "away" }),
+                "score": [own.points, other.map_or(0.0, |other| other.points)],
+                "ready": [own.is_ready, other.is_some_and(|other| other.is_ready)],
+                "number": self.finished + usize::from(!self.position.is_over()), "over": self.is_match_over(),
+            });
+            self.seats[at].outbox.take_if(|outbox| outbox.try_send(state.to_string()).is_err());
+        }
+    }
+
+    fn close(&self, cause: &str) {
+        let message = json!({ "type": "closed", "text": cause }).to_string();
+        self.seats
+            .iter()
+            .filter_map(|seat| seat.outbox.as_ref())
+            .for_each(|outbox| _ = outbox.try_send(message.clone()));
+    }
+
+    fn play(&mut self, seat: usize, cell: usize) -> Answer<Option<Played>> {
+        let cell = inarow_game::Cell::from_index(cell);
+        if self.seats.len() < 2 {
+            return Err("Play starts when both seats are filled.".to_owned());
+        } else if !self.position.is_over() && self.side_of(seat) != self.position.mover() {
+            return Err("It is not your turn.".to_owned());
+        } else if !self.position.is_legal(cell) {
+            let cause = self
+                .position
+                .clone()
+                .play(cell)
+                .err()
+                .map_or("the point is forbidden to Black".to_owned(), |cause| cause.to_string());
+            return Err(format!("That move is illegal: {cause}."));
+        }
+        self.position.play_unchecked(cell);
+        Ok(self.position.outcome().map(|outcome| {
+            self.finished += 1;
+            (0..2).for_each(|at| self.seats[at].points += outcome.points_for(self.side_of(at)));
+            (self.position.clone(), self.starter, self.started.elapsed().as_secs_f64())
+        }))
+    }
+
+    /// The next game, or a rematch, starts when both have asked for it.
+    fn get_ready(&mut self, seat: usize) -> Answer<Option<Played>> {
+        if !self.position.is_over() {
+            return Err("The game is not finished.".to_owned());
+        }
+        self.seats[seat].is_ready = true;
+        if self.seats.iter().all(|seat| seat.is_ready) {
+            if self.is_match_over() {
+                self.finished = 0;
+                self.seats.iter_mut().for_each(|seat| seat.points = 0.0);
+            }
+            self.seats.iter_mut().for_each(|seat| seat.is_ready = false);
+            self.position.rewind(0);
+            (self.starter, self.started) = (1 - self.starter, Instant::now());
+        }
+        Ok(None)
+    }
+}
+
+impl Rooms {
+    pub fn new(most: usize, idle_time: Duration) -> Rooms {
+        Rooms { rooms: HashMap::new(), most, idle_time }
+    }
+
+    pub fn create(&mut self, rules: Rules, outbox: &Sender<String>) -> Answer<Ticket> {
+        let (code, now) = (secret::<CODE_LETTERS>()?, Instant::now());
+        if self.rooms.len() >= self.most || self.rooms.contains_key(&code) {
+            return Err("The server has no room free. Try again later.".to_owned());
+        }
+        let room = Room {
+            seats: Vec::new(),
+            position: Position::new(rules),
+            starter: 0,
+            finished: 0,
+            started: now,
+            touched: now,
+        };
+        self.rooms.insert(code.clone(), room);
+        self.sit(&code, None, outbox)
+    }
+
+    /// Takes the free seat, or with a token the seat that it belongs to.
+    pub fn sit(
+        &mut self,
+        code: &str,
+        token: Option<&str>,
+        outbox: &Sender<String>,
+    ) -> Answer<Ticket> {
+        let code = normal(code);
+        let room = self.rooms.get_mut(&code).ok_or(NO_SUCH_ROOM)?;
+        let at = match token {
+            Some(token) => room.seat_of(token)?,
+            None if room.seats.len() == 2 => return Err("That room is full.".to_owned()),
+            None => {
+                room.seats.push(Seat {
+                    token: secret::<TOKEN_LETTERS>()?,
+                    outbox: None,
+                    points: 0.0,
+                    is_ready: false,
+                });
+                (room.started, room.touched) = (Instant::now(), Instant::now());
+                room.seats.len() - 1
+            }
+        };
+        if let Some(older) = room.seats[at].outbox.replace(outbox.clone()) {
+            let _ = older.try_send(
+                json!({ "type": "closed", "text": "Your seat is now open in another window." })
+                    .to_string(),
+            );
+        }
+        room.announce(&code);
+        Ok(Ticket { token: room.seats[at].token.clone(), code })
+    }
+
+    /// Plays `cell`, or without one asks for the next game.
+    pub fn act(&mut self, ticket: &Ticket, cell: Option<usize>) -> Answer<Option<Played>> {
+        let room = self.rooms.get_mut(&ticket.code).ok_or(NO_SUCH_ROOM)?;
+        let seat = room.seat_of(&ticket.token)?;
+        let played = match cell {
+            Some(cell) => room.play(seat, cell),
+            None => room.get_ready(seat),
+        }?;
+        room.touched = Instant::now();
+        room.announce(&ticket.code);
+        Ok(played)
+    }
+
+    pub fn leave(&mut self, ticket: &Ticket) {
+        self.rooms
+            .remove(&ticket.code)
+            .iter()
+            .for_each(|room| room.close("A player left, so the room is closed."));
+    }
+
+    /// For after a socket has ended. Its seat is kept.
+    pub fn notice_absence(&mut self, ticket: &Ticket) {
+        if let Some(room) = self.rooms.get_mut(&ticket.code) {
+            room.seats
+                .iter_mut()
+                .for_each(|seat| _ = seat.outbox.take_if(|outbox| outbox.is_closed()));
+            room.announce(&ticket.code);
+        }
+    }
+
+    pub fn expire(&mut self) {
+        let idle = self.rooms.extract_if(|_, room| room.touched.elapsed() > self.idle_time);
+        idle.for_each(|(_, room)| room.close("The room was idle for too long, and is closed."));
+    }
+}

@@ -1,0 +1,63 @@
+//! A run's folder, read while the run may still be writing it.
+
+use std::path::{Path, PathBuf};
+
+use inarow_game::Rules;
+use inarow_support::table::TableReader;
+use inarow_support::{Error, Result, files};
+use serde_json::{Value as Json, json};
+
+pub struct RunFolder {
+    folder: PathBuf,
+    pub game: Rules,
+}
+
+fn columns<const N: usize>(path: &Path, names: [&str; N]) -> Result<Json> {
+    let mut values = names.map(|_| Vec::new());
+    if path.exists() {
+        let mut table = TableReader::open(path, &names)?;
+        let places = table.columns(names);
+        while let Some(row) = table.next_row()? {
+            values.iter_mut().zip(places).try_for_each(|(column, place)| {
+                row.number(place).map(|number| column.push(number))
+            })?;
+        }
+    }
+    Ok(Json::from_iter(names.into_iter().zip(values)))
+}
+
+impl RunFolder {
+    pub fn open(folder: &Path) -> Result<RunFolder> {
+        if !folder.join("checkpoints").is_dir() {
+            return Err(Error::in_file(folder, "is not a run's folder; start `inarow run` first"));
+        }
+        Ok(RunFolder {
+            folder: folder.to_owned(),
+            game: inarow_engines::read_model(folder)?.0.rules(),
+        })
+    }
+
+    /// Newest first.
+    pub fn checkpoints(&self) -> Vec<String> {
+        let paths = files::list(&self.folder.join("checkpoints")).unwrap_or_default();
+        let names = paths
+            .iter()
+            .rev()
+            .filter_map(|path| path.file_name()?.to_str()?.strip_suffix(".safetensors"));
+        names.filter(|name| name.starts_with("gen-")).map(String::from).collect()
+    }
+
+    /// `name` must be one of `checkpoints`.
+    pub fn checkpoint_path(&self, name: &str) -> PathBuf {
+        self.folder.join("checkpoints").join(format!("{name}.safetensors"))
+    }
+
+    pub fn curves(&self) -> Result<Json> {
+        Ok(json!({
+            "game": self.game,
+            "checkpoints": self.checkpoints(),
+            "elo": columns(&self.folder.join("elo.csv"), ["seconds", "games", "elo", "low", "high", "policy_error"])?,
+            "metrics": columns(&self.folder.join("metrics.csv"), ["seconds", "policy_loss", "value_loss", "game_length"])?,
+        }))
+    }
+}

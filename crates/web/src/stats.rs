@@ -1,0 +1,109 @@
+//! Finished games, in a CSV file for each kind of game, as ratings mean nothing across kinds.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::PathBuf;
+
+use inarow_game::{Outcome, Player, Position, Rules};
+use inarow_support::config::check_version;
+use inarow_support::files::{self, Lock};
+use inarow_support::table::{TableReader, text_cell, write_row};
+use inarow_support::{Error, IoContext, Result};
+use serde_json::{Value as Json, json};
+
+const FORMAT_VERSION: u64 = 1;
+const HEADER: &str = "game,first,second,result,reason,moves,seconds,version";
+const LARGEST_FILE_MB: u64 = 64;
+
+pub struct Stats {
+    folder: PathBuf,
+}
+
+impl Stats {
+    pub fn new(folder: PathBuf) -> Stats {
+        Stats { folder }
+    }
+
+    fn path(&self, rules: Rules) -> PathBuf {
+        self.folder.join(rules.to_string().replace([':', ','], "-").replace('=', "") + ".csv")
+    }
+
+    pub fn add(&self, end: &Position, names: [&str; 2], seconds: f64) -> Result<()> {
+        let (ending, path) = (
+            end.ending().ok_or_else(|| Error::usage("the game is not finished"))?,
+            self.path(end.rules()),
+        );
+        let _lock = Lock::wait(&self.folder.join(".lock"), &self.folder)?;
+        let mut file =
+            File::options().create(true).append(true).read(true).open(&path).writing(&path)?;
+        let (length, mut bytes) = (file.metadata().reading(&path)?.len(), Vec::new());
+        if length == 0 {
+            bytes.extend([HEADER, "\n"].concat().into_bytes());
+        } else if length > LARGEST_FILE_MB << 20 {
+            return Err(Error::in_file(
+                &path,
+                format!("is past the limit of {LARGEST_FILE_MB} MB; move it away"),
+            ));
+        } else {
+            // Someone may have saved it from a spreadsheet, or without its last line break.
+            let (mut head, mut last) = (Vec::new(), [0]);
+            file.by_ref().take(HEADER.len() as u64 + 3).read_to_end(&mut head).reading(&path)?;
+            if !head
+                .strip_prefix("\u{feff}".as_bytes())
+                .unwrap_or(&head)
+                .starts_with(HEADER.as_bytes())
+            {
+                return Err(Error::in_file(
+                    &path,
+                    format!(
+                        "must begin with the line {HEADER} to be added to; restore that, or move it away"
+                    ),
+                ));
+            }
+            file.seek(SeekFrom::End(-1)).and_then(|_| file.read_exact(&mut last)).reading(&path)?;
+            bytes.extend((last != *b"\n").then_some(b'\n'));
+        }
+        // A rating needs two names.
+        let second =
+            if names[0] == names[1] { format!("{} 2", names[1]) } else { names[1].to_owned() };
+        let row = [
+            end.rules().to_string(),
+            text_cell(names[0]),
+            text_cell(&second),
+            ending.outcome().to_string(),
+            ending.name().to_owned(),
+            end.notation(),
+            format!("{seconds:.1}"),
+            FORMAT_VERSION.to_string(),
+        ];
+        write_row(&mut bytes, row).writing(&path)?;
+        files::append(&path, &bytes)
+    }
+
+    /// The wins, draws and losses of `human` against each engine.
+    pub fn tally(&self, rules: Rules) -> Result<Json> {
+        let (path, mut tallies) = (self.path(rules), BTreeMap::<String, [u64; 3]>::new());
+        if path.exists() {
+            let mut table = TableReader::open(&path, &["first", "second", "result"])?;
+            let [first, second, result, version] =
+                table.columns(["first", "second", "result", "version"]);
+            while let Some(row) = table.next_row()? {
+                check_version(row.number(version)?.unwrap_or(1.0) as u64, FORMAT_VERSION)
+                    .map_err(|cause| row.error(cause))?;
+                let outcome =
+                    Outcome::parse(&row.get(result)).ok_or_else(|| row.error("unknown result"))?;
+                let names = [row.get(first), row.get(second)];
+                if let Some(side) = Player::BOTH
+                    .into_iter()
+                    .find(|side| names[side.index()].eq_ignore_ascii_case(crate::menu::PEOPLE[0]))
+                {
+                    tallies.entry(names[(!side).index()].to_string()).or_default()
+                        [(1.0 - outcome.value_for(side)) as usize] += 1;
+                }
+            }
+        }
+        let rows = tallies.into_iter().map(|(engine, [wins, draws, losses])| json!({ "engine": engine, "wins": wins, "draws": draws, "losses": losses }));
+        Ok(rows.collect())
+    }
+}
