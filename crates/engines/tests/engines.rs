@@ -94,7 +94,17 @@ fn the_table_is_frozen() {
         "gomoku:size=9,rule=standard",
         "mnk:width=9,height=7,k=6",
     ];
-    assert_eq!(games.map(signature), ["FROZEN"; 6]);
+    assert_eq!(
+        games.map(signature),
+        [
+            "7de8b1059aec2e21",
+            "53de8cceedcce827",
+            "b3698a3326907364",
+            "948a7b05297f9c1f",
+            "13c7080bafb05fe0",
+            "80b8c53cf8d4c7c8"
+        ]
+    );
 }
 
 /// The textbook player: a weight for every window through a cell, by the stones already in it.

@@ -180,7 +180,12 @@ impl Chart {
                     .point_size(dots),
             )?;
         }
-        for (name, y) in &self.levels {
+        for (place, (name, y)) in self.levels.iter().enumerate() {
+            // A label moves left for each earlier one that it would run into.
+            let crowd = self.levels[..place]
+                .iter()
+                .filter(|level| (level.1 - y).abs() < 0.05 * (ys.end - ys.start))
+                .count();
             chart.draw_series(DashedLineSeries::new(
                 [(xs.start, *y), (xs.end, *y)],
                 4,
@@ -191,7 +196,10 @@ impl Chart {
             let style = TextStyle::from((FONT.0, 14)).color(&GREY).pos(right);
             chart.draw_series([Text::new(
                 name.clone(),
-                (xs.end, y + (ys.end - ys.start) * 0.004),
+                (
+                    xs.end - 0.28 * (crowd % 3) as f64 * (xs.end - xs.start),
+                    y + (ys.end - ys.start) * 0.004,
+                ),
                 style,
             )])?;
         }

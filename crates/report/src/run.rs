@@ -72,12 +72,12 @@ impl RunReport<'_> {
         let band = (0..seconds.len()).map(|row| (seconds[row], low[row], high[row]));
         let mut elo = Chart::new("Elo, with its 95% interval", "seconds")
             .line(over_time(self.elo, "elo", "Elo", 1.0).with_band(band));
-        // A rung that rests on a sweep has no place to be drawn at.
+        // A rung that rests on a sweep has no place to be drawn at, and random lies far below all.
         for rung in self
             .rungs
             .iter()
             .filter_map(|name| self.ratings.get(name))
-            .filter(|rung| rung.bound.is_none())
+            .filter(|rung| rung.bound.is_none() && rung.name != "random")
         {
             elo = elo.level(&rung.name, rung.estimate.elo);
         }

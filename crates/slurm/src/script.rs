@@ -48,8 +48,8 @@ impl Scripts {
         let count = |number: u32| if number > 0 { number.to_string() } else { String::new() };
         let options = [
             ("job-name", format!("inarow-{}", role.name())),
-            ("output", format!("{}-{}.log", role.name(), if is_array { "%A_%a" } else { "%j" })),
-            ("open-mode", "append".to_owned()),
+            // Slurm would expand any % in the folder's path, so the shell opens the log.
+            ("output", "/dev/null".to_owned()),
             ("array", if is_array { ranges(tasks) } else { String::new() }),
             ("account", self.settings.account.clone()),
             ("time", count(resources.minutes)),
@@ -64,6 +64,9 @@ impl Scripts {
         }
         // Nothing watches the watcher, so Slurm must bring it back. It counts the others' tries.
         text += if role == Role::Watch { "#SBATCH --requeue\n" } else { "#SBATCH --no-requeue\n" };
+        let number =
+            if is_array { "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID" } else { "$SLURM_JOB_ID" };
+        text += &format!("exec >>\"{}-{number}.log\" 2>&1\n", role.name());
         let directory = self
             .directory
             .to_str()
@@ -100,7 +103,13 @@ mod tests {
         let scripts = Scripts { settings: Settings::default(), directory: "/".into(), words };
         let text = scripts.text(Role::Task, &[0, 1, 2, 5, 7, 8]).unwrap();
         assert!(text.contains("#SBATCH --array=0-2,5,7-8\n"));
-        let printed = std::process::Command::new("sh").args(["-c", &text]).output().unwrap().stdout;
-        assert_eq!(String::from_utf8(printed).unwrap(), hostile.join("|") + "|--slurm=task|");
+        let (folder, mut shell) = (tempfile::tempdir().unwrap(), std::process::Command::new("sh"));
+        assert!(
+            shell.args(["-c", &text]).env_clear().current_dir(&folder).status().unwrap().success()
+        );
+        assert_eq!(
+            std::fs::read_to_string(folder.path().join("task-_.log")).unwrap(),
+            hostile.join("|") + "|--slurm=task|"
+        );
     }
 }

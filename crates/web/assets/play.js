@@ -55,7 +55,8 @@ function status() {
   const name = isHuman(side) ? view.sides[side] : `${view.sides[side]} (${settings.players[side]})`;
   if (view.result && winner(view) === null) return "A draw";
   if (view.result) return (alone && isHuman(side) ? "You win" : `${name} wins`) + (view.reason === "line" ? "" : " by Black's foul");
-  if (!isLive()) return `${view.sides[side]} to move, after ${game.ply} of ${game.line.length} moves`;
+  if (game.ply < game.line.length) return `After ${game.ply} of ${game.line.length} moves`;
+  if (game.isPaused) return `${view.sides[side]} to move`;
   if (!isHuman(side)) return `${name} is thinking`;
   return alone ? `Your move, as ${name}` : `${name} to move`;
 }

@@ -131,8 +131,15 @@ fn spread(edges: &[Edge], values: &DVector<f64>) -> DMatrix<f64> {
     let (mut spread, mut degrees) = (DMatrix::zeros(last + 1, last + 1), vec![0.0; last]);
     for edge in edges {
         edge.units.iter().for_each(|&unit| degrees[unit] += 1.0);
+        let mut seen = 0.0;
         for (count, games) in &edge.clusters {
-            edge.add_square(&mut spread, *count, edge.residual(values, games));
+            let residual = edge.residual(values, games);
+            edge.add_square(&mut spread, *count, residual);
+            seen += count * residual[0] * residual[0];
+        }
+        // Draws alone would tie two players together exactly, whatever else they have played.
+        if seen < 1e-9 {
+            edge.add_square(&mut spread, LEAST_SPREAD, [1.0, 0.0]);
         }
     }
     let shortfall = spread.diagonal().map(|seen| (LEAST_SPREAD - seen).max(0.0));

@@ -71,8 +71,7 @@ impl Arguments {
             |solver, number| {
                 let position =
                     Position::from_moves(rules, &positions[number]).map_err(Error::failed)?;
-                let row =
-                    self.solve(solver.as_mut().map_err(Error::failed)?, &position);
+                let row = self.solve(solver.as_mut().map_err(Error::failed)?, &position);
                 stop::check().map(|()| (position, row))
             },
             |_, (position, row)| {

@@ -90,8 +90,8 @@ fn fixtures<'a>(plan: &Plan, points: &'a [Point], table: &'a Blueprint) -> Vec<F
     for (pair, (at, point)) in (0..plan.config.rating.games / 2)
         .flat_map(|pair| points.iter().enumerate().map(move |entry| (pair, entry)))
     {
-        let rival =
-            (at / each + 1 + (pair - pair.div_ceil(4)) % (runs - 1).max(1)) % runs * each + at % each;
+        let rival = (at / each + 1 + (pair - pair.div_ceil(4)) % (runs - 1).max(1)) % runs * each
+            + at % each;
         let opponent = match pair % 8 {
             0 => table,
             4 => &points[rival - usize::from(point.number > 1)].engine,

@@ -145,29 +145,23 @@ fn on_slurm_a_run_with_a_cancelled_task_ends_as_it_does_locally() {
 #[ignore = "needs Slurm"]
 fn on_slurm_selfplay_is_cancelled_gives_up_and_goes_on() {
     let sandbox = Sandbox::new();
-    sandbox.write("list.txt", "44\n");
-    let selfplay = "selfplay --game connect4 --engine uct:sims=20 --games 10 --openings list.txt";
-    let on_slurm = format!("{selfplay} --set slurm.tasks=3 --set slurm.retries=1 --out d --slurm");
-    sandbox.run(&on_slurm);
-    assert!(sandbox.run(&format!("{on_slurm}=status")).contains("inarow-watch PENDING"));
-    assert!(sandbox.run(&format!("{on_slurm}=cancel")).starts_with("Cancelled"));
+    let selfplay = "selfplay --game connect4 --engine uct:sims=20";
+    let endless = format!("{selfplay} --games 10000000 --set slurm.tasks=1 --out endless --slurm");
+    sandbox.run(&endless);
+    assert!(sandbox.run(&format!("{endless}=status")).contains("inarow-watch PENDING"));
+    assert!(sandbox.run(&format!("{endless}=cancel")).starts_with("Cancelled"));
+    assert!((0..3000).any(|_| !sandbox.run(&format!("{endless}=status")).contains("inarow-")));
+
     // A folder in the place of its draft makes one task fail every time.
-    let (obstacle, longer) = (
-        "d/.part0-000000256-000000400.jsonl.zst.draft",
-        on_slurm.replace("--games 10", "--games 1200"),
+    let obstacle = sandbox.path("d/.part0-000000256-000000400.jsonl.zst.draft");
+    let on_slurm = format!(
+        "{selfplay} --games 1200 --set slurm.tasks=3 --set slurm.retries=1 --out d --slurm=wait"
     );
-    for first in [256, 260] {
-        std::fs::create_dir(sandbox.path(&obstacle.replace("000000256", &format!("{first:09}"))))
-            .unwrap();
-    }
-    assert!((0..3000).any(|_| !sandbox.run(&format!("{on_slurm}=status")).contains("inarow-")));
-    sandbox.refuses(&format!("{longer}=wait"), 1, "after 2 tries");
-    for first in [256, 260] {
-        std::fs::remove_dir(sandbox.path(&obstacle.replace("000000256", &format!("{first:09}"))))
-            .unwrap();
-    }
-    sandbox.run(&format!("{longer}=wait"));
-    sandbox.run(&format!("{} --out local", selfplay.replace("--games 10", "--games 1200")));
+    std::fs::create_dir_all(&obstacle).unwrap();
+    sandbox.refuses(&on_slurm, 1, "after 2 tries");
+    std::fs::remove_dir(obstacle).unwrap();
+    sandbox.run(&on_slurm);
+    sandbox.run(&format!("{selfplay} --games 1200 --out local"));
     assert!(sandbox.games("d") == sandbox.games("local"));
 }
 

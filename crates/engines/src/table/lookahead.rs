@@ -29,22 +29,23 @@ pub(super) fn rescore(
     let mut search = Lookahead { table, board: ShapeBoard::new(position, judge.clone()), nodes: 0 };
     ranked.truncate(WIDTH);
     for (cell, score) in ranked.iter_mut() {
-        *score = search.after(*cell, plies - 1);
+        *score = search.after(*cell, plies - 1, -WON);
     }
     ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
     search.nodes
 }
 
 impl Lookahead<'_> {
-    fn after(&mut self, cell: Cell, plies: u32) -> f64 {
+    /// Exact where it is above `floor`.
+    fn after(&mut self, cell: Cell, plies: u32, floor: f64) -> f64 {
         self.nodes += 1;
         self.board.play(cell);
-        let value = -self.value(plies);
+        let value = -self.value(plies, -floor);
         self.board.undo();
         value
     }
 
-    fn value(&mut self, plies: u32) -> f64 {
+    fn value(&mut self, plies: u32, enough: f64) -> f64 {
         let position = self.board.position();
         let won = WON - position.ply() as f64;
         match position.outcome() {
@@ -57,10 +58,12 @@ impl Lookahead<'_> {
             (Tactic::Win, _) => won - 1.0,
             (Tactic::Lost, _) => 2.0 - won,
             // A forced reply costs no ply.
-            (_, [(only, _)]) => self.after(*only, plies),
+            (_, [(only, _)]) => self.after(*only, plies, -WON),
             _ if self.board.can_make_open_four() => won - 3.0,
             _ if plies == 0 => self.board.evaluate() as f64 / UNIT,
-            _ => moves.iter().map(|&(cell, _)| self.after(cell, plies - 1)).fold(-WON, f64::max),
+            _ => moves.iter().fold(-WON, |best, &(cell, _)| {
+                if best >= enough { best } else { best.max(self.after(cell, plies - 1, best)) }
+            }),
         }
     }
 }

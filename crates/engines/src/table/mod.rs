@@ -21,9 +21,9 @@ use weights::{UNIT, Weights};
 const OPEN_BOARD: &str = include_str!("../../../../configs/tables/table.toml");
 const GRAVITY: &str = include_str!("../../../../configs/tables/table-gravity.toml");
 
-/// Plies of look-ahead and the weight of defence.
+/// Plies of look-ahead and the weight of defence. At 1.8, `hard` is no stronger than `medium`.
 const LEVELS: [(&str, (u32, f64)); 3] =
-    [("easy", (1, 1.0)), ("medium", (2, 1.3)), ("hard", (3, 1.8))];
+    [("easy", (1, 1.0)), ("medium", (2, 1.3)), ("hard", (3, 1.4))];
 const STYLES: [(&str, f64); 2] = [("attack", 0.7), ("defend", 1.4)];
 const LATE_DEFENCE: f64 = 1.3;
 const LISTED: usize = 12;
@@ -33,7 +33,7 @@ pub(crate) fn kind() -> Kind {
         OptionInfo(
             "level",
             "easy",
-            "easy, medium or hard: 1, 2 or 3 plies, defence 1.0, 1.3 or 1.8",
+            "easy, medium or hard: 1, 2 or 3 plies, defence 1.0, 1.3 or 1.4",
         ),
         OptionInfo("defence", "by level", "the factor on the opponent's scores"),
         OptionInfo("style", "none", "attack or defend: defence times 0.7 or 1.4"),
