@@ -37,7 +37,7 @@ impl Pair {
         self.games.iter().map(|game| (2.0 * game.outcome.points_for(side(game))) as usize).sum()
     }
 
-    pub fn is_between(&self, one: &str, other: &str) -> bool {
+    pub(crate) fn is_between(&self, one: &str, other: &str) -> bool {
         let [first, second] = &self.games[0].names;
         (first == one && second == other) || (first == other && second == one)
     }

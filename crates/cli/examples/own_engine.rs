@@ -49,9 +49,6 @@ fn main() -> inarow::Result<()> {
         pairs.push(pair);
         Ok(ControlFlow::Continue(()))
     })?;
-    print!(
-        "{}",
-        Ratings::fit(&Results::of_pairs(&pairs)?, Some("table"), true)?.standings().terminal()
-    );
+    print!("{}", Ratings::fit(&Results::of_pairs(&pairs)?, Some("table"), true)?);
     Ok(())
 }

@@ -18,17 +18,42 @@ pub mod accuracy;
 #[cfg(feature = "torch")]
 pub mod run;
 
-pub use inarow_arena as arena;
-pub use inarow_data as data;
-pub use inarow_engines as engines;
 pub use inarow_game as game;
 pub use inarow_net as net;
 pub use inarow_search as search;
 pub use inarow_selfplay as selfplay;
 pub use inarow_support::seed::{Stream, stream};
 pub use inarow_support::{Error, Result};
+
+/// Matches between engines, and the statistics that compare them.
+pub mod arena {
+    pub use inarow_arena::{
+        Bound, Controls, Estimate, Fixture, Game, Match, Pair, Pentanomial, Rating, Ratings,
+        Results, Sprt, SprtState, Verdict, openings,
+    };
+}
+
+/// Games on disk.
+pub mod data {
+    pub use inarow_data::solved::Solved;
+    pub use inarow_data::{Dataset, GameRecord, Search, ShardReader, ShardWriter};
+}
+
+/// The `Engine` trait, and the registry that builds engines from text.
+pub mod engines {
+    pub use inarow_engines::{
+        Analysis, Blueprint, Candidate, Engine, EngineError, Forfeit, Kind, Limits, NetEvaluator,
+        NetSearch, OptionInfo, Registry, Searcher, Solver, read_model, shipped, starts,
+    };
+}
+
+/// Training and inference through libtorch.
 #[cfg(feature = "torch")]
-pub use inarow_train as train;
+pub mod train {
+    pub use inarow_train::{
+        Device, Learner, Losses, Optimizer, Pool, Precision, Settings, TorchNet,
+    };
+}
 
 /// Every engine that the command line knows.
 pub fn registry() -> engines::Registry {

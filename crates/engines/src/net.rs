@@ -101,7 +101,6 @@ fn settings(spec: &Spec) -> Result<Settings> {
     set(&mut settings.dirichlet_total, spec.number("dirichlet", 0.01..=1000.0)?);
     set(&mut settings.considered, spec.number("considered", 2..=1000)?);
     set(&mut settings.value_scale, spec.number("value_scale", 0.0..=100.0)?);
-    set(&mut settings.doubt, spec.number("doubt", 0.0..=100.0)?);
     set(&mut settings.tactics, spec.flag("tactics")?);
     set(&mut settings.fours, spec.number("fours", 0..=1_000_000)?);
     set(&mut settings.reuse_tree, spec.flag("reuse")?);
@@ -130,11 +129,6 @@ pub(crate) fn kind(loader: ModelLoader) -> Kind {
         OptionInfo("dirichlet", "10", "the Dirichlet concentration, summed over the moves"),
         OptionInfo("considered", "16", "gumbel: root moves that enter sequential halving"),
         OptionInfo("value_scale", "0.5", "gumbel: the weight of values against logits"),
-        OptionInfo(
-            "doubt",
-            "0",
-            "gumbel: what an unsearched move loses of its logit in the policy",
-        ),
         OptionInfo("tactics", "true", "settle wins in one and forced blocks without the net"),
         OptionInfo("fours", "50", "with tactics: nodes at each leaf for a win by fours"),
         OptionInfo("reuse", "true", "keep the tree between moves"),

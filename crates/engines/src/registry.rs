@@ -135,6 +135,7 @@ impl Registry {
     }
 
     /// The same, with a loader for models that end in `.pt`.
+    #[doc(hidden)]
     pub fn with_model_loader(loader: ModelLoader) -> Registry {
         let kinds = vec![
             simple::random_kind(),

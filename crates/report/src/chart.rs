@@ -103,7 +103,7 @@ impl Chart {
     }
 
     /// Makes the vertical axis include zero.
-    pub fn including_zero(self) -> Chart {
+    pub(crate) fn including_zero(self) -> Chart {
         Chart { from_zero: true, ..self }
     }
 

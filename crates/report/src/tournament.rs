@@ -183,7 +183,7 @@ impl<'a> TournamentReport<'a> {
 
     pub fn terminal(&self) -> String {
         let lines = [self.findings(), self.ratings.notes()].concat();
-        format!("{}\n{}\n", self.ratings.standings().terminal(), lines.join("\n"))
+        format!("{}\n{}\n", self.ratings, lines.join("\n"))
     }
 
     pub fn markdown(&self) -> String {

@@ -17,7 +17,7 @@ impl Proof {
     }
 
     /// The same result for the side that moved into the position.
-    pub fn one_ply_earlier(self) -> Proof {
+    pub(crate) fn one_ply_earlier(self) -> Proof {
         match self {
             Proof::Win(plies) => Proof::Loss(plies + 1),
             Proof::Draw => Proof::Draw,
@@ -26,7 +26,7 @@ impl Proof {
     }
 
     /// Higher is better: quick wins, slow wins, draws, slow losses, quick losses.
-    pub fn rank(self) -> i32 {
+    pub(crate) fn rank(self) -> i32 {
         match self {
             Proof::Win(plies) => 100_000 - i32::from(plies),
             Proof::Draw => 0,
@@ -35,12 +35,13 @@ impl Proof {
     }
 }
 
+/// Counts in plies.
 impl std::fmt::Display for Proof {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Proof::Win(plies) => write!(f, "win in {}", plies.div_ceil(2)),
+            Proof::Win(plies) => write!(f, "win in {plies}"),
             Proof::Draw => f.write_str("draw"),
-            Proof::Loss(plies) => write!(f, "loss in {}", plies.div_ceil(2)),
+            Proof::Loss(plies) => write!(f, "loss in {plies}"),
         }
     }
 }

@@ -36,7 +36,7 @@ function findings(view, own, other) {
     `${own.ms.toFixed(own.ms < 10 ? 1 : 0)} ms`,
   ];
   const chance = own.value === null ? "" : `${percent((own.value + 1) / 2)}, score ${own.value.toFixed(2)}`;
-  const verdict = own.proof ? `proven ${own.proof}` : chance;
+  const verdict = own.proof ? `proven ${own.proof.replace(/\d+/, "$& plies")}` : chance;
   const beside = control("rival").value;
   /** @type {[string, (candidate: Candidate) => string][]} */
   const columns = [

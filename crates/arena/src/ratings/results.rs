@@ -190,6 +190,7 @@ impl Results {
     }
 
     /// Pairs of names that differ only in letter case, and may be meant for one player.
+    #[doc(hidden)]
     pub fn look_alikes(&self) -> Vec<[&str; 2]> {
         let mut seen = HashMap::new();
         self.names()

@@ -33,6 +33,7 @@ impl Rating {
 
 impl Ratings {
     /// The content of `ratings.csv`.
+    #[doc(hidden)]
     pub fn data_table(&self) -> Table {
         let mut table = Table::new(
             "name,elo,low,high,games,bound,group,los,wins,draws,losses,repeats".split(','),
@@ -57,6 +58,7 @@ impl Ratings {
     }
 
     /// The standings for a reader.
+    #[doc(hidden)]
     pub fn standings(&self) -> Table {
         let group = (self.anchors.len() > 1).then_some("group");
         let mut table = Table::new(
@@ -120,5 +122,12 @@ impl Ratings {
             notes.push("A figure marked ≥, ≤ or ~ rests on a clean sweep and is a bound: it counts half a point for the swept side.".to_owned());
         }
         notes
+    }
+}
+
+/// The standings, for a terminal.
+impl std::fmt::Display for Ratings {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.standings().terminal())
     }
 }

@@ -52,14 +52,6 @@ struct Finding {
     milliseconds: f64,
 }
 
-fn proof_text(proof: Proof) -> String {
-    match proof {
-        Proof::Win(plies) => format!("win in {plies}"),
-        Proof::Loss(plies) => format!("loss in {plies}"),
-        Proof::Draw => "draw".to_owned(),
-    }
-}
-
 fn rounded(value: impl Into<f64>) -> f64 {
     (value.into() * 1e4).round() / 1e4 + 0.0
 }
@@ -76,12 +68,12 @@ impl Finding {
                 let candidates = analysis.candidates.iter().take(top).map(|candidate| {
                     json!({
                         "move": rules.move_name(candidate.cell), "score": candidate.score.map(rounded), "prior": candidate.prior.map(rounded),
-                        "visits": candidate.visits, "proof": candidate.proof.map(proof_text),
+                        "visits": candidate.visits, "proof": candidate.proof.as_ref().map(Proof::to_string),
                     })
                 });
                 json!({
                     "moves": position.notation(), "finished": false, "move": rules.move_name(analysis.best),
-                    "value": analysis.value.map(rounded), "proof": analysis.proof.map(proof_text),
+                    "value": analysis.value.map(rounded), "proof": analysis.proof.as_ref().map(Proof::to_string),
                     "line": self.names(analysis.line.iter().copied()), "candidates": candidates.collect::<Vec<_>>(),
                     "depth": analysis.depth, "simulations": analysis.simulations, "nodes": analysis.nodes, "ms": rounded(self.milliseconds),
                 })
@@ -110,7 +102,7 @@ impl Finding {
                 }),
                 candidate.visits.map(|visits| visits.to_string()),
                 candidate.prior.map(|prior| format!("{:.1}%", 100.0 * prior)),
-                candidate.proof.map(proof_text),
+                candidate.proof.as_ref().map(Proof::to_string),
             ]
         });
         let rows: Vec<_> = rows.collect();
@@ -137,11 +129,7 @@ impl Finding {
             format!("{position}\n\n{side} to move: {}", position.rules().move_name(analysis.best));
         text.extend(analysis.value.map(|value| format!(", value {value:+.3}")));
         text.extend(analysis.proof.map(|proof| {
-            format!(
-                ", a proven {}{}",
-                proof_text(proof),
-                if proof == Proof::Draw { "" } else { " plies" }
-            )
+            format!(", a proven {}{}", proof, if proof == Proof::Draw { "" } else { " plies" })
         }));
         text += &format!("\nline: {}\n", self.names(analysis.line.iter().copied()).join(" "));
         let forbidden = self.names(position.forbidden_points());

@@ -42,11 +42,9 @@ impl Arguments {
         match self.format {
             Format::Csv => console::print(&ratings.data_table().csv()),
             Format::Json => console::print_json(&ratings),
-            Format::Table => console::print(&format!(
-                "{}\n{}\n",
-                ratings.standings().terminal(),
-                ratings.notes().join("\n")
-            )),
+            Format::Table => {
+                console::print(&format!("{}\n{}\n", ratings, ratings.notes().join("\n")))
+            }
             Format::Markdown => {
                 let notes = [ratings.warnings(), ratings.notes()]
                     .concat()

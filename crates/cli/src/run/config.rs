@@ -45,6 +45,7 @@ pub struct Config {
     pub train: inarow_train::Settings,
     pub(crate) rating: Rating,
     pub(crate) keep: Keep,
+    #[doc(hidden)]
     pub slurm: inarow_slurm::Settings,
 }
 
@@ -74,7 +75,7 @@ pub(crate) struct Search {
     pub noise: f64,
     pub considered: usize,
     pub value_scale: f64,
-    pub doubt: f64,
+
     pub exploration: f64,
     pub tactics: bool,
     pub fours: u64,
@@ -156,7 +157,7 @@ impl Default for Search {
             noise: 1.0,
             considered: 16,
             value_scale: 0.5,
-            doubt: 0.0,
+
             exploration: 1.5,
             tactics: true,
             fours: 50,
@@ -203,7 +204,7 @@ impl Search {
         within("noise", self.noise, 0.0..=1.0)?;
         within("considered", self.considered, 2..=1000)?;
         within("value_scale", self.value_scale, 0.0..=100.0)?;
-        within("doubt", self.doubt, 0.0..=100.0)?;
+
         within("exploration", self.exploration, 0.0..=100.0)?;
         within("fours", self.fours, 0..=1_000_000)
     }
@@ -228,7 +229,7 @@ impl SelfPlay {
 }
 
 impl Config {
-    pub fn preset_names() -> Vec<&'static str> {
+    fn preset_names() -> Vec<&'static str> {
         PRESETS.iter().map(|preset| preset.0).collect()
     }
 

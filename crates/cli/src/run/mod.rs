@@ -24,6 +24,7 @@ use inarow_support::{Error, Result, seed, stop};
 use inarow_train::{Checkpoint, Device, Learner};
 
 pub use config::Config;
+#[doc(hidden)]
 pub use games::NextGames;
 use history::{Generation, History};
 use ladder::Ladder;
@@ -197,6 +198,7 @@ impl Run {
     }
 
     /// Whether the newest generation has been rated, and the files for people tell of it.
+    #[doc(hidden)]
     pub fn is_reported(&self) -> bool {
         self.history.generations.last().is_some_and(|generation| generation.is_rated)
     }
@@ -218,6 +220,7 @@ impl Run {
     }
 
     /// Learns one generation at most, for whose `NextGames` others have spent `seconds`.
+    #[doc(hidden)]
     pub fn learn_once(&mut self, seconds: f64, listener: impl Fn(Event) + Sync) -> Result<()> {
         self.report_generation(&listener)?;
         if self.is_finished() {

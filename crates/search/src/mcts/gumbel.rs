@@ -28,11 +28,7 @@ pub(super) fn improved_logits<'a>(
     }
     let mixed = (root.estimate + visits * weighted / prior) / (1.0 + visits);
     let scale = (VISIT_OFFSET + most as f32) * settings.value_scale;
-    let doubt = settings.doubt;
-    move |child| {
-        let (value, doubt) = child.move_value().map_or((mixed, doubt), |value| (value, 0.0));
-        logit(child) + scale * (value + 1.0) / 2.0 - doubt
-    }
+    move |child| logit(child) + scale * (child.move_value().unwrap_or(mixed) + 1.0) / 2.0
 }
 
 #[derive(Clone, Default)]

@@ -30,8 +30,6 @@ pub struct Settings {
     pub considered: usize,
     /// Gumbel: the weight of values against logits.
     pub value_scale: f32,
-    /// Gumbel: what a move that was never searched loses of its logit in the policy.
-    pub doubt: f32,
     /// Whether wins in one, forced blocks and moves beneath a winning cell skip the evaluator.
     pub tactics: bool,
     /// The node limit of the search for a win by fours at each new leaf; 0 turns it off.
@@ -53,7 +51,6 @@ impl Default for Settings {
             dirichlet_total: 10.0,
             considered: 16,
             value_scale: 0.5,
-            doubt: 0.0,
             tactics: true,
             fours: 50,
             reuse_tree: true,
