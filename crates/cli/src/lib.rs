@@ -59,7 +59,7 @@ pub mod train {
 pub fn registry() -> engines::Registry {
     #[cfg(feature = "torch")]
     let standard = engines::Registry::with_model_loader(|path, rules| {
-        let net = train::ScriptNet::load(path, rules)?;
+        let net = inarow_train::ScriptNet::load(path, rules)?;
         Ok(std::sync::Arc::new(move || Box::new(net.clone())))
     });
     #[cfg(not(feature = "torch"))]
