@@ -1,6 +1,7 @@
 //! Archives for Linux that run wherever they are unpacked.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -45,6 +46,16 @@ fn libraries(program: &Path, prefix: &Path) -> Result<BTreeSet<PathBuf>> {
     Ok(paths.filter(|path| path.starts_with(prefix)).collect())
 }
 
+/// ldd lists a file once, though it may be loaded by several names, as BLAS and LAPACK are.
+fn other_names(library: &Path) -> Vec<OsString> {
+    let neighbours = fs::read_dir(library.with_file_name("")).into_iter().flatten().flatten();
+    let same =
+        neighbours.filter(|entry| entry.path().canonicalize().ok() == library.canonicalize().ok());
+    same.map(|entry| entry.file_name())
+        .filter(|name| Some(name.as_os_str()) != library.file_name())
+        .collect()
+}
+
 /// With `libtorch`, the archive can train.
 fn archive(name: &str, libtorch: Option<&Path>) -> Result<()> {
     let features = if libtorch.is_some() { &[][..] } else { &["--no-default-features"] };
@@ -78,11 +89,12 @@ fn archive(name: &str, libtorch: Option<&Path>) -> Result<()> {
     if let Some(prefix) = libtorch {
         let libraries = libraries(&built.join("inarow"), prefix)?;
         for library in &libraries {
-            copy_without(
-                &paths,
-                library,
-                &folder.join("lib/inarow").join(library.file_name().unwrap_or_default()),
-            )?;
+            let (name, place) =
+                (library.file_name().unwrap_or_default(), folder.join("lib/inarow"));
+            copy_without(&paths, library, &place.join(name))?;
+            for other in other_names(library) {
+                run(Command::new("ln").arg("-s").arg(name).arg(place.join(other)))?;
+            }
         }
         write(&share.join("LICENSES-libraries.txt"), licences::of_libraries(prefix, &libraries)?)?;
     }
