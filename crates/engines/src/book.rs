@@ -8,7 +8,7 @@ use std::sync::Arc;
 use inarow_game::{Cell, Outcome, Position, Rules};
 use inarow_support::seed::Stream;
 use inarow_support::table::{Table, TableReader};
-use inarow_support::{Result, files};
+use inarow_support::{Error, Result, files};
 use rand::seq::IndexedRandom;
 
 use crate::{Analysis, Candidate, Engine, EngineError, Limits, shipped};
@@ -49,6 +49,9 @@ impl Book {
                 return Err(row.error(format!("repeats the position and move of line {line}")));
             }
             book.entry(key).or_default().push((symmetry.apply(rules, cell), weight));
+        }
+        if book.is_empty() {
+            return Err(Error::in_file(path, "holds no moves"));
         }
         book.values_mut().for_each(|moves| moves.sort_by(|a, b| b.1.total_cmp(&a.1)));
         Ok((Book(book), fingerprint))

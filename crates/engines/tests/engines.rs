@@ -248,4 +248,8 @@ fn bad_weights_and_books_are_refused_with_their_line() {
             .to_string();
         assert!(message.contains("line 2") && message.contains(cause), "{message}");
     }
+    std::fs::write(&path, "moves,move\n").unwrap();
+    let empty =
+        Registry::standard().prepare(&format!("table:book={}", path.display()), Rules::GOMOKU);
+    assert!(empty.err().unwrap().to_string().contains("holds no moves"));
 }

@@ -21,3 +21,12 @@ impl DeviceName {
         }
     }
 }
+
+impl DeviceName {
+    pub fn finds_gpu(self) -> bool {
+        #[cfg(feature = "torch")]
+        return self.find().is_ok_and(|device| device != inarow_train::Device::CPU);
+        #[cfg(not(feature = "torch"))]
+        false
+    }
+}

@@ -61,12 +61,12 @@ pub struct Arguments {
     /// The same seed gives the same games
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Evaluates through libtorch, with this many games in flight on each thread [default: 256 with --device; else int8, one at a time]
+    /// Evaluates through libtorch, with this many games in flight on each thread [default: 256 on a GPU; else int8, one at a time]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=16_384))]
     batch: Option<u16>,
-    /// Where libtorch evaluates the batches [default: cpu]
-    #[arg(long, value_enum)]
-    device: Option<DeviceName>,
+    /// Where libtorch evaluates the batches
+    #[arg(long, value_enum, default_value = "cpu")]
+    device: DeviceName,
     #[command(flatten)]
     slurm: Slurm,
     /// A TOML file with a slurm section
@@ -98,7 +98,7 @@ impl Plan<'_> {
 
     fn play(&self, part: Part) -> Result<()> {
         #[cfg(feature = "torch")]
-        let device = self.arguments.device.unwrap_or(DeviceName::Cpu).find()?;
+        let device = self.arguments.device.find()?;
         let (job, out) = (self.open(part)?, self.arguments.out.display());
         let (games, started) = (job.games_left(), Instant::now());
         let bar = console::bar(games, "games");
@@ -165,7 +165,10 @@ impl Arguments {
             .openings
             .as_ref()
             .map_or(Ok(Vec::new()), |path| openings::read(path, recipe.game))?;
-        recipe.batch = self.batch.or(self.device.map(|_| DEFAULT_BATCH)).map_or(0, usize::from);
+        // A cluster's nodes differ, and all must make the same dataset.
+        let on_gpu =
+            self.device == DeviceName::Cuda || (!self.slurm.is_on() && self.device.finds_gpu());
+        recipe.batch = self.batch.or(on_gpu.then_some(DEFAULT_BATCH)).map_or(0, usize::from);
         #[cfg(not(feature = "torch"))]
         if recipe.batch > 0 {
             super::needs_libtorch("selfplay --batch")?;

@@ -48,6 +48,7 @@ fn a_run_learns_in_batches_and_a_missing_gpu_is_explained() {
         "run tictactoe {TINY} --set selfplay.batch=8 --generations 2 --device auto --out run"
     ));
     assert_eq!(column(&sandbox.text("run/metrics.csv"), "games"), ["40", "44"]);
+    sandbox.run("selfplay --game connect4 --engine table --games 1 --device cpu --out plain");
     sandbox.refuses(
         "selfplay --game connect4 --engine table --games 1 --batch 4 --out new",
         2,

@@ -3,6 +3,8 @@
 
 use std::path::Path;
 
+use serde_json::json;
+
 use crate::{Sandbox, column};
 
 fn with_samples() -> Sandbox {
@@ -62,4 +64,29 @@ fn a_run_and_a_training_go_on() {
         0,
         "Going on from step 1",
     );
+}
+
+#[cfg(feature = "torch")]
+#[test]
+fn a_sweep_grows() {
+    let sandbox = with_samples();
+    let before = sandbox.text("sweep/games.csv");
+    sandbox.refuses("sweep sweep.toml --set seeds=[1,2] --out sweep", 0, "run 2 of 2");
+    assert!(sandbox.text("sweep/games.csv").starts_with(&before));
+}
+
+#[test]
+fn the_record_of_slurm_jobs_opens() {
+    let sandbox = with_samples();
+    let cluster = inarow_slurm::Cluster::existing(&sandbox.path("dataset")).unwrap().unwrap();
+    assert!(cluster.summary(false).starts_with("Cancelled during self-play"));
+}
+
+#[test]
+fn statistics_grow() {
+    let sandbox = with_samples();
+    let server = crate::server::Server::start(sandbox.command("serve"));
+    server.ask("finished", json!({ "game": "connect4", "moves": "1212121", "players": ["rules", "human"], "seconds": 1 }));
+    let tally = server.ask("tally", json!({ "game": "connect4" }));
+    assert_eq!(tally, json!([{ "engine": "rules", "wins": 1, "draws": 0, "losses": 1 }]));
 }
