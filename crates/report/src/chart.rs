@@ -20,6 +20,7 @@ const GREY: RGBColor = RGBColor(110, 120, 132);
 const SIZE: (u32, u32) = (520, 320);
 const FONT: (&str, u32) = ("sans-serif", 16);
 const LEGEND_ROW: u32 = 20;
+const GAP: i32 = 4;
 const MOST_POINTS: usize = 1000;
 
 /// A named line. Points that are not finite are left out.
@@ -45,6 +46,11 @@ impl Series {
             ..self
         }
     }
+}
+
+/// The colour of a line, and once the colours are used up, the length of its dashes.
+fn pen(place: usize) -> (RGBColor, Option<i32>) {
+    (PALETTE[place % PALETTE.len()], [None, Some(6), Some(2)][place / PALETTE.len() % 3])
 }
 
 fn thinned<T: Copy>(all: Vec<T>) -> Vec<T> {
@@ -167,18 +173,29 @@ impl Chart {
             Rectangle::new([(left + gap, 0.0), (right - gap, height)], PALETTE[0].filled())
         };
         chart.draw_series(self.bars.iter().map(bar))?;
+        let shade = 0.18 / (self.series.len() as f64).sqrt();
         for (series, colour) in self.series.iter().zip(PALETTE.iter().cycle()) {
             let band = series.band.iter();
             let outline: Vec<_> =
                 band.clone().map(|b| (b.0, b.1)).chain(band.rev().map(|b| (b.0, b.2))).collect();
             chart.draw_series(
-                (!outline.is_empty()).then(|| Polygon::new(outline, colour.mix(0.16))),
+                (!outline.is_empty()).then(|| Polygon::new(outline, colour.mix(shade))),
             )?;
-            let dots = if series.points.len() <= 30 { 2 } else { 0 };
-            chart.draw_series(
-                LineSeries::new(series.points.clone(), colour.stroke_width(2).filled())
-                    .point_size(dots),
-            )?;
+        }
+        for (place, series) in self.series.iter().enumerate() {
+            let (colour, dash) = pen(place);
+            match dash {
+                None => chart
+                    .draw_series(LineSeries::new(series.points.clone(), colour.stroke_width(2))),
+                Some(dash) => chart.draw_series(DashedLineSeries::new(
+                    series.points.clone(),
+                    dash,
+                    GAP,
+                    colour.stroke_width(2),
+                )),
+            }?;
+            let dots = series.points.iter().filter(|_| series.points.len() <= 30);
+            chart.draw_series(dots.map(|&point| Circle::new(point, 2, colour.filled())))?;
         }
         for (place, (name, y)) in self.levels.iter().enumerate() {
             // A label moves left for each earlier one that it would run into.
@@ -203,12 +220,19 @@ impl Chart {
                 style,
             )])?;
         }
-        for (place, (series, colour)) in named.iter().zip(PALETTE.iter().cycle()).enumerate() {
+        for (place, series) in named.iter().enumerate() {
+            let (colour, dash) = pen(place);
             let (x, y) = (
                 54 + 235 * (place % columns) as i32,
                 (LEGEND_ROW as usize * (place / columns)) as i32,
             );
-            legend.draw(&Rectangle::new([(x, y + 6), (x + 16, y + 10)], colour.filled()))?;
+            let dash = dash.unwrap_or(16);
+            for left in (x..=x + 16 - dash).step_by((dash + GAP) as usize) {
+                legend.draw(&Rectangle::new(
+                    [(left, y + 6), (left + dash, y + 9)],
+                    colour.filled(),
+                ))?;
+            }
             legend.draw(&Text::new(series.name.as_str(), (x + 22, y + 3), FONT))?;
         }
         Ok(root.present()?)

@@ -57,8 +57,13 @@ impl Visit {
         let (guard, mut rooms) = (&self.state.guard, locked(&self.state.rooms));
         let ticket = match (request, &self.outbox, &self.ticket) {
             (Request::Create { game }, Some(outbox), _) => rooms.create(game, outbox)?,
-            (Request::Join { .. }, ..) if !guard.may_try_a_code(self.address) => {
-                return Err("Too many wrong codes. Wait a minute.".to_owned());
+            // Past the limit only a token still works, and its failure tells nothing of the code.
+            (Request::Join { code, token }, Some(outbox), _)
+                if !guard.may_try_a_code(self.address) =>
+            {
+                token
+                    .and_then(|token| rooms.sit(&code, Some(&token), outbox).ok())
+                    .ok_or("Too many wrong codes. Wait a minute.")?
             }
             (Request::Join { code, token }, Some(outbox), _) => rooms
                 .sit(&code, token.as_deref(), outbox)

@@ -93,6 +93,7 @@ fn mistakes_change_nothing_and_a_seat_needs_its_token() {
         (0..20)
             .any(|_| third.ask(&guess)["text"].as_str().unwrap().contains("Too many wrong codes"))
     );
+    assert_eq!(server.socket().ask(join(&room["token"]))["type"], "room");
     assert!(
         (0..5000).any(|_| third.ask("?")["text"].as_str().unwrap().contains("Too many messages"))
     );
