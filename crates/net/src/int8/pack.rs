@@ -33,6 +33,18 @@ fn grouped(values: &[f32]) -> Vec<Floats> {
     values.as_chunks().0.to_vec()
 }
 
+/// Rounds a kernel's taps so that their sum is kept. Most of a board is empty and alike, so errors
+/// in the taps would otherwise add up at every cell, and shift the pooled value.
+fn round_together(exact: [f32; 9]) -> [i8; 9] {
+    let mut rounded = exact.map(f32::round);
+    let excess = (0..9).map(|tap| rounded[tap] - exact[tap]).sum::<f32>().round();
+    let mut taps: [usize; 9] = std::array::from_fn(|tap| tap);
+    let overshoot = |tap: usize| (rounded[tap] - exact[tap]) * excess.signum();
+    taps.sort_by(|&a, &b| overshoot(b).total_cmp(&overshoot(a)));
+    taps[..excess.abs() as usize].iter().for_each(|&tap| rounded[tap] -= excess.signum());
+    rounded.map(|w| w.clamp(-127.0, 127.0) as i8)
+}
+
 impl Convolution {
     fn new((weight, bias): (&[f32], &[f32])) -> Convolution {
         let inputs = weight.len() / bias.len() / 9;
@@ -41,11 +53,15 @@ impl Convolution {
         let mut scales = Vec::new();
         for (output, filter) in weight.chunks(inputs * 9).enumerate() {
             let scale = filter.iter().fold(1e-20f32, |top, w| top.max(w.abs())) / 127.0;
-            for (index, w) in filter.iter().enumerate() {
+            let kernels = filter
+                .as_chunks()
+                .0
+                .iter()
+                .flat_map(|taps: &[f32; 9]| round_together(taps.map(|w| w / scale)));
+            for (index, w) in kernels.enumerate() {
                 let (input, dy, dx) = (index / 9, index / 3 % 3, index % 3);
                 let row = &mut rows[(output / GROUP * input_groups + input / GROUP) * 3 + dy];
-                row[dx * 4 + input % GROUP / 4].0[output % GROUP * 4 + input % 4] =
-                    (w / scale).round() as i8;
+                row[dx * 4 + input % GROUP / 4].0[output % GROUP * 4 + input % 4] = w;
             }
             scales.push(scale);
         }
