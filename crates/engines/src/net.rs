@@ -96,7 +96,8 @@ fn settings(spec: &Spec) -> Result<Settings> {
     set(&mut settings.selection, spec.choice("search", &searches)?);
     set(&mut settings.exploration, spec.number("exploration", 0.0..=100.0)?);
     set(&mut settings.first_play_reduction, spec.number("first_play", 0.0..=10.0)?);
-    set(&mut settings.children, spec.number("children", 1..=1000)?);
+    set(&mut settings.softness, spec.number("softness", 0.1..=10.0)?);
+set(&mut settings.children, spec.number("children", 1..=1000)?);
     set(&mut settings.noise, spec.number("noise", 0.0..=1.0)?);
     set(&mut settings.dirichlet_total, spec.number("dirichlet", 0.01..=1000.0)?);
     set(&mut settings.considered, spec.number("considered", 2..=1000)?);
@@ -125,7 +126,8 @@ pub(crate) fn kind(loader: ModelLoader) -> Kind {
         ),
         OptionInfo("exploration", "1.5", "PUCT's constant"),
         OptionInfo("first_play", "0.3", "how much worse an unvisited move is taken to be"),
-        OptionInfo("children", "20", "moves kept below the root"),
+        OptionInfo("softness", "1", "divides the policy's logits; above 1, more moves get a look"),
+OptionInfo("children", "20", "moves kept below the root"),
         OptionInfo("dirichlet", "10", "the Dirichlet concentration, summed over the moves"),
         OptionInfo("considered", "16", "gumbel: root moves that enter sequential halving"),
         OptionInfo("value_scale", "0.5", "gumbel: the weight of values against logits"),

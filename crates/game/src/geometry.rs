@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use crate::lines::LineSlot;
-use crate::{Cell, DIRECTIONS, Rules};
+use crate::shape::Shaper;
+use crate::{Cell, DIRECTIONS, Player, Rules};
 
 /// k cells in a row.
 pub(crate) struct Window {
@@ -21,6 +22,8 @@ pub(crate) struct Geometry {
     pub beside: Vec<Vec<u16>>,
     pub slots: Vec<[LineSlot; 4]>,
     pub zobrist: Vec<[u64; 2]>,
+/// For each side.
+pub shapers: [Shaper; 2],
 }
 
 const CACHED_GAMES: usize = 64;
@@ -55,7 +58,8 @@ impl Geometry {
         let slots = rules.cells().map(|cell| LineSlot::of(rules, cell)).collect();
         let zobrist =
             rules.cells().map(|cell| [0, 1].map(|side| zobrist_key(cell, side))).collect();
-        Geometry { rules, windows, through, beside, slots, zobrist }
+        let shapers = [Player::First, Player::Second].map(|side| Shaper::new(rules.k(), rules.needs_exactly_k(side)));
+Geometry { rules, windows, through, beside, slots, zobrist, shapers }
     }
 }
 

@@ -74,6 +74,16 @@ impl Lines {
         }
     }
 
+        /// The windows of k empty cells through the slot's cell.
+    #[inline]
+    pub fn empty_windows(&self, slot: LineSlot, k: usize) -> usize {
+        let [first, second] = self.0[usize::from(slot.line)];
+        let taken = u64::from(first | second) << CENTRE >> slot.bit | slot.off_board;
+        let ahead = (taken >> CENTRE).trailing_zeros() as usize;
+        let behind = (taken << (63 - CENTRE)).leading_zeros() as usize;
+        (ahead.min(k) + behind.min(k)).saturating_sub(k)
+    }
+
     /// The line as it would be with a stone of `player` on the slot's cell.
     #[inline]
     pub fn with_stone(&self, slot: LineSlot, player: Player) -> Segment {

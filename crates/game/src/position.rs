@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use crate::geometry::Geometry;
 use crate::lines::Lines;
-use crate::shape::shape_of;
+
 use crate::windows::Windows;
 use crate::{Cell, DIRECTIONS, Ending, MAX_SIDE, Outcome, Player, Rules, Shape, Symmetry, renju};
 
@@ -175,6 +175,28 @@ impl Position {
         self.windows.lacking(cell, player)
     }
 
+        /// How many windows through `cell` hold no stone.
+    #[inline]
+    pub fn empty_windows(&self, cell: Cell) -> u8 {
+        let slots = self.geometry.slots[cell.index()].iter();
+        slots.map(|&slot| self.lines.empty_windows(slot, self.rules.k()) as u8).sum()
+    }
+
+    /// Every window's stones of the first and the second player.
+    #[doc(hidden)]
+    #[inline]
+    pub fn window_stones(&self) -> impl ExactSizeIterator<Item = (usize, usize)> {
+        self.windows.stones()
+    }
+
+    /// The indices of the cells of one of those windows.
+    #[doc(hidden)]
+    #[inline]
+    pub fn window_cells(&self, window: usize) -> impl ExactSizeIterator<Item = usize> {
+        let window = &self.geometry.windows[window];
+        (0..self.rules.k()).map(|i| usize::from(window.first) + i * usize::from(window.step))
+    }
+
     /// Whether a stone of `player` on the empty `cell` would win, playable now or not.
     #[inline]
     pub fn completes_line(&self, cell: Cell, player: Player) -> bool {
@@ -189,16 +211,16 @@ impl Position {
     }
 
     /// What a stone of `player` on the empty `cell` would make along `DIRECTIONS[direction]`.
-    #[inline]
-    pub fn shape(&self, cell: Cell, direction: usize, player: Player) -> Shape {
+    #[inline(always)]
+pub fn shape(&self, cell: Cell, direction: usize, player: Player) -> Shape {
         let segment = self.lines.with_stone(self.geometry.slots[cell.index()][direction], player);
-        shape_of(segment, self.rules.k(), self.rules.needs_exactly_k(player))
+        self.geometry.shapers[player.index()].of(segment)
     }
 
     /// `shape` in all four directions.
-    #[inline]
-    pub fn shapes(&self, cell: Cell, player: Player) -> [Shape; 4] {
-        std::array::from_fn(|direction| self.shape(cell, direction, player))
+    #[inline(always)]
+pub fn shapes(&self, cell: Cell, player: Player) -> [Shape; 4] {
+[self.shape(cell, 0, player), self.shape(cell, 1, player), self.shape(cell, 2, player), self.shape(cell, 3, player)]
     }
 
     /// The stones of the winning line, in order; empty unless the game ended with one.

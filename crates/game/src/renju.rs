@@ -2,7 +2,7 @@
 
 use crate::geometry::Geometry;
 use crate::lines::{CENTRE, Lines, Segment};
-use crate::shape::shape_of;
+
 use crate::{Cell, DIRECTIONS, Player, Shape};
 
 const K: usize = 5;
@@ -22,7 +22,7 @@ pub(crate) fn is_foul(geometry: &Geometry, lines: &Lines, cell: Cell) -> bool {
 fn judge(geometry: &Geometry, lines: &Lines, cell: Cell) -> Verdict {
     let slots = &geometry.slots[cell.index()];
     let segments = slots.map(|slot| lines.with_stone(slot, BLACK));
-    let shapes = segments.map(|segment| shape_of(segment, K, true));
+    let shapes = segments.map(|segment| geometry.shapers[Player::First.index()].of(segment));
     if shapes.contains(&Shape::Five) {
         return Verdict::Five;
     }

@@ -94,15 +94,27 @@ fn build_table(k: usize, exact: bool) -> Vec<Shape> {
     table
 }
 
-#[inline]
-pub(crate) fn shape_of(segment: Segment, k: usize, exact: bool) -> Shape {
-    static TABLES: [[OnceLock<Vec<Shape>>; 2]; REACH + 1] =
-        [const { [const { OnceLock::new() }; 2] }; REACH + 1];
-    match TABLES.get(k) {
-        Some(tables) => {
-            tables[usize::from(exact)].get_or_init(|| build_table(k, exact))[table_index(segment)]
+/// Reads shapes for one k and win rule.
+pub(crate) struct Shaper {
+    table: Option<&'static [Shape]>,
+    k: usize,
+    exact: bool,
+}
+
+impl Shaper {
+    pub fn new(k: usize, exact: bool) -> Shaper {
+        static TABLES: [[OnceLock<Vec<Shape>>; 2]; REACH + 1] =
+            [const { [const { OnceLock::new() }; 2] }; REACH + 1];
+        let table = TABLES.get(k).map(|tables| &tables[usize::from(exact)].get_or_init(|| build_table(k, exact))[..]);
+        Shaper { table, k, exact }
+    }
+
+    #[inline(always)]
+    pub fn of(&self, segment: Segment) -> Shape {
+        match self.table {
+            Some(table) => table[table_index(segment)],
+            None => classify(segment, self.k, self.exact),
         }
-        None => classify(segment, k, exact),
     }
 }
 
@@ -118,8 +130,8 @@ mod tests {
             places.fold(0u64, |bits, (i, _)| bits | 1 << (first + i))
         };
         let segment = Segment { own: bits("x*"), blocked: !bits("x*.") };
-        assert_eq!(shape_of(segment, k, exact), classify(segment, k, exact), "{picture}");
-        shape_of(segment, k, exact)
+        assert_eq!(Shaper::new(k, exact).of(segment), classify(segment, k, exact), "{picture}");
+        Shaper::new(k, exact).of(segment)
     }
 
     #[test]

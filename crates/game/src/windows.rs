@@ -77,6 +77,12 @@ impl Windows {
         self.lacking[cell.index()][player.index()].to_le_bytes()
     }
 
+        /// Each window's stones of the first and the second player.
+    #[inline]
+    pub fn stones(&self) -> impl ExactSizeIterator<Item = (usize, usize)> { let stones = |count: i16| (count & (DEAD - 1)) as usize;
+ self.counts.iter().map(move |counts| (stones(counts[0]), stones(counts[1])))
+    }
+
     #[inline]
     pub fn any_nearly_full(&self, player: Player) -> bool {
         self.nearly_full[player.index()] > 0

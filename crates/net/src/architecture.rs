@@ -1,23 +1,37 @@
 use serde::{Deserialize, Serialize};
 
 use crate::planes;
+use crate::sparse::LINE_KINDS;
 
-/// The size of a net: a 3x3 stem, residual blocks of two 3x3 convolutions, a 1x1 policy head, and
-/// a value head on the mean and maximum of each channel.
+/// How a net's blocks carry news from cell to cell. docs/formats.md has the formulas.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum NetKind {
+    /// 3x3 convolutions over the whole board.
+    Plain,
+    /// Separable: sums along the windows that can still be filled, between 1x1 convolutions. Only
+    /// the empty cells in focus are computed.
+    Lines,
+}
+
+/// The shape of a net: a stem, residual blocks, a policy logit for each cell, and a value head on
+/// the pooled channels.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Architecture {
+ pub kind: NetKind,
     pub blocks: usize,
     pub channels: usize,
     pub value_hidden: usize,
-    /// Whether the net sees the counts of live windows.
+    /// Whether the net sees the counts of windows and shapes.
     pub threat_planes: bool,
 }
 
 impl Default for Architecture {
     fn default() -> Architecture {
-        Architecture { blocks: 4, channels: 32, value_hidden: 64, threat_planes: true }
+        Architecture { kind: NetKind::Plain, blocks: 4, channels: 32, value_hidden: 64, threat_planes: true }
     }
 }
 
@@ -51,20 +65,33 @@ impl Architecture {
         }
     }
 
-    /// The 3x3 convolutions in the order they run, the stem first.
+    /// The convolutions before the heads in the order they run, the stem first.
     pub fn convolutions(&self) -> impl Iterator<Item = String> {
-        let blocks = (0..self.blocks).flat_map(|b| [1, 2].map(|c| format!("blocks.{b}.conv{c}")));
+        let kinds = if self.kind == NetKind::Lines { LINE_KINDS } else { 0 };
+        let blocks = (0..self.blocks).flat_map(move |block| {
+            let lines = (0..kinds).map(move |kind| format!("blocks.{block}.lines.{kind}"));
+            lines.chain([1, 2].map(|number| format!("blocks.{block}.conv{number}")))
+        });
         std::iter::once("stem".to_owned()).chain(blocks)
     }
 
     pub fn tensors(&self) -> Vec<TensorSpec> {
         let (channels, hidden) = (self.channels, self.value_hidden);
-        let convolutions = self.convolutions().enumerate().map(|(index, name)| {
-            (name, vec![channels, if index == 0 { planes::COUNT } else { channels }, 3, 3])
+        let (side, conv1_inputs, pooled) = match self.kind {
+            NetKind::Plain => (3, channels, 2 * channels),
+            NetKind::Lines => (1, 2 * channels, channels),
+        };
+        let convolutions = self.convolutions().map(|name| {
+            let inputs = match name.as_str() {
+                "stem" => planes::COUNT,
+                name if name.ends_with("conv1") => conv1_inputs,
+                _ => channels,
+            };
+            (name, vec![channels, inputs, side, side])
         });
         let heads = [
             ("policy".to_owned(), vec![1, channels, 1, 1]),
-            ("value.hidden".to_owned(), vec![hidden, 2 * channels]),
+            ("value.hidden".to_owned(), vec![hidden, pooled]),
             ("value.out".to_owned(), vec![3, hidden]),
         ];
         let with_bias = |(layer, shape): (String, Vec<usize>)| {
@@ -76,5 +103,12 @@ impl Architecture {
 
     pub fn parameter_count(&self) -> usize {
         self.tensors().iter().map(TensorSpec::size).sum()
+    }
+}
+
+impl std::fmt::Display for Architecture {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let kind = if self.kind == NetKind::Lines { "line" } else { "plain" };
+        write!(f, "{} {kind} blocks of {} channels", self.blocks, self.channels)
     }
 }

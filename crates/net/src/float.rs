@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use inarow_game::{Cell, Position, Rules};
+use inarow_game::{Cell, DIRECTIONS, Position, Rules};
 
-use crate::{Model, Network, Wdl, planes};
+use crate::sparse::{BOARD, LOWER, UPPER, window_kind};
+use crate::{Model, NetKind, Network, Wdl, planes};
 
 #[derive(Clone)]
 pub struct FloatNet(Arc<Model>);
@@ -36,35 +37,89 @@ impl FloatNet {
         });
         output.collect()
     }
+
+    /// The policy by cell, and what the value head reads.
+    fn plain(&self, rules: Rules, input: &Board) -> (Vec<f32>, Vec<f32>) {
+        let mut trunk: Board = self.convolve("stem", rules, input).into_iter().map(relu).collect();
+        for block in 0..self.0.architecture().blocks {
+            let inner = self.convolve(&format!("blocks.{block}.conv1"), rules, &trunk);
+            let inner = inner.into_iter().map(relu).collect();
+            let change = self.convolve(&format!("blocks.{block}.conv2"), rules, &inner);
+            trunk = trunk.iter().zip(&change).map(|(x, change)| relu(plus(x, change))).collect();
+        }
+        let channel = |c: usize| trunk.iter().map(move |cell| cell[c]);
+        let means = (0..trunk[0].len()).map(|c| channel(c).sum::<f32>() / trunk.len() as f32);
+        let maxima = (0..trunk[0].len()).map(|c| channel(c).fold(0.0, f32::max));
+        let policy = trunk.iter().map(|cell| self.linear("policy", cell)[0]);
+        (policy.collect(), means.chain(maxima).collect())
+    }
+
+    /// The same for a line net.
+    fn along_lines(&self, rules: Rules, input: &Board) -> (Vec<f32>, Vec<f32>) {
+        let (net, lines) = (self.0.architecture(), lines(rules, input));
+        let focus: Vec<_> = (0..input.len()).filter(|&at| input[at][planes::FOCUS] > 0.0).collect();
+        let zeros = vec![vec![0.0; net.channels]; input.len()];
+        let sum = |board: &Board, cells: &[usize]| {
+            cells.iter().fold(zeros[0].clone(), |sum, &at| plus(&sum, &board[at]))
+        };
+        let (mut trunk, mut policy) = (zeros.clone(), vec![0.0; input.len()]);
+        focus.iter().for_each(|&at| trunk[at] = relu(self.linear("stem", &input[at])));
+        for block in 0..net.blocks {
+            let layer = |name: &str, input: &[f32]| self.linear(&format!("blocks.{block}.{name}"), input);
+            let mut heard = zeros.clone();
+            for (kind, cells, hearers) in &lines {
+                let news = relu(layer(&format!("lines.{kind}"), &sum(&trunk, cells)));
+                hearers.iter().for_each(|&at| heard[at] = plus(&heard[at], &news));
+            }
+            for &at in &focus {
+                let inner = relu(layer("conv1", &[&trunk[at][..], &heard[at]].concat()));
+                trunk[at] = relu(plus(&trunk[at], &layer("conv2", &inner)));
+            }
+        }
+        focus.iter().for_each(|&at| policy[at] = self.linear("policy", &trunk[at])[0]);
+        (policy, sum(&trunk, &focus))
+    }
+}
+
+/// Each line's kind, its cells and those that hear it, from the planes alone.
+fn lines(rules: Rules, input: &Board) -> Vec<(usize, Vec<usize>, Vec<usize>)> { let board: Vec<_> = (0..input.len()).collect(); let mut lines = vec![(BOARD, board.clone(), board)];
+    for start in rules.cells() {
+        let (x, y) = rules.xy(start);
+        let run = |(dx, dy): (i32, i32), length: usize| -> Option<Vec<usize>> {
+            (0..length as i32).map(|i| rules.cell(x + i * dx, y + i * dy).map(Cell::index)).collect()
+        };
+        for window in DIRECTIONS.into_iter().filter_map(|direction| run(direction, rules.k())) {
+            let [own, other] = [planes::OWN_STONES, planes::OTHER_STONES]
+                .map(|plane| window.iter().filter(|&&at| input[at][plane] > 0.0).count());
+            lines.extend(window_kind(rules.k(), own, other).map(|kind| (kind, window.clone(), window)));
+        }
+if rules.gravity() && input[start.index()][planes::FOCUS] > 0.0 && let Some(&[lower, upper]) = run((0, 1), 2).as_deref() {
+lines.extend([(UPPER, vec![upper], vec![lower]), (LOWER, vec![lower], vec![upper])]);
+}
+    }
+    lines
 }
 
 fn relu(values: Vec<f32>) -> Vec<f32> {
     values.into_iter().map(|x| x.max(0.0)).collect()
 }
 
+fn plus(a: &[f32], b: &[f32]) -> Vec<f32> {
+    a.iter().zip(b).map(|(a, b)| a + b).collect()
+}
+
 impl Network for FloatNet {
     fn evaluate(&mut self, position: &Position, moves: &[Cell], logits: &mut [f32]) -> Wdl {
-        let (rules, net) = (position.rules(), self.0.architecture());
+        let rules = position.rules();
         let mut cells = vec![[0; planes::COUNT]; rules.cell_count()];
         planes::encode(position, &mut cells);
         let input = cells.iter().map(|cell| cell.map(f32::from).to_vec()).collect();
-        let mut trunk: Board = self.convolve("stem", rules, &input).into_iter().map(relu).collect();
-        for block in 0..net.blocks {
-            let inner = self.convolve(&format!("blocks.{block}.conv1"), rules, &trunk);
-            let inner = inner.into_iter().map(relu).collect();
-            let change = self.convolve(&format!("blocks.{block}.conv2"), rules, &inner);
-            for (x, change) in trunk.iter_mut().flatten().zip(change.iter().flatten()) {
-                *x = (*x + change).max(0.0);
-            }
-        }
-        for (logit, cell) in logits.iter_mut().zip(moves) {
-            *logit = self.linear("policy", &trunk[cell.index()])[0];
-        }
-        let channel = |c: usize| trunk.iter().map(move |cell| cell[c]);
-        let means = (0..net.channels).map(|c| channel(c).sum::<f32>() / trunk.len() as f32);
-        let maxima = (0..net.channels).map(|c| channel(c).fold(0.0, f32::max));
-        let hidden = relu(self.linear("value.hidden", &means.chain(maxima).collect::<Vec<_>>()));
-        let out = self.linear("value.out", &hidden);
+        let (policy, pooled) = match self.0.architecture().kind {
+            NetKind::Plain => self.plain(rules, &input),
+            NetKind::Lines => self.along_lines(rules, &input),
+        };
+        logits.iter_mut().zip(moves).for_each(|(logit, cell)| *logit = policy[cell.index()]);
+        let out = self.linear("value.out", &relu(self.linear("value.hidden", &pooled)));
         Wdl::from_logits([out[0], out[1], out[2]])
     }
 }

@@ -19,8 +19,10 @@ mod int8;
 mod model;
 pub mod onnx;
 pub mod planes;
+#[doc(hidden)]
+pub mod sparse;
 
-pub use architecture::{Architecture, TensorSpec};
+pub use architecture::{Architecture, NetKind, TensorSpec};
 pub use float::FloatNet;
 pub use int8::{CpuPath, Int8Net};
 pub use model::{Model, ModelError};

@@ -1,74 +1,127 @@
 //! The one encoder behind inference, training and export.
 
-use inarow_game::{Player, Position, WinRule};
+use inarow_game::{Cell, Player, Position, Shape, WinRule};
 
 /// Planes for each cell.
-pub const COUNT: usize = 16;
+pub const COUNT: usize = 32;
 
 /// The version of what the planes mean; models record it.
 pub const VERSION: u64 = 1;
 
 /// "Own" is the side to move.
 pub const NAMES: [&str; COUNT] = [
-    "ones",
-    "own_stones",
-    "other_stones",
-    "open",
-    "own_lack_1",
-    "own_lack_2",
-    "own_lack_3",
-    "own_lack_4",
-    "other_lack_1",
-    "other_lack_2",
-    "other_lack_3",
-    "other_lack_4",
-    "first_to_move",
-    "odd_row",
-    "own_row",
-    "forbidden",
+    "ones", "own_stones", "other_stones", "open",
+    "own_lack_1", "own_lack_2", "own_lack_3", "own_lack_4",
+    "other_lack_1", "other_lack_2", "other_lack_3", "other_lack_4",
+    "own_closed_twos", "own_open_twos", "own_closed_threes", "own_open_threes", "own_fours", "own_open_fours",
+    "other_closed_twos", "other_open_twos", "other_closed_threes", "other_open_threes", "other_fours", "other_open_fours",
+    "empty_windows", "focus",
+    "first_to_move", "odd_row", "own_row", "depth", "odd_depth", "forbidden",
 ];
 
-/// The planes that count live windows. A model without threat planes gives them no weight.
-pub const THREATS: std::ops::Range<usize> = 4..12;
+/// The planes that count windows and shapes. A model without threat planes gives them no weight.
+pub const THREATS: std::ops::Range<usize> = 4..25;
 
 /// The planes that are zero throughout some games.
-pub const OPTIONAL: std::ops::Range<usize> = 12..16;
+pub const OPTIONAL: std::ops::Range<usize> = 26..32;
 
+pub(crate) const OWN_STONES: usize = 1;
+pub(crate) const OTHER_STONES: usize = 2;
 const OPEN: usize = 3;
-const FORBIDDEN: usize = 15;
+/// The first plane of the mover's, and of the opponent's.
+const LACKS: [usize; 2] = [4, 8];
+const SHAPES: [usize; 2] = [12, 18];
+const EMPTY_WINDOWS: usize = 24;
+pub(crate) const FOCUS: usize = 25;
+const FIRST_TO_MOVE: usize = 26;
+const ODD_ROW: usize = 27;
+const OWN_ROW: usize = 28;
+const DEPTH: usize = 29;
+const ODD_DEPTH: usize = 30;
+const FORBIDDEN: usize = 31;
+
+/// With fewer busy cells than this, the focus takes in everything near a stone.
+const LEAST_BUSY_CELLS: usize = 24;
+const NEAR: i32 = 2;
+
+/// Lists the empty cells that matter, in cell order: at least one, unless the board is full.
+pub(crate) fn focus(position: &Position, cells: &mut Vec<Cell>) {
+    let rules = position.rules();
+    let empty = || rules.cells().filter(|&cell| position.stone(cell).is_none());
+    cells.clear();
+    if rules.gravity() {
+        return cells.extend(empty());
+    }
+    let windows = |cell| {
+        let of = |player| u32::from_le_bytes(position.live_windows(cell, player));
+        of(Player::First) + of(Player::Second)
+    };
+    // The top byte counts the windows that lack four stones. It takes three of those, or one fuller.
+    cells.extend(rules.cells());
+let mut count = 0;
+for cell in rules.cells() {
+cells[count] = cell;
+count += usize::from((windows(cell).rotate_left(8) >= 3) & position.stone(cell).is_none());
+}
+cells.truncate(count);
+    if cells.len() < LEAST_BUSY_CELLS {
+        // Coordinates are doubled, as the centre may lie between cells.
+        let doubled = |cell| (2 * rules.xy(cell).0, 2 * rules.xy(cell).1);
+        let centre = (rules.width() as i32 - 1, rules.height() as i32 - 1);
+        let is_near = |cell| {
+            let (x, y) = doubled(cell);
+            let stones = position.moves().iter().map(|&stone| doubled(stone));
+            let mut anchors = stones.chain((position.ply() < 2).then_some(centre));
+            anchors.any(|at| (at.0 - x).abs().max((at.1 - y).abs()) <= 2 * NEAR)
+        };
+        cells.clear();
+        cells.extend(empty().filter(|&cell| windows(cell) > 0 || is_near(cell)));
+    }
+}
+
+/// Writes one cell's planes, all but `FOCUS`.
+#[inline(always)]
+pub(crate) fn describe(position: &Position, cell: Cell, planes: &mut [u8; COUNT]) {
+    let (rules, mover) = (position.rules(), position.mover());
+    let (gravity, renju) = (rules.gravity(), rules.win_rule() == WinRule::Renju);
+    *planes = [0; COUNT];
+    planes[0] = 1;
+    planes[FIRST_TO_MOVE] = u8::from(mover == Player::First && (gravity || renju));
+    if gravity {
+        // Rows count from 1. Threats on odd rows serve the first player, on even rows the second.
+        let (x, y) = rules.xy(cell);
+        planes[ODD_ROW] = u8::from(y % 2 == 0);
+        planes[OWN_ROW] = u8::from((y % 2 == 0) == (mover == Player::First));
+        let floor = position.landing(x as usize).map_or(y, |landing| rules.xy(landing).1);
+        planes[DEPTH] = (y - floor).max(0) as u8;
+        planes[ODD_DEPTH] = planes[DEPTH] % 2;
+    }
+    if let Some(player) = position.stone(cell) {
+        planes[if player == mover { OWN_STONES } else { OTHER_STONES }] = 1;
+        return;
+    }
+    planes[OPEN] = u8::from(planes[DEPTH] == 0);
+    for (side, player) in [mover, !mover].into_iter().enumerate() {
+        let windows = position.live_windows(cell, player);
+        planes[LACKS[side]..][..4].copy_from_slice(&windows);
+        if windows != [0; 4] {
+            // A byte for each shape; the first is for none, and the last for a win.
+            let tally = |shape: Shape| 1u64 << (8 * shape.min(Shape::Five) as u32);
+            let counts: u64 = position.shapes(cell, player).into_iter().map(tally).sum();
+            planes[SHAPES[side]..][..6].copy_from_slice(&counts.to_le_bytes()[1..7]);
+        }
+    }
+    planes[EMPTY_WINDOWS] = position.empty_windows(cell);
+    planes[FORBIDDEN] = u8::from(renju && position.is_foul(cell, Player::First)); }
 
 /// Writes the planes of every cell, in cell order. No value exceeds 127.
 pub fn encode(position: &Position, cells: &mut [[u8; COUNT]]) {
-    let (rules, mover) = (position.rules(), position.mover());
-    let (gravity, renju) = (rules.gravity(), rules.win_rule() == WinRule::Renju);
-    let first_to_move = mover == Player::First;
-    let mut board = rules.cells();
-    for (y, row) in cells.chunks_mut(rules.width()).enumerate() {
-        // Rows count from 1. Threats on odd rows serve the first player, on even rows the second.
-        let odd_row = y % 2 == 0;
-        let mut blank = [0; COUNT];
-        blank[0] = 1;
-        blank[12] = u8::from(first_to_move && (gravity || renju));
-        blank[13] = u8::from(gravity && odd_row);
-        blank[14] = u8::from(gravity && odd_row == first_to_move);
-        for (planes, cell) in row.iter_mut().zip(&mut board) {
-            *planes = blank;
-            match position.stone(cell) {
-                Some(player) => planes[if player == mover { 1 } else { 2 }] = 1,
-                None => {
-                    planes[OPEN] = u8::from(!gravity);
-                    planes[4..8].copy_from_slice(&position.live_windows(cell, mover));
-                    planes[8..12].copy_from_slice(&position.live_windows(cell, !mover));
-                }
-            }
-        }
+    for (planes, cell) in cells.iter_mut().zip(position.rules().cells()) {
+        describe(position, cell, planes);
     }
-    if gravity {
-        position.open_cells().for_each(|cell| cells[cell.index()][OPEN] = 1);
-    }
-    if renju {
-        position.forbidden_points().for_each(|cell| cells[cell.index()][FORBIDDEN] = 1);
-    }
+    let mut in_focus = Vec::with_capacity(cells.len());
+    focus(position, &mut in_focus);
+    in_focus.into_iter().for_each(|cell| cells[cell.index()][FOCUS] = 1);
 }
 
 /// The planes one after another, each in cell order: the layout of exports and of PyTorch.

@@ -8,7 +8,9 @@ use tch::Kind;
 
 use crate::batch::{Batch, Pick};
 use crate::device::has_fast_bf16;
-use crate::net::{Layout, use_one_thread};
+use crate::input::Form;
+use crate::layout::Layout;
+use crate::net::{Net, use_one_thread};
 use crate::{Device, Learner, Pool};
 
 pub type Work<'a> = Box<dyn FnMut() -> Result<usize> + 'a>;
@@ -28,10 +30,11 @@ pub fn inference(model: &Model, rules: Rules, pool: &Pool) -> Vec<(String, Work<
         .flatten()
         .flat_map(|kind| [1, 8, 16, 32, 64, 128, 256].map(|size| (kind, size)));
     let work = cases.map(|((kind, name), size)| {
-        let layers = layout.unpack(&layout.flatten(model), kind);
-        let planes = Batch::new(rules, &first_picks(pool, size), kind, Device::CPU).planes;
+        let net = Net::new(&layout, &layout.flatten(model), kind);
+let form = Form { net: model.architecture().kind, kind, device: Device::CPU };
+let input = Batch::new(rules, &first_picks(pool, size), form).input;
         let run: Work = Box::new(move || {
-            drop(tch::no_grad(|| layers.forward(&planes)));
+            drop(tch::no_grad(|| net.forward(&input)));
             Ok(size)
         });
         (format!("{name}, batch {size}"), run)
@@ -43,14 +46,6 @@ pub fn inference(model: &Model, rules: Rules, pool: &Pool) -> Vec<(String, Work<
 pub fn steps_on_one_batch(mut learner: Learner, pool: &Pool) -> Work<'static> {
     let picks = first_picks(pool, learner.settings.batch);
     let lanes = learner.lanes(&picks).into_iter();
-    let batches: Vec<_> =
-        lanes.map(|lane| Batch::new(learner.rules, lane, learner.kind, learner.device)).collect();
-    Box::new(move || {
-        let lanes = batches.iter().map(|batch| {
-            let [planes, mask, policy, wdl] =
-                [&batch.planes, &batch.mask, &batch.policy, &batch.wdl].map(|t| t.shallow_clone());
-            Batch { planes, mask, policy, wdl }
-        });
-        Ok(learner.step_on_lanes(lanes.collect(), 0.99, |batch| batch)?.samples() as usize)
-    })
+let mut batches: Vec<_> = lanes.map(|lane| Batch::new(learner.rules, lane, learner.form)).collect();
+Box::new(move || Ok(learner.step_on_lanes(batches.iter_mut().collect(), 0.99, |batch| batch)?.samples() as usize))
 }

@@ -28,11 +28,14 @@ impl Device {
         Err(Error::failed(format!("CUDA is not available: {cause}")))
     }
 
-    pub(crate) fn is_gpu(self) -> bool {
+    pub(crate) fn tensor<T: tch::kind::Element>(self, values: &[T]) -> tch::Tensor {
+tch::Tensor::from_slice(values).to_device(self.0) }
+
+pub(crate) fn is_gpu(self) -> bool {
         self.0.is_cuda()
     }
 
-    /// What the trunk computes in. Weights, the value head and the losses are always f32.
+    /// What a plain net's trunk computes in. Weights, the value head and the losses are always f32.
     pub(crate) fn kind(self, precision: Precision) -> Kind {
         match precision {
             Precision::Bf16 => Kind::BFloat16,

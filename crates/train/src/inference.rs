@@ -1,19 +1,16 @@
 //! A model evaluated by libtorch.
 
 use inarow_game::{Cell, Position};
-use inarow_net::{Model, Network, Wdl, planes};
+use inarow_net::{Model, Network, Wdl};
 use inarow_search::{BatchEvaluator, EvalError};
-use ndarray::Array3;
-use tch::Kind;
 
-use crate::batch::{encode_into, planes_tensor};
-use crate::net::{Layers, Layout, floats, use_one_thread};
+use crate::input::{Encoder, Form};
+use crate::layout::Layout;
+use crate::net::{Net, floats, use_one_thread};
 use crate::{Device, Precision};
 
 pub struct TorchNet {
-    layers: Layers,
-    device: Device,
-    kind: Kind,
+    net: Net, form: Form,
     batch: usize,
 }
 
@@ -23,15 +20,13 @@ impl TorchNet {
         TorchNet::batched(model, Device::CPU, 1)
     }
 
-    /// In f32 on the CPU, and in bf16 on a GPU. Smaller batches are filled up to `batch`, as libtorch
-    /// picks its kernels, and so its rounding, by the size.
+    /// A plain net computes in bf16 on a GPU. Its smaller batches are filled up to `batch`, as libtorch
+/// picks its kernels, and so its rounding, by the size.
     pub fn batched(model: &Model, device: Device, batch: usize) -> TorchNet {
         let layout = Layout::new(model.architecture());
         let kind = device.kind(if device.is_gpu() { Precision::Auto } else { Precision::F32 });
         TorchNet {
-            layers: layout.unpack(&layout.flatten(model).to_device(device.0), kind),
-            device,
-            kind,
+            net: Net::new(&layout, &layout.flatten(model).to_device(device.0), kind), form: Form { net: model.architecture().kind, kind, device },
             batch,
         }
     }
@@ -39,12 +34,9 @@ impl TorchNet {
     fn forward(&self, leaves: &[(&Position, &[Cell])]) -> Vec<(Wdl, Vec<f32>)> {
         use_one_thread();
         let Some(rules) = leaves.first().map(|leaf| leaf.0.rules()) else { return Vec::new() };
-        let mut planes =
-            Array3::zeros((self.batch.max(leaves.len()), rules.cell_count(), planes::COUNT));
-        leaves.iter().enumerate().for_each(|(row, leaf)| encode_into(&mut planes, row, leaf.0));
-        let (policy, wdl) =
-            self.layers.forward(&planes_tensor(&planes, rules, self.kind, self.device));
-        let (policy, wdl) = (floats(&policy), floats(&wdl));
+let mut encoder = Encoder::new(rules, self.form);
+leaves.iter().for_each(|leaf| encoder.push(leaf.0));
+let [policy, wdl] = self.net.forward(&encoder.finish(self.batch)).each_ref().map(floats);
         let rows = leaves.iter().zip(policy.chunks(rules.cell_count())).zip(wdl.as_chunks().0);
         rows.map(|((leaf, policy), &wdl)| {
             (Wdl::from_logits(wdl), leaf.1.iter().map(|cell| policy[cell.index()]).collect())

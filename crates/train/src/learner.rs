@@ -1,3 +1,5 @@
+use std::borrow::Borrow;
+
 use inarow_game::{Rules, Symmetry};
 use inarow_net::{Architecture, Model};
 use inarow_support::seed::Stream;
@@ -5,56 +7,14 @@ use inarow_support::{Error, Result};
 use rand::Rng;
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
-use tch::{Kind, Tensor};
+use tch::Kind;
 
 use crate::batch::{Batch, Pick};
-use crate::net::{Layout, floats, use_one_thread};
+use crate::input::Form;
+use crate::layout::Layout;
+use crate::net::{self, Net, use_one_thread};
 use crate::optimizer::State;
-use crate::{Device, Pool, Settings};
-
-/// Sums over samples.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct Losses {
-    samples: u64,
-    policy: f64,
-    value: f64,
-    agreements: f64,
-}
-
-impl Losses {
-    pub fn samples(&self) -> u64 {
-        self.samples
-    }
-
-    fn mean(&self, sum: f64) -> f64 {
-        sum / self.samples.max(1) as f64
-    }
-
-    /// The mean cross-entropy of the policy, in nats.
-    pub fn policy(&self) -> f64 {
-        self.mean(self.policy)
-    }
-
-    /// The mean cross-entropy of win, draw and loss, in nats.
-    pub fn value(&self) -> f64 {
-        self.mean(self.value)
-    }
-
-    /// How often the net's top move is a top move of the target.
-    pub fn agreement(&self) -> f64 {
-        self.mean(self.agreements)
-    }
-}
-
-impl std::ops::AddAssign for Losses {
-    fn add_assign(&mut self, other: Losses) {
-        self.samples += other.samples;
-        self.policy += other.policy;
-        self.value += other.value;
-        self.agreements += other.agreements;
-    }
-}
+use crate::{Device, Losses, Pool, Settings, loss};
 
 /// A net in training, with its optimiser.
 pub struct Learner {
@@ -62,8 +22,7 @@ pub struct Learner {
     pub(crate) layout: Layout,
     pub(crate) settings: Settings,
     pub(crate) state: State,
-    pub(crate) kind: Kind,
-    pub(crate) device: Device,
+    pub(crate) form: Form,
 }
 
 impl Learner {
@@ -78,7 +37,8 @@ impl Learner {
         use_one_thread();
         let layout = Layout::new(architecture);
         let (state, kind) = (State::new(layout.random(seed)), Device::CPU.kind(settings.precision));
-        Ok(Learner { rules, layout, settings: settings.clone(), state, kind, device: Device::CPU })
+let form = Form { net: architecture.kind, kind, device: Device::CPU };
+Ok(Learner { rules, layout, settings: settings.clone(), state, form })
     }
 
     /// Starts from `model`, which may be for another board size.
@@ -94,7 +54,7 @@ impl Learner {
             .tensors_mut()
             .into_iter()
             .for_each(|tensor| *tensor = tensor.to_device(device.0));
-        (self.device, self.kind) = (device, device.kind(self.settings.precision));
+        (self.form.device, self.form.kind) = (device, device.kind(self.settings.precision));
     }
 
     pub fn model(&self) -> Result<Model> {
@@ -150,44 +110,42 @@ impl Learner {
             || self.rules.symmetries().choose(rng).copied().unwrap_or(Symmetry::IDENTITY);
         let picks: Vec<Pick> =
             positions.iter().map(|&(pool, index)| (pool, index, turn())).collect();
-        let (rules, kind, device) = (self.rules, self.kind, self.device);
+        let (rules, form) = (self.rules, self.form);
         self.step_on_lanes(self.lanes(&picks), progress, |lane| {
-            Batch::new(rules, lane, kind, device)
+            Batch::new(rules, lane, form)
         })
     }
 
     pub(crate) fn lanes<'a, 'b>(&self, picks: &'a [Pick<'b>]) -> Vec<&'a [Pick<'b>]> {
-        let lanes = if self.device.is_gpu() { 1 } else { self.settings.threads };
+        let lanes = if self.form.device.is_gpu() { 1 } else { self.settings.threads };
         picks.chunks(picks.len().div_ceil(lanes).max(1)).collect()
     }
 
-    pub(crate) fn step_on_lanes<Lane: Send>(
+    pub(crate) fn step_on_lanes<Lane: Send, B: Borrow<Batch>>(
         &mut self,
         lanes: Vec<Lane>,
         progress: f64,
-        batch: impl Fn(Lane) -> Batch + Sync,
+        batch: impl Fn(Lane) -> B + Sync,
     ) -> Result<Losses> {
         use_one_thread();
         let work: Vec<_> =
             lanes.into_iter().map(|lane| (lane, self.state.weights.detach())).collect();
-        let (layout, kind, value_weight) = (&self.layout, self.kind, self.settings.value_weight);
+        let (layout, kind, value_weight) = (&self.layout, self.form.kind, self.settings.value_weight);
         let results = work.into_par_iter().map(|(lane, weights)| {
             use_one_thread();
-            let weights = weights.set_requires_grad(true);
-            let (policy, value, losses) = measure(layout, &weights, kind, &batch(lane));
-            (
-                Tensor::run_backward(&[policy + value * value_weight], &[weights], false, false)
-                    .remove(0),
-                losses,
-            )
-        });
+let batch = batch(lane);
+let batch = batch.borrow();
+let slopes = |outputs: &_| loss::slopes(outputs, batch, value_weight);
+let (outputs, gradient) = net::gradient(layout, &weights, kind, &batch.input, slopes);
+(gradient, Losses::of(&outputs, batch))
+});
         let (mut gradient, mut total) = (self.state.weights.zeros_like(), Losses::default());
         for (part, losses) in results.collect::<Vec<_>>() {
             gradient += part;
             total += losses;
         }
-        gradient /= total.samples as f64;
-        if !(total.policy + total.value + gradient.sum(Kind::Float).double_value(&[])).is_finite() {
+        gradient /= total.samples() as f64;
+        if !(total.policy() + total.value() + gradient.sum(Kind::Float).double_value(&[])).is_finite() {
             return Err(self.diverged());
         }
         self.state.step(
@@ -201,7 +159,7 @@ impl Learner {
 
     /// The model's losses on every position of `pool`, as played.
     pub fn validate(&self, pool: &Pool) -> Losses {
-        let (rules, layout, kind, device) = (self.rules, &self.layout, self.kind, self.device);
+        let (rules, layout, form) = (self.rules, &self.layout, self.form);
         let mut total = Losses::default();
         for first in (0..pool.len()).step_by(self.settings.batch) {
             let indices = first..pool.len().min(first + self.settings.batch);
@@ -213,7 +171,8 @@ impl Learner {
                 .collect();
             let parts = work.into_par_iter().map(|(lane, weights)| {
                 use_one_thread();
-                measure(layout, &weights, kind, &Batch::new(rules, lane, kind, device)).2
+                let batch = Batch::new(rules, lane, form);
+Losses::of(&Net::new(layout, &weights, form.kind).forward(&batch.input), &batch)
             });
             parts.collect::<Vec<_>>().into_iter().for_each(|losses| total += losses);
         }
@@ -221,30 +180,3 @@ impl Learner {
     }
 }
 
-/// The summed policy and value losses, as tensors and as numbers.
-fn measure(
-    layout: &Layout,
-    weights: &Tensor,
-    kind: Kind,
-    batch: &Batch,
-) -> (Tensor, Tensor, Losses) {
-    let (logits, wdl) = layout.unpack(weights, kind).forward(&batch.planes);
-    let logits = logits + &batch.mask;
-    let entropy = |logits: &Tensor, target: &Tensor| {
-        -(logits.log_softmax(1, Kind::Float) * target).sum(Kind::Float)
-    };
-    let (policy, value) = (entropy(&logits, &batch.policy), entropy(&wdl, &batch.wdl));
-    let (guessed, wanted, cells) =
-        (floats(&logits), floats(&batch.policy), logits.size()[1] as usize);
-    let agreeing = guessed.chunks(cells).zip(wanted.chunks(cells)).filter(|(guessed, wanted)| {
-        let top = guessed.iter().zip(*wanted).max_by(|a, b| a.0.total_cmp(b.0));
-        top.is_some_and(|(_, weight)| wanted.iter().all(|other| other <= weight))
-    });
-    let losses = Losses {
-        samples: (wanted.len() / cells) as u64,
-        policy: policy.double_value(&[]),
-        value: value.double_value(&[]),
-        agreements: agreeing.count() as f64,
-    };
-    (policy, value, losses)
-}

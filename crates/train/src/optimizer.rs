@@ -1,8 +1,10 @@
 //! AdamW and Muon over the flat weights. They are ours because tch cannot save an optimiser.
 
+use rayon::prelude::*;
 use tch::{Kind, Tensor};
 
-use crate::net::Layout;
+use crate::layout::Layout;
+use crate::net::use_one_thread;
 use crate::{Optimizer, Settings};
 
 const BETA_1: f64 = 0.9;
@@ -45,11 +47,13 @@ impl State {
             let [mut weights, mut momentum, gradient] =
                 [&self.weights, &self.momentum, gradient].map(|flat| flat.narrow(0, 0, by_muon));
             let _ = momentum.lerp_(&gradient, 1.0 - MUON_MOMENTUM);
-            let channels = layout.architecture.channels as i64;
-            let ahead = gradient.lerp(&momentum, MUON_MOMENTUM).view([-1, channels, 9 * channels]);
+            let [rows, columns] = layout.block_matrix();
+let ahead = gradient.lerp(&momentum, MUON_MOMENTUM).view([-1, rows, columns]);
+let lanes = if ahead.device().is_cuda() { 1 } else { settings.threads as i64 };
+let parts = ahead.chunk(lanes, 0).into_par_iter().map(|part| orthogonalise(&part));
             let rate = factor * settings.muon_rate;
             weights *= 1.0 - rate * settings.weight_decay;
-            weights -= orthogonalise(&ahead).view([-1]) * rate;
+            weights -= Tensor::cat(&parts.collect::<Vec<_>>(), 0).view([-1]) * rate;
         }
         let rest = blocks + other_weights + biases - by_muon;
         let [mut weights, mut momentum, mut variance, gradient] =
@@ -72,7 +76,8 @@ impl State {
 /// Brings every singular value of each wide matrix near 1, by the five Newton-Schulz steps and
 /// coefficients of Jordan and others' Muon.
 fn orthogonalise(matrices: &Tensor) -> Tensor {
-    let norms = matrices.square().sum_dim_intlist(&[1, 2][..], true, Kind::Float).sqrt();
+    use_one_thread();
+let norms = matrices.square().sum_dim_intlist(&[1, 2][..], true, Kind::Float).sqrt();
     let mut x = matrices / (norms + 1e-12);
     for _ in 0..5 {
         let gram = x.bmm(&x.transpose(1, 2));

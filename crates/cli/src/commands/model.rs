@@ -50,7 +50,7 @@ fn info(model: &Model, hash: &str, format: Format) -> Result<()> {
     let planes = if net.threat_planes { "with" } else { "without" };
     table.push([
         "net".to_owned(),
-        format!("{} blocks of {} channels, {planes} threat planes", net.blocks, net.channels),
+        format!("{net}, {planes} threat planes"),
     ]);
     table.push(["parameters".to_owned(), grouped(net.parameter_count() as u64)]);
     table.push(["hash".to_owned(), hash.to_owned()]);

@@ -75,8 +75,8 @@ pub(crate) struct Search {
     pub noise: f64,
     pub considered: usize,
     pub value_scale: f64,
-
-    pub exploration: f64,
+pub softness: f64,
+pub exploration: f64,
     pub tactics: bool,
     pub fours: u64,
     pub reuse: bool,
@@ -157,8 +157,8 @@ impl Default for Search {
             noise: 1.0,
             considered: 16,
             value_scale: 0.5,
-
-            exploration: 1.5,
+softness: 1.0,
+exploration: 1.5,
             tactics: true,
             fours: 50,
             reuse: true,
@@ -204,8 +204,8 @@ impl Search {
         within("noise", self.noise, 0.0..=1.0)?;
         within("considered", self.considered, 2..=1000)?;
         within("value_scale", self.value_scale, 0.0..=100.0)?;
-
-        within("exploration", self.exploration, 0.0..=100.0)?;
+within("softness", self.softness, 0.1..=10.0)?;
+within("exploration", self.exploration, 0.0..=100.0)?;
         within("fours", self.fours, 0..=1_000_000)
     }
 }

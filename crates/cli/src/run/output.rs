@@ -131,8 +131,7 @@ impl Run {
         let state = if self.is_finished() { "Finished after" } else { "Not finished; this is" };
         let net = self.config.net;
         let status = format!(
-            "{state} generation {latest}. A net of {} blocks of {} channels, taught by self-play.",
-            net.blocks, net.channels
+            "{state} generation {latest}. A net of {net}, taught by self-play."
         );
         let (rungs, rating_sims) = (&self.ladder.rung_names(), self.config.rating.sims);
         Ok(RunReport {

@@ -1,12 +1,16 @@
 //! Inference in 8-bit integers, one position at a time.
 //!
-//! Weights have a scale for each output channel. Activations are scaled to 0..=127 by each layer's
-//! own maximum for this position, which needs no calibration; seven bits also keep AVX2's pairwise
-//! sums from saturating. Floats are summed in one fixed order without fused multiply-add. So every
-//! CPU path gives the same bits.
+//! Weights have a scale for each output channel. Activations are scaled to 0..=127 by their own
+//! maximum in this position, which needs no calibration. Floats are summed in one fixed order without
+//! fused multiply-add. So every CPU path gives the same bits.
+//!
+//! The forward passes are written once over `Kernel`, and inlined into the caller that enables an
+//! instruction set.
 
-mod forward;
+mod heads;
+mod lines;
 mod pack;
+mod plain;
 mod simd;
 #[cfg(target_arch = "x86_64")]
 mod x86;
@@ -17,10 +21,11 @@ use inarow_game::{Cell, Position};
 
 pub use simd::CpuPath;
 
-use crate::{Model, Network, Wdl};
+use crate::{Model, NetKind, Network, Wdl, planes};
 
 /// Channels travel in groups of this many.
 const GROUP: usize = 16;
+const PLANE_GROUPS: usize = planes::COUNT / GROUP;
 type Floats = [f32; GROUP];
 type Bytes = [u8; GROUP];
 
@@ -33,7 +38,7 @@ struct Aligned<T>(T);
 #[derive(Clone)]
 pub struct Int8Net {
     weights: Arc<pack::Packed>,
-    buffers: forward::Buffers,
+    buffers: Buffers,
     path: CpuPath,
 }
 
@@ -43,14 +48,43 @@ impl Int8Net {
     }
 
     pub fn with_path(model: &Model, path: CpuPath) -> Int8Net {
-        Int8Net { weights: Arc::new(pack::Packed::new(model)), buffers: Default::default(), path }
+        let buffers = match model.architecture().kind {
+ NetKind::Plain => Buffers::Plain(Box::default()),
+ NetKind::Lines => Buffers::Lines(Box::default()),
+};
+Int8Net { weights: Arc::new(pack::Packed::new(model)), buffers, path }
     }
 }
 
 impl Network for Int8Net {
     fn evaluate(&mut self, position: &Position, moves: &[Cell], logits: &mut [f32]) -> Wdl {
-        self.buffers.load(position, self.weights.groups);
-        let job = forward::Job { net: &self.weights, buffers: &mut self.buffers, moves, logits };
+        match &mut self.buffers {
+            Buffers::Plain(buffers) => buffers.load(position, self.weights.groups),
+            Buffers::Lines(buffers) => buffers.load(position, self.weights.groups),
+        }
+        let job = Job { net: &self.weights, buffers: &mut self.buffers, moves, logits };
         Wdl::from_logits(self.path.run(job))
+    }
+}
+
+#[derive(Clone)]
+enum Buffers {
+    Plain(Box<plain::Buffers>),
+    Lines(Box<lines::Buffers>),
+}
+
+struct Job<'a> {
+    net: &'a pack::Packed,
+    buffers: &'a mut Buffers,
+    moves: &'a [Cell],
+    logits: &'a mut [f32],
+}
+
+/// Returns the win, draw and loss logits.
+#[inline(always)]
+fn forward<K: simd::Kernel>(kernel: K, Job { net, buffers, moves, logits }: Job) -> [f32; 3] {
+    match buffers {
+        Buffers::Plain(buffers) => plain::forward(kernel, net, buffers, moves, logits),
+        Buffers::Lines(buffers) => lines::forward(kernel, net, buffers, moves, logits),
     }
 }

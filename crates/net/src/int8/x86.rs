@@ -5,10 +5,9 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::forward::{Job, forward};
-use super::pack::Quad;
+use super::pack::{Chain, Quad};
 use super::simd::Kernel;
-use super::{Bytes, Floats};
+use super::{Job, forward, Bytes, Floats};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Avx512(());
@@ -42,11 +41,13 @@ impl Kernel for Avx512 {
     }
 
     #[inline(always)]
-    fn dot(self, sums: __m512i, inputs: [u8; 4], weights: &Quad) -> __m512i {
+    fn dot<const N: usize>(self, sums: __m512i, terms: [(&Bytes, &Chain); N]) -> __m512i {
         // SAFETY: `self` proves the instructions; the casts are between plain numbers of one size.
         unsafe {
-            let inputs = _mm512_set1_epi32(i32::from_le_bytes(inputs));
-            _mm512_dpbusd_epi32(sums, inputs, transmute::<Quad, __m512i>(*weights))
+            let mut sums = sums;
+for (inputs, weights) in terms { for (&four, &quad) in inputs.as_chunks().0.iter().zip(weights) {
+ let four = _mm512_set1_epi32(i32::from_le_bytes(four));
+ sums = _mm512_dpbusd_epi32(sums, four, transmute::<Quad, __m512i>(quad)); } } sums
         }
     }
 
@@ -93,7 +94,13 @@ impl Kernel for Avx512 {
     }
 
     #[inline(always)]
-    fn round(self, lanes: __m512) -> Bytes {
+fn largest(self, lanes: __m512) -> f32 {
+ // SAFETY: `self` proves the instructions.
+ unsafe { _mm512_reduce_max_ps(lanes) }
+}
+
+#[inline(always)]
+fn round(self, lanes: __m512) -> Bytes {
         // SAFETY: `self` proves the instructions; the casts are between plain numbers of one size.
         unsafe { transmute::<__m128i, Bytes>(_mm512_cvtepi32_epi8(_mm512_cvtps_epi32(lanes))) }
     }
@@ -130,24 +137,20 @@ impl Kernel for Avx2 {
     }
 
     #[inline(always)]
-    fn dot(self, sums: Self::Sums, inputs: [u8; 4], weights: &Quad) -> Self::Sums {
+    fn dot<const N: usize>(self, sums: Self::Sums, terms: [(&Bytes, &Chain); N]) -> Self::Sums {
         // SAFETY: `self` proves the instructions; the casts are between plain numbers of one size.
         unsafe {
-            let inputs = _mm256_set1_epi32(i32::from_le_bytes(inputs));
-            let [low, high] = transmute::<Quad, [__m256i; 2]>(*weights);
-            let ones = _mm256_set1_epi16(1);
-            [
-                _mm256_add_epi32(
-                    sums[0],
-                    _mm256_madd_epi16(_mm256_maddubs_epi16(inputs, low), ones),
-                ),
-                _mm256_add_epi32(
-                    sums[1],
-                    _mm256_madd_epi16(_mm256_maddubs_epi16(inputs, high), ones),
-                ),
-            ]
-        }
-    }
+// The weights are scaled so that these 16-bit sums cannot overflow.
+let mut short = [_mm256_setzero_si256(); 2];
+for (inputs, weights) in terms { for (&four, &quad) in inputs.as_chunks().0.iter().zip(weights) {
+ let four = _mm256_set1_epi32(i32::from_le_bytes(four));
+ let [low, high] = transmute::<Quad, [__m256i; 2]>(quad);
+ short[0] = _mm256_add_epi16(short[0], _mm256_maddubs_epi16(four, low));
+ short[1] = _mm256_add_epi16(short[1], _mm256_maddubs_epi16(four, high)); } }
+let ones = _mm256_set1_epi16(1);
+[_mm256_add_epi32(sums[0], _mm256_madd_epi16(short[0], ones)), _mm256_add_epi32(sums[1], _mm256_madd_epi16(short[1], ones))]
+}
+}
 
     #[inline(always)]
     fn to_floats(self, sums: Self::Sums) -> Self::Floats {
@@ -192,7 +195,18 @@ impl Kernel for Avx2 {
     }
 
     #[inline(always)]
-    fn round(self, lanes: Self::Floats) -> Bytes {
+fn largest(self, lanes: Self::Floats) -> f32 {
+ // SAFETY: `self` proves the instructions.
+ unsafe {
+  let eight = _mm256_max_ps(lanes[0], lanes[1]);
+  let four = _mm_max_ps(_mm256_castps256_ps128(eight), _mm256_extractf128_ps::<1>(eight));
+  let two = _mm_max_ps(four, _mm_movehl_ps(four, four));
+  _mm_cvtss_f32(_mm_max_ss(two, _mm_movehdup_ps(two)))
+ }
+}
+
+#[inline(always)]
+fn round(self, lanes: Self::Floats) -> Bytes {
         // SAFETY: `self` proves the instructions; the casts are between plain numbers of one size.
         unsafe {
             let words =

@@ -266,7 +266,9 @@ impl Mcts {
     /// Gives the waiting leaf its children from the logits in `priors`.
     fn expand(&mut self, value: f32) -> Result<(), EvalError> {
         self.evaluations += 1;
-        softmax(&mut self.priors);
+        let sharpness = self.settings.softness.recip();
+self.priors.iter_mut().for_each(|logit| *logit *= sharpness);
+softmax(&mut self.priors);
         if !(value.is_finite() && self.priors.iter().all(|prior| prior.is_finite())) {
             return Err(format!("the evaluation of {:?} is not finite", self.position).into());
         }

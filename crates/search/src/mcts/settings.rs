@@ -20,7 +20,9 @@ pub struct Settings {
     /// How far an unvisited move's value lies below its parent's, times the root of the prior
     /// already visited.
     pub first_play_reduction: f32,
-    /// Below the root, only this many of the likeliest moves are kept until all of them are proven.
+    /// The evaluator's logits are divided by this, so that above 1 more moves get a look.
+pub softness: f32,
+/// Below the root, only this many of the likeliest moves are kept until all of them are proven.
     pub children: usize,
     /// PUCT: the share of Dirichlet noise in the root's prior. Gumbel: the scale of its noise.
     pub noise: f32,
@@ -46,7 +48,7 @@ impl Default for Settings {
             selection: Selection::Puct,
             exploration: 1.5,
             first_play_reduction: 0.3,
-            children: 20,
+            softness: 1.0, children: 20,
             noise: 0.0,
             dirichlet_total: 10.0,
             considered: 16,

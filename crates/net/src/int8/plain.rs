@@ -1,18 +1,17 @@
-//! The forward pass, written once over `Kernel`. Everything is inlined into the caller that
-//! enables an instruction set.
+//! The forward pass of a plain net.
 
 use inarow_game::{Cell, Position};
 
 use super::pack::{Convolution, Packed};
 use super::simd::Kernel;
-use super::{Aligned, Bytes, Floats, GROUP};
+use super::{Aligned, Bytes, Floats, GROUP, PLANE_GROUPS, heads};
 use crate::planes;
 
 #[derive(Clone, Default)]
 pub(super) struct Buffers {
     width: usize,
     height: usize,
-    planes: Vec<Bytes>,
+    planes: Vec<[u8; planes::COUNT]>,
     /// A convolution's input, by group, row and column, inside a border of zeros.
     bordered: Vec<Bytes>,
     /// The residual stream and the inside of a block, by group and cell.
@@ -29,8 +28,7 @@ impl Buffers {
             *self = Buffers {
                 width,
                 height,
-                planes: vec![[0; GROUP]; width * height],
-                bordered: vec![[0; GROUP]; groups * (width + 2) * (height + 2)],
+                planes: vec![[0; planes::COUNT]; width * height], bordered: vec![[0; GROUP]; groups.max(PLANE_GROUPS) * (width + 2) * (height + 2)],
                 trunk: floats.clone(),
                 inner: floats,
                 pooled: vec![[0.0; GROUP]; 2 * groups],
@@ -38,45 +36,39 @@ impl Buffers {
         }
         planes::encode(position, &mut self.planes);
         for (y, row) in self.planes.chunks(width).enumerate() {
-            self.bordered[(y + 1) * (width + 2) + 1..][..width].copy_from_slice(row);
+            for group in 0..PLANE_GROUPS {
+ let targets = &mut self.bordered[(group * (height + 2) + y + 1) * (width + 2) + 1..];
+ for (target, cell) in targets.iter_mut().zip(row) { *target = cell.as_chunks().0[group]; }
+}
         }
     }
 }
 
-pub(super) struct Job<'a> {
-    pub net: &'a Packed,
-    pub buffers: &'a mut Buffers,
-    pub moves: &'a [Cell],
-    pub logits: &'a mut [f32],
-}
+
 
 /// Returns the win, draw and loss logits.
 #[inline(always)]
-pub(super) fn forward<K: Kernel>(kernel: K, job: Job) -> [f32; 3] {
-    let Buffers { width, height, bordered, trunk, inner, pooled, .. } = job.buffers;
+pub(super) fn forward<K: Kernel>(kernel: K, net: &Packed, buffers: &mut Buffers, moves: &[Cell], logits: &mut [f32]) -> [f32; 3] {
+    let Buffers { width, height, bordered, trunk, inner, pooled, .. } = buffers;
     let (width, height) = (*width, *height);
     let mut input_scale = 1.0;
-    for (index, weights) in job.net.convolutions.iter().enumerate() {
+    for (index, weights) in net.convolutions.iter().enumerate() {
         let output = if index % 2 == 0 { &mut *trunk } else { &mut *inner };
         let adds = index % 2 == 0 && index > 0;
         let mut layer =
             Layer { kernel, weights, width, height, bordered, input_scale, output, adds };
         let top = layer.run();
-        if index + 1 < job.net.convolutions.len() {
+        if index + 1 < net.convolutions.len() {
             input_scale = top / 127.0;
             quantise(kernel, output, 127.0 / top, width, height, bordered);
         }
     }
     let cells = width * height;
-    for (logit, cell) in job.logits.iter_mut().zip(job.moves) {
-        let mut sums = kernel.splat(0.0);
-        for (group, weight) in job.net.policy.iter().enumerate() {
-            let features = kernel.load(&trunk[group * cells + cell.index()].0);
-            sums = kernel.add(sums, kernel.mul(features, kernel.load(weight)));
-        }
-        *logit = total(kernel.store(sums)) + job.net.policy_bias;
+    for (logit, cell) in logits.iter_mut().zip(moves) {
+*logit = heads::policy(kernel, net, trunk[cell.index()..].iter().step_by(cells));
     }
-    value_head(kernel, job.net, trunk, pooled)
+    pool(kernel, net.groups, trunk, pooled);
+    heads::value(kernel, net, pooled)
 }
 
 struct Layer<'a, K> {
@@ -107,7 +99,7 @@ impl<K: Kernel> Layer<'_, K> {
                 group += 1;
             }
         }
-        self.kernel.store(top).into_iter().fold(0.0, f32::max)
+        self.kernel.largest(top)
     }
 
     /// Covers the board with tiles of nearly equal width, as wide as the registers allow.
@@ -146,19 +138,13 @@ impl<K: Kernel> Layer<'_, K> {
                 // Kernel rows that would read only the border add nothing.
                 for dy in usize::from(y == 0)..3 - usize::from(y + 1 == height) {
                     let start = (input * (height + 2) + y + dy) * (width + 2) + x;
-                    let quads: &[[u8; 4]] =
-                        self.bordered[start..start + CELLS + 2].as_flattened().as_chunks().0;
-                    let rows: [_; GROUPS] = std::array::from_fn(|g| {
-                        &weights.rows[((group + g) * weights.input_groups + input) * 3 + dy]
-                    });
-                    for step in 0..12 {
-                        for cell in 0..CELLS {
-                            let inputs = quads[step + 4 * cell];
-                            for g in 0..GROUPS {
-                                sums[g][cell] = kernel.dot(sums[g][cell], inputs, &rows[g][step]);
-                            }
-                        }
-                    }
+let inputs = &self.bordered[start..start + CELLS + 2];
+for g in 0..GROUPS {
+let [left, middle, right] = weights.kernel_row(input * 3 + dy, group + g);
+for cell in 0..CELLS {
+let terms = [(&inputs[cell], left), (&inputs[cell + 1], middle), (&inputs[cell + 2], right)];
+sums[g][cell] = kernel.dot(sums[g][cell], terms);
+}}
                 }
             }
             for (g, sums) in sums.into_iter().enumerate() {
@@ -201,14 +187,10 @@ fn quantise<K: Kernel>(
     }
 }
 
+/// Each channel's mean, then each one's maximum.
 #[inline(always)]
-fn value_head<K: Kernel>(
-    kernel: K,
-    net: &Packed,
-    trunk: &[Aligned<Floats>],
-    pooled: &mut [Floats],
-) -> [f32; 3] {
-    let cells = trunk.len() / net.groups;
+fn pool<K: Kernel>(kernel: K, groups: usize, trunk: &[Aligned<Floats>], pooled: &mut [Floats]) {
+    let cells = trunk.len() / groups;
     for (group, board) in trunk.chunks_exact(cells).enumerate() {
         let (mut sum, mut top) = (kernel.splat(0.0), kernel.splat(0.0));
         for cell in board {
@@ -216,32 +198,6 @@ fn value_head<K: Kernel>(
             top = kernel.max(top, kernel.load(&cell.0));
         }
         pooled[group] = kernel.store(kernel.mul(sum, kernel.splat(1.0 / cells as f32)));
-        pooled[net.groups + group] = kernel.store(top);
+        pooled[groups + group] = kernel.store(top);
     }
-    let pooled = pooled.as_flattened();
-    let mut sums = [kernel.splat(0.0); 3];
-    for (group, weights) in net.hidden.chunks_exact(pooled.len()).enumerate() {
-        let mut hidden = kernel.load(&net.hidden_bias[group]);
-        for (weight, &input) in weights.iter().zip(pooled) {
-            hidden = kernel.add(hidden, kernel.mul(kernel.load(weight), kernel.splat(input)));
-        }
-        hidden = kernel.max(hidden, kernel.splat(0.0));
-        for (outcome, sum) in sums.iter_mut().enumerate() {
-            let weight = kernel.load(&net.out[outcome * net.hidden_bias.len() + group]);
-            *sum = kernel.add(*sum, kernel.mul(hidden, weight));
-        }
-    }
-    let mut logits = net.out_bias;
-    for (logit, sum) in logits.iter_mut().zip(sums) {
-        *logit += total(kernel.store(sum));
-    }
-    logits
-}
-
-/// The sum of the lanes, by halves.
-#[inline(always)]
-fn total(lanes: Floats) -> f32 {
-    let eight: [f32; 8] = std::array::from_fn(|i| lanes[i] + lanes[i + 8]);
-    let four: [f32; 4] = std::array::from_fn(|i| eight[i] + eight[i + 4]);
-    (four[0] + four[2]) + (four[1] + four[3])
 }
