@@ -12,7 +12,8 @@ import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from common import inarow, load_model
+from common import inarow
+from nets import load_model
 
 NOTEBOOKS = Path(__file__).parent.parent
 

@@ -104,7 +104,9 @@ set(&mut settings.children, spec.number("children", 1..=1000)?);
     set(&mut settings.value_scale, spec.number("value_scale", 0.0..=100.0)?);
     set(&mut settings.tactics, spec.flag("tactics")?);
     set(&mut settings.fours, spec.number("fours", 0..=1_000_000)?);
-    set(&mut settings.reuse_tree, spec.flag("reuse")?);
+    set(&mut settings.graph, spec.flag("graph")?);
+set(&mut settings.optimism, spec.number("optimism", 0.0..=1000.0)?);
+set(&mut settings.reuse_tree, spec.flag("reuse")?);
     Ok(settings)
 }
 
@@ -133,7 +135,9 @@ OptionInfo("children", "20", "moves kept below the root"),
         OptionInfo("value_scale", "0.5", "gumbel: the weight of values against logits"),
         OptionInfo("tactics", "true", "settle wins in one and forced blocks without the net"),
         OptionInfo("fours", "50", "with tactics: nodes at each leaf for a win by fours"),
-        OptionInfo("reuse", "true", "keep the tree between moves"),
+        OptionInfo("graph", "true", "search positions reached by different move orders as one"),
+OptionInfo("optimism", "0", "with graph: how much less worse moves count in a value"),
+OptionInfo("reuse", "true", "keep the tree between moves"),
         OptionInfo("threads", "1", "threads for one search; above 1, its moves do not repeat"),
         OptionInfo("cache", "16", "megabytes of evaluation cache for each thread"),
         OptionInfo("precision", "int8", "int8, or f32 for the slow reference"),

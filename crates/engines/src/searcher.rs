@@ -1,6 +1,6 @@
 //! MCTS as an engine, over any evaluator.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use inarow_game::Position;
 use inarow_game::spec::Spec;
@@ -106,18 +106,25 @@ impl<E: Evaluator + Send> Searcher<E> {
         }
         self.mcts.begin(at, budget);
         if let [evaluator] = &mut self.evaluators[..] {
-            let mut done = 0u32;
-            while self.mcts.simulate(evaluator, rng)?
-                && !(done % CLOCK_INTERVAL == CLOCK_INTERVAL - 1 && deadline.passed())
-            {
-                done += 1;
-            }
+            // Under a clock for the whole game, time that cannot change the move is kept for later.
+let to_save = allowance.filter(|&time| Some(time) == limits.share_of_clock(at));
+let (started, mut done) = (Instant::now(), 0u32);
+while self.mcts.simulate(evaluator, rng)? {
+done += 1;
+let is_settled = |time| cannot_be_overtaken(self.mcts.lead(), done, started.elapsed(), time);
+if done % CLOCK_INTERVAL == 0 && (deadline.passed() || to_save.is_some_and(is_settled)) { break; }
+}
         } else {
             self.mcts.simulate_on_threads(&mut self.evaluators, rng, || deadline.passed())?;
         }
         stop::check()?;
         Ok(self.mcts.result().ok_or_else(game_over)?.into())
     }
+}
+
+/// Whether `lead` is more than the simulations that fit the rest of `allowance`, at the rate so far.
+fn cannot_be_overtaken(lead: u32, done: u32, spent: Duration, allowance: Duration) -> bool {
+f64::from(lead) * spent.as_secs_f64() > f64::from(done) * allowance.saturating_sub(spent).as_secs_f64()
 }
 
 impl From<SearchResult> for Analysis {
@@ -193,7 +200,8 @@ pub(crate) fn uct_kind() -> Kind {
         let effort = Effort::from_spec(spec)?;
         let mut settings = Settings::default();
         (settings.selection, settings.children, settings.fours) = (Selection::Ucb1, usize::MAX, 0);
-        settings.exploration = spec.number("exploration", 0.0..=100.0)?.unwrap_or(0.7);
+        settings.graph = false;
+settings.exploration = spec.number("exploration", 0.0..=100.0)?.unwrap_or(0.7);
         settings.tactics = spec.flag("tactics")?.unwrap_or(true);
         Ok(Blueprint::new(move || {
             Uct(Searcher::with_effort(

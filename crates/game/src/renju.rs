@@ -22,7 +22,7 @@ pub(crate) fn is_foul(geometry: &Geometry, lines: &Lines, cell: Cell) -> bool {
 fn judge(geometry: &Geometry, lines: &Lines, cell: Cell) -> Verdict {
     let slots = &geometry.slots[cell.index()];
     let segments = slots.map(|slot| lines.with_stone(slot, BLACK));
-    let shapes = segments.map(|segment| geometry.shapers[Player::First.index()].of(segment));
+    let shapes = segments.map(|segment| geometry.shapers[BLACK.index()].of(segment));
     if shapes.contains(&Shape::Five) {
         return Verdict::Five;
     }

@@ -63,7 +63,8 @@ impl Windows {
             change[side] = after.wrapping_sub(before);
             self.nearly_full[side] += (after & 1) as i32 - (before & 1) as i32;
         }
-        let window = &geometry.windows[usize::from(id)];
+        if change == [0; 2] { return; }
+let window = &geometry.windows[usize::from(id)];
         let mut at = usize::from(window.first);
         for _ in 0..k {
             let cell = &mut self.lacking[at];

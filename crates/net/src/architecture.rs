@@ -67,26 +67,20 @@ impl Architecture {
 
     /// The convolutions before the heads in the order they run, the stem first.
     pub fn convolutions(&self) -> impl Iterator<Item = String> {
-        let kinds = if self.kind == NetKind::Lines { LINE_KINDS } else { 0 };
-        let blocks = (0..self.blocks).flat_map(move |block| {
-            let lines = (0..kinds).map(move |kind| format!("blocks.{block}.lines.{kind}"));
-            lines.chain([1, 2].map(|number| format!("blocks.{block}.conv{number}")))
-        });
+        let layers: Vec<_> = match self.kind {
+NetKind::Plain => vec!["conv1".to_owned(), "conv2".to_owned()],
+NetKind::Lines => (0..LINE_KINDS).map(|kind| format!("lines.{kind}")).chain(["mix".to_owned()]).collect(),
+};
+let blocks = (0..self.blocks).flat_map(move |block| layers.clone().into_iter().map(move |layer| format!("blocks.{block}.{layer}")));
         std::iter::once("stem".to_owned()).chain(blocks)
     }
 
     pub fn tensors(&self) -> Vec<TensorSpec> {
         let (channels, hidden) = (self.channels, self.value_hidden);
-        let (side, conv1_inputs, pooled) = match self.kind {
-            NetKind::Plain => (3, channels, 2 * channels),
-            NetKind::Lines => (1, 2 * channels, channels),
+        let (side, pooled) = match self.kind { NetKind::Plain => (3, 2 * channels), NetKind::Lines => (1, channels),
         };
         let convolutions = self.convolutions().map(|name| {
-            let inputs = match name.as_str() {
-                "stem" => planes::COUNT,
-                name if name.ends_with("conv1") => conv1_inputs,
-                _ => channels,
-            };
+            let inputs = if name == "stem" { planes::COUNT } else { channels };
             (name, vec![channels, inputs, side, side])
         });
         let heads = [

@@ -72,8 +72,7 @@ impl FloatNet {
                 hearers.iter().for_each(|&at| heard[at] = plus(&heard[at], &news));
             }
             for &at in &focus {
-                let inner = relu(layer("conv1", &[&trunk[at][..], &heard[at]].concat()));
-                trunk[at] = relu(plus(&trunk[at], &layer("conv2", &inner)));
+                trunk[at] = relu(plus(&trunk[at], &layer("mix", &heard[at])));
             }
         }
         focus.iter().for_each(|&at| policy[at] = self.linear("policy", &trunk[at])[0]);

@@ -35,7 +35,8 @@ struct Metadata {
     version: u64,
     planes: u64,
     game: Rules,
-    net: Architecture,
+/// What `game` implies, for readers that do not know its name.
+#[serde(skip_deserializing)] k: usize, #[serde(skip_deserializing)] gravity: bool, net: Architecture,
     #[serde(default)]
     notes: BTreeMap<String, String>,
 }
@@ -116,7 +117,7 @@ impl Model {
         let metadata = Metadata {
             version: FORMAT_VERSION,
             planes: planes::VERSION,
-            game: self.rules,
+            game: self.rules, k: self.rules.k(), gravity: self.rules.gravity(),
             net: self.architecture,
             notes: self.notes.clone(),
         };
@@ -145,7 +146,7 @@ impl Model {
         self.tensors.get(name).map_or(&[], Vec::as_slice)
     }
 
-    pub(crate) fn tensor_bytes(&self, name: &str) -> Vec<u8> {
+    fn tensor_bytes(&self, name: &str) -> Vec<u8> {
         self.tensor(name).iter().flat_map(|value| value.to_le_bytes()).collect()
     }
 

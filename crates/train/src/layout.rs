@@ -18,7 +18,7 @@ const CELLS_OF_A_BOARD: f32 = 32.0;
 /// A line net gives the cells outside its focus a logit of 0, so those inside start higher.
 const FOCUS_LOGIT: f32 = 4.0;
 
-/// Where each tensor lies in the flat one: the blocks' convolutions, the other weights, the biases.
+/// Where each tensor lies in the flat one: the hidden layers' weights, the outputs', the biases.
 /// A plain net's kernels are stored channels-last, and a line net's matrices transposed.
 pub(crate) struct Layout {
     pub architecture: Architecture,
@@ -33,7 +33,7 @@ pub(crate) struct Layout {
 fn section(spec: &TensorSpec) -> u8 {
     match spec.shape.len() {
         1 => 2,
-        _ => u8::from(!spec.name.starts_with("blocks")),
+        _ => u8::from(["policy.weight", "value.out.weight"].contains(&spec.name.as_str())),
     }
 }
 
@@ -87,11 +87,16 @@ impl Layout {
         [0, 1, 2].map(|n| self.specs.iter().filter(|s| section(s) == n).map(|s| s.size() as i64).sum())
     }
 
-    /// The first section is a stack of matrices of this shape.
-    pub fn block_matrix(&self) -> [i64; 2] {
-        let channels = self.architecture.channels as i64;
-        [channels, if self.architecture.kind == NetKind::Lines { channels } else { 9 * channels }]
-    }
+/// The first section as stacks of equal matrices: how many, their rows and their columns.
+pub fn stacks(&self) -> Vec<[i64; 3]> {
+let hidden: Vec<_> = self.specs.iter().filter(|spec| section(spec) == 0).collect();
+let stack = |specs: &[&TensorSpec]| {
+let (outputs, inputs) = (specs[0].shape[0], specs[0].size() / specs[0].shape[0]);
+let shape = match self.architecture.kind { NetKind::Lines => [specs.len(), inputs, outputs], _ => [specs.len(), outputs, inputs] };
+shape.map(|size| size as i64)
+};
+hidden.chunk_by(|a, b| a.shape == b.shape).map(stack).collect()
+}
 
     /// Turns trained numbers into weights, and the weights' gradient into theirs.
     pub fn scaled(&self, flat: &Tensor) -> Tensor {
@@ -142,7 +147,7 @@ impl Layout {
             let gain = match spec.name.as_str() {
                 name if name.ends_with("bias") => 0.0,
                 "policy.weight" | "value.out.weight" => 0.05,
-                name if name.contains("conv2") => 0.25,
+                name if name.contains("conv2") || name.contains("mix") => 0.25,
                 name if name.contains("lines") => 0.4,
                 _ => 1.0,
             };

@@ -90,11 +90,9 @@ Ok(Learner { rules, layout, settings: settings.clone(), state, form })
         let total = ends.last().copied().filter(|&total| total > 0);
         let total = total.ok_or_else(|| Error::failed("there are no positions to train on"))?;
         let positions: Vec<_> = (0..self.settings.batch)
-            .map(|_| {
-                let drawn = rng.random_range(0..total);
-                let which = ends.partition_point(|&end| end <= drawn);
-                (pools[which], (ends[which] - 1 - drawn) as usize)
-            })
+            .map(|_| loop { let drawn = rng.random_range(0..total); let which = ends.partition_point(|&end| end <= drawn);
+let (pool, index) = (pools[which], (ends[which] - 1 - drawn) as usize);
+if !pool.sample(index).is_settled || rng.random_bool(self.settings.settled) { break (pool, index); } })
             .collect();
         self.step(&positions, progress, rng)
     }

@@ -41,10 +41,7 @@ fn through_relu(slope: Tensor, output: &Tensor) -> Tensor {
 
 struct Block {
     lines: Vec<Dense>,
-    /// `conv1` in two halves, which saves joining its inputs.
-    from_cell: Dense,
-    from_lines: Tensor,
-    conv2: Dense,
+    mix: Dense,
 }
 
 pub(crate) struct LineNet {
@@ -60,7 +57,6 @@ struct BlockTrace {
     sums: Tensor,
     news: Tensor,
     heard: Tensor,
-    inner: Tensor,
 }
 
 /// What the backward pass needs of the forward pass.
@@ -79,19 +75,10 @@ impl LineNet {
             Dense { weight, bias }
         };
         let layers: Vec<_> = layout.architecture.convolutions().collect();
-        let channels = layout.architecture.channels as i64;
-        let block = |names: &[String]| {
-            let Dense { weight, bias } = dense(&names[LINE_KINDS]);
-            Block {
-                lines: names[..LINE_KINDS].iter().map(|name| dense(name)).collect(),
-                from_cell: Dense { weight: weight.narrow(0, 0, channels), bias },
-                from_lines: weight.narrow(0, channels, channels),
-                conv2: dense(&names[LINE_KINDS + 1]),
-            }
-        };
+let block = |names: &[String]| Block { lines: names[..LINE_KINDS].iter().map(|name| dense(name)).collect(), mix: dense(&names[LINE_KINDS]) };
         LineNet {
             stem: dense("stem"),
-            blocks: layers[1..].chunks(LINE_KINDS + 2).map(block).collect(),
+            blocks: layers[1..].chunks(LINE_KINDS + 1).map(block).collect(),
             policy: dense("policy"),
             hidden: dense("value.hidden"),
             out: dense("value.out"),
@@ -108,10 +95,9 @@ impl LineNet {
                 let _ = rows(&news).addmm_(&rows(&sums), &block.lines[kind].weight);
             }
             let heard = batch.hearers.by_cell.sums(&news.relu_());
-            let inner = block.from_cell.of(&trunk).addmm_(&heard, &block.from_lines).relu_();
-            let output = (&trunk + &block.conv2.bias).addmm_(&inner, &block.conv2.weight).relu_();
+            let output = (&trunk + &block.mix.bias).addmm_(&heard, &block.mix.weight).relu_();
             let input = std::mem::replace(&mut trunk, output);
-            blocks.push(BlockTrace { input, sums, news, heard, inner });
+            blocks.push(BlockTrace { input, sums, news, heard });
         }
         let in_focus = trunk.mv(&self.policy.weight.view([-1])) + &self.policy.bias;
         let policy = in_focus.new_zeros(batch.shape, (Kind::Float, trunk.device())).put(&batch.places, &in_focus, false);
@@ -132,18 +118,16 @@ impl LineNet {
 
         let blocks = self.blocks.iter().zip(&mut gradients.blocks).zip(trace.blocks);
         for ((block, gradient), trace) in blocks.rev() {
-            gradient.conv2.learn(&trace.inner, &slope);
-            let inner = through_relu(block.conv2.back(&slope), &trace.inner);
-            gradient.from_cell.learn(&trace.input, &inner);
-            let _ = gradient.from_lines.addmm_(&trace.heard.tr(), &inner);
-            let heard = inner.mm_out(&trace.heard, &block.from_lines.tr());
+            gradient.mix.learn(&trace.heard, &slope);
+// Slopes take the place of values that are done with, while those are still in the cache.
+let heard = slope.mm_out(&trace.heard, &block.mix.weight.tr());
             let news = through_relu(batch.hearers.by_set.sums(&heard), &trace.news);
             for (kind, rows) in batch.kinds() {
                 gradient.lines[kind].learn(&rows(&trace.sums), &rows(&news));
                 let _ = rows(&news).mm_out(&rows(&trace.sums), &block.lines[kind].weight.tr());
             }
             slope += batch.speakers.by_cell.sums(&trace.sums);
-            slope = through_relu(slope.addmm_(&inner, &block.from_cell.weight.tr()), &trace.input);
+            slope = through_relu(slope, &trace.input);
         }
         gradients.stem.learn(&batch.planes, &slope);
     }

@@ -41,21 +41,23 @@ impl State {
     ) {
         self.steps += 1;
         let factor = rate_factor * (self.steps as f64 / WARM_UP_STEPS).min(1.0);
-        let [blocks, other_weights, biases] = layout.sections();
-        let by_muon = if settings.optimizer == Optimizer::Muon { blocks } else { 0 };
+        let [hidden, outputs, biases] = layout.sections();
+        let by_muon = if settings.optimizer == Optimizer::Muon { hidden } else { 0 };
         if by_muon > 0 {
             let [mut weights, mut momentum, gradient] =
                 [&self.weights, &self.momentum, gradient].map(|flat| flat.narrow(0, 0, by_muon));
             let _ = momentum.lerp_(&gradient, 1.0 - MUON_MOMENTUM);
-            let [rows, columns] = layout.block_matrix();
-let ahead = gradient.lerp(&momentum, MUON_MOMENTUM).view([-1, rows, columns]);
+            let (ahead, stacks) = (gradient.lerp(&momentum, MUON_MOMENTUM), layout.stacks());
+let sizes: Vec<i64> = stacks.iter().map(|shape| shape.iter().product()).collect();
 let lanes = if ahead.device().is_cuda() { 1 } else { settings.threads as i64 };
-let parts = ahead.chunk(lanes, 0).into_par_iter().map(|part| orthogonalise(&part));
+let stacks = ahead.split_with_sizes(&sizes, 0).into_iter().zip(stacks);
+let parts: Vec<_> = stacks.flat_map(|(flat, shape)| flat.view(shape).chunk(lanes, 0)).collect();
+let parts = parts.into_par_iter().map(|part| orthogonalise(&part).view([-1]));
             let rate = factor * settings.muon_rate;
             weights *= 1.0 - rate * settings.weight_decay;
-            weights -= Tensor::cat(&parts.collect::<Vec<_>>(), 0).view([-1]) * rate;
+            weights -= Tensor::cat(&parts.collect::<Vec<_>>(), 0) * rate;
         }
-        let rest = blocks + other_weights + biases - by_muon;
+        let rest = hidden + outputs + biases - by_muon;
         let [mut weights, mut momentum, mut variance, gradient] =
             [&self.weights, &self.momentum, &self.variance, gradient]
                 .map(|flat| flat.narrow(0, by_muon, rest));
@@ -73,7 +75,7 @@ let parts = ahead.chunk(lanes, 0).into_par_iter().map(|part| orthogonalise(&part
     }
 }
 
-/// Brings every singular value of each wide matrix near 1, by the five Newton-Schulz steps and
+/// Brings every singular value of each matrix near 1, by the five Newton-Schulz steps and
 /// coefficients of Jordan and others' Muon.
 fn orthogonalise(matrices: &Tensor) -> Tensor {
     use_one_thread();

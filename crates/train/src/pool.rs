@@ -10,15 +10,15 @@ struct Entry {
     ply: u16,
     policy_length: u16,
     value: f32,
-    draw: f32,
-}
+    draw: f32, is_settled: bool, }
 
 pub(crate) struct Sample<'a> {
     pub moves: &'a [Cell],
     pub policy: &'a [(Cell, f32)],
     /// The chances of a win, a draw and a loss to learn.
     pub wdl: [f32; 3],
-}
+/// Whether the search had proven the result.
+pub is_settled: bool, }
 
 /// Positions of one game, with their targets.
 #[derive(Default)]
@@ -52,8 +52,7 @@ impl Pool {
                     policy_start: self.policies.len() as u32,
                     ply: (record.start() + offset) as u16,
                     policy_length: search.policy.len() as u16,
-                    value,
-                    draw: if record.outcome == Outcome::Draw { 1.0 - value.abs() } else { 0.0 },
+                    value, is_settled: search.value == Some(record.outcome.value_for(Player::at_ply(record.start() + offset))), draw: if record.outcome == Outcome::Draw { 1.0 - value.abs() } else { 0.0 },
                 });
                 self.policies.extend_from_slice(&search.policy);
             }
@@ -89,13 +88,12 @@ impl Pool {
     }
 
     pub(crate) fn sample(&self, index: usize) -> Sample<'_> {
-        let Entry { game_start, policy_start, ply, policy_length, value, draw } =
+        let Entry { game_start, policy_start, ply, policy_length, value, draw, is_settled } =
             self.entries[index];
         Sample {
             moves: &self.moves[game_start as usize..][..ply.into()],
             policy: &self.policies[policy_start as usize..][..policy_length.into()],
-            wdl: [(1.0 - draw + value) / 2.0, draw, (1.0 - draw - value) / 2.0],
-        }
+            wdl: [(1.0 - draw + value) / 2.0, draw, (1.0 - draw - value) / 2.0], is_settled, }
     }
 }
 

@@ -11,7 +11,7 @@ use tch::{CModule, IValue, Kind, Tensor};
 
 use crate::net::{floats, use_one_thread};
 
-/// A module that takes float planes `[batch, 16, height, width]` and returns a pair: policy logits
+/// A module that takes float planes `[batch, 32, height, width]` and returns a pair: policy logits
 /// with one entry a cell, and either win, draw and loss logits or a single value from -1 to 1.
 #[derive(Clone)]
 pub struct ScriptNet(Arc<CModule>);

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Optimizer {
-    /// Orthogonalised momentum for the blocks' convolutions, and AdamW for the rest.
+    /// Orthogonalised momentum for the hidden layers' weights, and AdamW for the rest.
     Muon,
     AdamW,
 }
@@ -36,7 +36,9 @@ pub struct Settings {
     pub value_weight: f64,
     /// The share of the search's value in the value target, at each step back from the result.
     pub value_mix: f64,
-    /// The model is an average of the weights over about this many steps; 1 turns that off.
+    /// In a run, how often a position whose result the search had proven is drawn, against others.
+pub settled: f64,
+/// The model is an average of the weights over about this many steps; 1 turns that off.
     pub average_steps: u64,
     /// A batch is split this many ways, to run side by side. The result depends on this number
     /// and not on how many cores there are.
@@ -55,7 +57,7 @@ impl Default for Settings {
             batch: 256,
             value_weight: 1.5,
             value_mix: 0.3,
-            average_steps: 30,
+            settled: 1.0, average_steps: 30,
             threads: 2,
             precision: Precision::Auto,
         }
@@ -74,7 +76,8 @@ impl Settings {
         within("batch", self.batch, 1..=16_384)?;
         within("value_weight", self.value_weight, 0.0..=100.0)?;
         within("value_mix", self.value_mix, 0.0..=1.0)?;
-        within("average_steps", self.average_steps, 1..=1_000_000)?;
+        within("settled", self.settled, 0.01..=1.0)?;
+within("average_steps", self.average_steps, 1..=1_000_000)?;
         within("threads", self.threads, 1..=256)
     }
 

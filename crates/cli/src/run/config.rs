@@ -79,7 +79,7 @@ pub softness: f64,
 pub exploration: f64,
     pub tactics: bool,
     pub fours: u64,
-    pub reuse: bool,
+    pub graph: bool, pub optimism: f64, pub reuse: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -161,7 +161,7 @@ softness: 1.0,
 exploration: 1.5,
             tactics: true,
             fours: 50,
-            reuse: true,
+            graph: true, optimism: 0.0, reuse: true,
         }
     }
 }
@@ -206,7 +206,8 @@ impl Search {
         within("value_scale", self.value_scale, 0.0..=100.0)?;
 within("softness", self.softness, 0.1..=10.0)?;
 within("exploration", self.exploration, 0.0..=100.0)?;
-        within("fours", self.fours, 0..=1_000_000)
+        within("optimism", self.optimism, 0.0..=1000.0)?;
+within("fours", self.fours, 0..=1_000_000)
     }
 }
 

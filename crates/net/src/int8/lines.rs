@@ -12,7 +12,7 @@ const ZEROS: Aligned<Floats> = Aligned([0.0; GROUP]);
 #[derive(Clone, Default)]
 pub(super) struct Buffers {
     sparse: Sparse,
-    /// For each cell, the residual stream and then the inside of a block.
+    /// For each cell, the residual stream and then what it has heard from its lines.
     cells: Vec<Aligned<Floats>>,
     /// A layer's input, with a scale for each row.
     bytes: Vec<Bytes>,
@@ -85,7 +85,7 @@ impl<K: Kernel, const AT_ONCE: usize> Pass<K, AT_ONCE> {
         for (cell, planes) in cells.chunks_exact_mut(2 * groups).zip(&sparse.planes) {
             self.layer::<false>(&net.convolutions[0], planes.as_chunks().0, 1.0, cell);
         }
-        for block in net.convolutions[1..].chunks_exact(LINE_KINDS + 2) {
+        for block in net.convolutions[1..].chunks_exact(LINE_KINDS + 1) {
             let mut rows = bytes.chunks_exact_mut(groups).zip(scales.iter_mut());
             for kind in &sparse.lines {
                 for (line, (row, scale)) in kind.iter().zip(&mut rows) {
@@ -102,21 +102,13 @@ impl<K: Kernel, const AT_ONCE: usize> Pass<K, AT_ONCE> {
                 }
             }
 
-            let rows = bytes.chunks_exact_mut(2 * groups).zip(scales.iter_mut());
-            for (cell, (row, scale)) in cells.chunks_exact(2 * groups).zip(rows) {
-                *scale = self.quantise(cell, row);
-            }
-            let rows = bytes.chunks_exact(2 * groups).zip(scales.iter());
-            for (cell, (row, &scale)) in cells.chunks_exact_mut(2 * groups).zip(rows) {
-                self.layer::<false>(&block[LINE_KINDS], row, scale, &mut cell[groups..]);
-            }
             let rows = bytes.chunks_exact_mut(groups).zip(scales.iter_mut());
             for (cell, (row, scale)) in cells.chunks_exact(2 * groups).zip(rows) {
                 *scale = self.quantise(&cell[groups..], row);
             }
             let rows = bytes.chunks_exact(groups).zip(scales.iter());
             for (cell, (row, &scale)) in cells.chunks_exact_mut(2 * groups).zip(rows) {
-                self.layer::<true>(&block[LINE_KINDS + 1], row, scale, cell);
+                self.layer::<true>(&block[LINE_KINDS], row, scale, cell);
             }
         }
     }
@@ -139,16 +131,16 @@ impl<K: Kernel, const AT_ONCE: usize> Pass<K, AT_ONCE> {
         }
     }
 
-    /// Adds a line's output to the inside of the block at each of its cells.
+    /// Adds a line's output to what each of `hearers` has heard.
     #[inline(always)]
-    fn scatter(self, weights: &Convolution, row: &[Bytes], scale: f32, line: &[u16], cells: &mut [Aligned<Floats>]) {
+    fn scatter(self, weights: &Convolution, row: &[Bytes], scale: f32, hearers: &[u16], cells: &mut [Aligned<Floats>]) {
         let kernel = self.kernel;
         for first in (0..self.groups / AT_ONCE).map(|part| part * AT_ONCE) {
             let mut news = self.product(weights, row, scale, first);
             for group in &mut news {
                 *group = kernel.max(*group, kernel.splat(0.0));
             }
-            for &place in line {
+            for &place in hearers {
                 let start = (usize::from(place) * 2 + 1) * self.groups + first;
                 let heard = &mut cells[start..][..AT_ONCE];
                 for g in 0..AT_ONCE {

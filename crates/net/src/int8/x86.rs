@@ -127,8 +127,8 @@ impl Avx2 {
 impl Kernel for Avx2 {
     type Sums = [__m256i; 2];
     type Floats = [__m256; 2];
-    const WIDEST_TILE: usize = 5;
-    const PAIRS_GROUPS: bool = false;
+    // A kernel row's 16-bit sums take the registers, so weights come straight from memory.
+const WIDEST_TILE: usize = 1; const PAIRS_GROUPS: bool = true;
 
     #[inline(always)]
     fn zero(self) -> Self::Sums {

@@ -40,7 +40,8 @@ pub struct Mcts {
     /// The root's position, or the leaf's between `descend` and `backup`.
     position: Position,
     root_ply: usize,
-    path: Vec<NodeId>,
+/// Of the position at the end of `path`.
+leaf_hash: u64, path: Vec<NodeId>,
     moves: Vec<Cell>,
     priors: Vec<f32>,
     order: Vec<usize>,
@@ -54,11 +55,10 @@ pub struct Mcts {
 
 impl Mcts {
     pub fn new(settings: Settings) -> Mcts {
-        Mcts {
-            settings,
-            tree: Tree { nodes: vec![Node::default()] },
+        let mut tree = Tree::default(); tree.clear();
+Mcts { settings, tree,
             position: Position::new(Rules::TICTACTOE),
-            root_ply: 0,
+            root_ply: 0, leaf_hash: 0,
             path: Vec::new(),
             moves: Vec::new(),
             priors: Vec::new(),
@@ -129,10 +129,17 @@ impl Mcts {
     }
 
     fn tree_is_full(&self, times_over: usize) -> bool {
-        self.tree.nodes.len() * size_of::<Node>() * times_over > self.settings.tree_bytes
+        self.tree.bytes() * times_over > self.settings.tree_bytes
     }
 
-    /// The position and moves that await evaluation after `Step::Evaluate`.
+    /// Among the moves not refuted, how many more visits the first has had than the second.
+pub fn lead(&self) -> u32 {
+let alive = self.tree.children(ROOT).iter().filter(|child| !child.is_refuted());
+let (first, second) = alive.fold((0, 0), |(first, second): (u32, u32), child| (first.max(child.visits), second.max(first.min(child.visits))));
+first - second
+}
+
+/// The position and moves that await evaluation after `Step::Evaluate`.
     pub fn leaf(&self) -> (&Position, &[Cell]) {
         (&self.position, &self.moves)
     }
@@ -168,10 +175,11 @@ impl Mcts {
         }
         let mut id = ROOT;
         loop {
-            self.path.push(id);
-            if self.tree.nodes[id].proof.is_none() && self.needs_children(id) && self.open(id) {
-                return Step::Evaluate;
-            }
+            self.path.push(id); self.leaf_hash = self.position.hash();
+            if self.tree.nodes[id].proof.is_none() && self.needs_children(id) && !self.finds_twin(id) {
+if self.open(id) { return Step::Evaluate; }
+self.remember(id);
+}
             if let Some(proof) = self.tree.nodes[id].proof {
                 self.propagate(proof.value());
                 return Step::Resolved;
@@ -187,7 +195,14 @@ impl Mcts {
         children.is_empty() || (self.tree.nodes[id].partial && (id == ROOT || all_proven()))
     }
 
-    /// Lists the leaf's moves, and settles it where the rules can. True if it needs an evaluation.
+    /// Whether the new leaf's position is in the tree already. It then shares that node's children.
+fn finds_twin(&mut self, id: NodeId) -> bool {
+id != ROOT && self.tree.children(id).is_empty() && self.tree.link(self.leaf_hash, id)
+}
+
+fn remember(&mut self, id: NodeId) { if self.settings.graph { self.tree.remember(self.leaf_hash, id); } }
+
+/// Lists the leaf's moves, and settles it where the rules can. True if it needs an evaluation.
     fn open(&mut self, id: NodeId) -> bool {
         if let Some(outcome) = self.position.outcome() {
             let proof = if outcome == Outcome::Draw { Proof::Draw } else { Proof::Loss(0) };
@@ -288,8 +303,7 @@ softmax(&mut self.priors);
             self.order.iter().map(|&index| Node::new(self.moves[index], self.priors[index]));
         self.tree.set_children(id, children);
         let value = value.clamp(-1.0, 1.0);
-        (self.tree.nodes[id].estimate, self.tree.nodes[id].partial) = (value, partial);
-        self.propagate(value);
+        (self.tree.nodes[id].estimate, self.tree.nodes[id].partial) = (value, partial); self.remember(id); self.propagate(value);
         Ok(())
     }
 
@@ -297,14 +311,12 @@ softmax(&mut self.priors);
     fn propagate(&mut self, mut value: f32) {
         let mut child_is_proven = false;
         while let Some(id) = self.path.pop() {
-            if child_is_proven {
-                self.tree.nodes[id].proof = self.tree.proof_from_children(id);
-            }
-            let node = &mut self.tree.nodes[id];
-            child_is_proven = node.proof.is_some();
-            value = node.proof.map_or(value, Proof::value);
-            node.visits += 1;
-            node.mean += (value - node.mean) / node.visits as f32;
+            if child_is_proven { self.tree.nodes[id].proof = self.tree.proof_from_children(id); }
+// Shared children may have been searched by another way, which a running mean would miss.
+let anew = (self.settings.graph && self.tree.nodes[id].proof.is_none()).then(|| self.tree.value_from_children(id, self.settings.optimism));
+let node = &mut self.tree.nodes[id]; child_is_proven = node.proof.is_some();
+value = node.proof.map_or(value, Proof::value); node.visits += 1;
+node.mean = anew.unwrap_or(node.mean + (value - node.mean) / node.visits as f32);
             value = -value;
         }
     }

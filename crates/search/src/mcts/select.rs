@@ -16,9 +16,10 @@ fn best_by(children: &[Node], score: impl Fn(&Node) -> f32) -> usize {
 }
 
 pub(super) fn puct(parent: &Node, children: &[Node], settings: &Settings) -> usize {
-    let visited_prior: f32 = children.iter().filter(|c| c.visits > 0).map(|c| c.prior).sum();
+    let visited = children.iter().filter(|child| child.visits > 0);
+let (visited_prior, visits) = visited.fold((0.0f32, 1), |sums, child| (sums.0 + child.prior, sums.1 + child.visits));
     let unvisited = parent.mean - settings.first_play_reduction * visited_prior.sqrt();
-    let reach = settings.exploration * (parent.visits.max(1) as f32).sqrt();
+    let reach = settings.exploration * (visits as f32).sqrt();
     best_by(children, |child| {
         let (mut value, mut visits) =
             (child.move_value().unwrap_or(unvisited), child.visits as f32);

@@ -36,7 +36,12 @@ pub softness: f32,
     pub tactics: bool,
     /// The node limit of the search for a win by fours at each new leaf; 0 turns it off.
     pub fours: u64,
-    /// Whether a search goes on from the previous one's subtree.
+    /// Whether positions reached by different orders of moves are searched as one. A node's value
+/// is then worked out anew from its children, and is otherwise the mean of its simulations.
+pub graph: bool,
+/// With `graph`: how much less a move counts in its parent's value for lying below the best.
+pub optimism: f32,
+/// Whether a search goes on from the previous one's subtree.
     pub reuse_tree: bool,
     /// A search ends early once its tree takes this many bytes.
     pub tree_bytes: usize,
@@ -55,7 +60,7 @@ impl Default for Settings {
             value_scale: 0.5,
             tactics: true,
             fours: 50,
-            reuse_tree: true,
+            graph: true, optimism: 0.0, reuse_tree: true,
             tree_bytes: 512 << 20,
         }
     }

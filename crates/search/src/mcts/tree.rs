@@ -1,5 +1,7 @@
-//! Nodes in one arena, with each node's children side by side.
+//! Nodes in one arena, with each node's children side by side. Nodes that reach one position by
+//! different orders of moves may share their children.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use inarow_game::Cell;
@@ -55,13 +57,27 @@ impl Node {
 #[derive(Clone, Default)]
 pub(super) struct Tree {
     pub nodes: Vec<Node>,
-}
+/// By the position's hash, a node that has been opened.
+opened: HashMap<u64, u32>, }
 
 impl Tree {
     pub fn clear(&mut self) {
         self.nodes.clear();
-        self.nodes.push(Node::default());
-    }
+        self.nodes.push(Node::default()); self.opened.clear(); }
+
+pub fn bytes(&self) -> usize {
+self.nodes.len() * size_of::<Node>() + self.opened.len() * 2 * size_of::<(u64, u32)>()
+}
+
+pub fn remember(&mut self, hash: u64, id: NodeId) { self.opened.insert(hash, id as u32); }
+
+/// Lets `id` share what is known of its position, if anything is.
+pub fn link(&mut self, hash: u64, id: NodeId) -> bool {
+let Some(&twin) = self.opened.get(&hash) else { return false };
+let Node { cell, prior, visits, pending, .. } = self.nodes[id];
+self.nodes[id] = Node { cell, prior, visits, pending, ..self.nodes[twin as usize] };
+true
+}
 
     pub fn children(&self, id: NodeId) -> &[Node] {
         &self.nodes[self.nodes[id].children()]
@@ -72,7 +88,7 @@ impl Tree {
         let (old, first) = (self.nodes[id].children(), self.nodes.len());
         for child in fresh {
             let known = self.nodes[old.clone()].iter().find(|known| known.cell == child.cell);
-            self.nodes.push(known.map_or(child, |&known| Node { prior: child.prior, ..known }));
+            self.nodes.push(known.map_or(child, |&known| Node { prior: child.prior, pending: 0, ..known }));
         }
         self.nodes[id].child_count = (self.nodes.len() - first) as u16;
         self.nodes[id].first_child = first as u32;
@@ -85,15 +101,38 @@ impl Tree {
         };
         let Some(root) = moves.iter().try_fold(ROOT, step) else { return self.clear() };
         let mut kept = vec![self.nodes[root]];
-        let mut next = 0;
-        while next < kept.len() {
-            let children = kept[next].children();
-            kept[next].first_child = kept.len() as u32;
-            kept.extend_from_slice(&self.nodes[children]);
-            next += 1;
-        }
-        self.nodes = kept;
-    }
+// Each old node's new place; 0 for one that is not kept.
+let mut moved = vec![0; self.nodes.len()];
+let mut next = 0;
+while next < kept.len() {
+let children = kept[next].children();
+if !children.is_empty() && moved[children.start] == 0 {
+for child in children.clone() { moved[child] = kept.len() as u32; kept.push(self.nodes[child]); }
+}
+kept[next].first_child = if children.is_empty() { 0 } else { moved[children.start] };
+next += 1;
+}
+self.nodes = kept;
+self.opened.retain(|_, id| { *id = moved[*id as usize]; *id != 0 });
+}
+
+/// The value of `id` from its estimate and its children as they stand now. Refuted moves only
+/// lower the estimate, and a move counts for less the further it lies below the best.
+pub fn value_from_children(&self, id: NodeId, optimism: f32) -> f32 {
+let (node, children) = (&self.nodes[id], self.children(id));
+let searched = || children.iter().filter(|child| child.visits > 0 && !child.is_refuted());
+let refuted: f32 = children.iter().filter(|child| child.is_refuted()).map(|child| child.prior).sum();
+let best = searched().fold(-1.0f32, |best, child| best.max(-child.value()));
+// A forced move has no estimate.
+let mut weights = if children.len() > 1 || node.partial { 1.0 } else { 1e-9 };
+let mut sum = weights * (node.estimate - refuted.min(1.0) * (node.estimate + 1.0));
+for child in searched() {
+let weight = child.visits as f32 / (1.0 + optimism * (best + child.value()));
+weights += weight;
+sum -= weight * child.value();
+}
+sum / weights
+}
 
     /// What the children prove about `id`.
     pub fn proof_from_children(&self, id: NodeId) -> Option<Proof> {

@@ -1,8 +1,7 @@
-//! Export to ONNX, opset 13. The messages hold just the fields of `onnx.proto` that are needed.
+//! An ONNX graph under construction. The messages hold just the fields of `onnx.proto` that are needed.
 
 use prost::Message;
 
-use crate::{Model, planes};
 
 const FLOAT: i32 = 1;
 const ATTRIBUTE_INT: i32 = 2;
@@ -29,7 +28,7 @@ struct Opset {
 }
 
 #[derive(Message)]
-struct Graph {
+pub(super) struct Graph {
     #[prost(message, repeated, tag = "1")]
     node: Vec<Node>,
     #[prost(string, tag = "2")]
@@ -126,7 +125,7 @@ fn value_info(name: &str, dimensions: &[&str]) -> ValueInfo {
 
 impl Graph {
     /// Adds a node and returns the name of its output. An attribute of one value is a scalar.
-    fn add(&mut self, op: &str, inputs: &[&str], attributes: &[(&str, &[i64])]) -> String {
+    pub fn add(&mut self, op: &str, inputs: &[&str], attributes: &[(&str, &[i64])]) -> String {
         let attribute = attributes.iter().map(|&(name, values)| match *values {
             [i] => Attribute { name: name.into(), i: Some(i), ints: vec![], kind: ATTRIBUTE_INT },
             _ => {
@@ -143,7 +142,7 @@ impl Graph {
         output
     }
 
-    fn layer(
+    pub fn layer(
         &mut self,
         op: &str,
         name: &str,
@@ -153,62 +152,40 @@ impl Graph {
         self.add(op, &[input, &format!("{name}.weight"), &format!("{name}.bias")], attributes)
     }
 
-    fn convolve(&mut self, name: &str, input: &str) -> String {
-        self.layer("Conv", name, input, &[("pads", &[1; 4])])
-    }
+    
 
-    fn relu(&mut self, input: String) -> String {
+    pub fn relu(&mut self, input: String) -> String {
         self.add("Relu", &[&input], &[])
     }
 
     /// Makes the last node's result an output of the graph.
-    fn finish_as(&mut self, name: &str, dimensions: &[&str]) {
+    pub fn finish_as(&mut self, name: &str, dimensions: &[&str]) {
         self.node.last_mut().expect("a node was just added").output = name.to_owned();
         self.output.push(value_info(name, dimensions));
     }
+
+pub fn with_input(name: &str, dimensions: &[&str]) -> Graph {
+Graph { name: "inarow".to_owned(), input: vec![value_info(name, dimensions)], ..Graph::default() }
 }
 
-/// The model in floats. Input `planes`; outputs `policy` and `wdl`, both logits. The batch and the
-/// board may have any size.
-pub fn export(model: &Model) -> Vec<u8> {
-    let net = model.architecture();
-    let mut graph = Graph { name: "inarow".to_owned(), ..Graph::default() };
-    graph
-        .input
-        .push(value_info("planes", &["batch", &planes::COUNT.to_string(), "height", "width"]));
-    graph.initializer.extend(net.tensors().into_iter().map(|spec| Tensor {
-        dims: spec.shape.iter().map(|&size| size as i64).collect(),
-        data_type: FLOAT,
-        raw_data: model.tensor_bytes(&spec.name),
-        name: spec.name,
-    }));
-    let stem = graph.convolve("stem", "planes");
-    let mut trunk = graph.relu(stem);
-    for block in 0..net.blocks {
-        let inner = graph.convolve(&format!("blocks.{block}.conv1"), &trunk);
-        let inner = graph.relu(inner);
-        let change = graph.convolve(&format!("blocks.{block}.conv2"), &inner);
-        let sum = graph.add("Add", &[&trunk, &change], &[]);
-        trunk = graph.relu(sum);
-    }
-    let policy = graph.layer("Conv", "policy", &trunk, &[]);
-    graph.add("Flatten", &[&policy], &[]);
-    graph.finish_as("policy", &["batch", "cells"]);
+pub fn tensor(&mut self, name: &str, shape: &[usize], values: &[f32]) {
+self.initializer.push(Tensor {
+dims: shape.iter().map(|&size| size as i64).collect(),
+data_type: FLOAT,
+raw_data: values.iter().flat_map(|value| value.to_le_bytes()).collect(),
+name: name.to_owned(),
+});
+}
 
-    let [mean, max] = ["ReduceMean", "ReduceMax"]
-        .map(|op| graph.add(op, &[&trunk], &[("axes", &[2, 3]), ("keepdims", &[0])]));
-    let pooled = graph.add("Concat", &[&mean, &max], &[("axis", &[1])]);
-    let hidden = graph.layer("Gemm", "value.hidden", &pooled, &[("transB", &[1])]);
-    let hidden = graph.relu(hidden);
-    graph.layer("Gemm", "value.out", &hidden, &[("transB", &[1])]);
-    graph.finish_as("wdl", &["batch", "3"]);
+/// Adds a tensor, and returns its name.
+pub fn constant(&mut self, shape: &[usize], values: &[f32]) -> String {
+let name = format!("constant_{}", self.initializer.len());
+self.tensor(&name, shape, values);
+name
+}
 
-    let file = ModelProto {
-        ir_version: 7,
-        producer_name: "inarow".to_owned(),
-        doc_string: format!("game {}, planes version {}", model.rules(), planes::VERSION),
-        graph,
-        opset_import: Opset { version: 13 },
-    };
-    file.encode_to_vec()
+pub fn into_file(self, description: String) -> Vec<u8> {
+let file = ModelProto { ir_version: 7, producer_name: "inarow".to_owned(), doc_string: description, graph: self, opset_import: Opset { version: 13 } };
+file.encode_to_vec()
+}
 }
