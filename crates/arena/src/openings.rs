@@ -27,7 +27,7 @@ pub struct Generator {
 impl Generator {
     /// Judges by the shipped net's value, or by `alphabeta`'s shape score where there is no net.
     pub fn new(rules: Rules, seed: u64) -> Result<Generator> {
-        let judge = if shipped::model(rules).is_ok() { "net:cache=0" } else { "alphabeta" };
+        let judge = shipped::best_engine(rules);
         let (plies, tries) = match rules.cell_count() {
             cells @ ..25 => (1..=cells / 3, 2),
             _ if rules.gravity() => (2..=8, 8),

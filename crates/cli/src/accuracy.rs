@@ -11,6 +11,7 @@ use inarow_support::{Error, Result, parallel, seed};
 
 /// Games of at most this many cells are small enough to list every position of.
 const MOST_CELLS_LISTED: usize = 12;
+const MOST_SAMPLED: usize = 2000;
 
 /// The moves to every unfinished position of a small game, one way to each.
 pub fn all_positions(rules: Rules) -> Result<Vec<Vec<Cell>>> {
@@ -47,6 +48,14 @@ pub fn own_positions(rules: Rules) -> Result<Option<Vec<Solved>>> {
         Ok(Solved::new(moves, solver.move_scores(&position).ok_or(Error::Interrupted)?))
     };
     positions.into_iter().map(solve).collect::<Result<_>>().map(Some)
+}
+
+/// Few enough of `own_positions` to measure every checkpoint on; none if the game has none.
+#[doc(hidden)]
+pub fn own_sample(rules: Rules) -> Result<Vec<Solved>> {
+let solved = own_positions(rules)?.unwrap_or_default();
+let stride = solved.len().div_ceil(MOST_SAMPLED).max(1);
+Ok(solved.into_iter().step_by(stride).collect())
 }
 
 /// In how many of `positions` the engine throws away a win or a draw. Runs on the current rayon pool.

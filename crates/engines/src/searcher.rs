@@ -232,3 +232,15 @@ impl Engine for Uct {
         Ok(Analysis { evaluations: 0, ..analysis })
     }
 }
+
+#[cfg(test)]
+mod tests {
+use super::*;
+
+#[test]
+fn a_search_stops_early_only_when_the_rest_could_not_close_the_lead() {
+let [spent, allowance] = [75, 100].map(Duration::from_millis);
+assert!(cannot_be_overtaken(101, 300, spent, allowance));
+assert!(!cannot_be_overtaken(99, 300, spent, allowance));
+}
+}

@@ -30,6 +30,9 @@ pub fn model(rules: Rules) -> Result<(Model, String)> {
     Ok((Model::from_bytes(bytes).map_err(Error::failed)?, files::fingerprint(bytes)))
 }
 
+/// The name of the best engine that needs no file: `net`, or `alphabeta` where no model is shipped.
+pub fn best_engine(rules: Rules) -> &'static str { if model_bytes(rules).is_some() { "net" } else { "alphabeta" } }
+
 pub(crate) fn book(rules: Rules) -> Result<&'static [u8]> {
     match rules {
         Rules::CONNECT4 => Ok(data!("books/connect4.csv")),

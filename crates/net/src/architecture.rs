@@ -31,7 +31,7 @@ pub struct Architecture {
 
 impl Default for Architecture {
     fn default() -> Architecture {
-        Architecture { kind: NetKind::Plain, blocks: 4, channels: 32, value_hidden: 64, threat_planes: true }
+        Architecture { kind: NetKind::Lines, blocks: 4, channels: 32, value_hidden: 64, threat_planes: true }
     }
 }
 

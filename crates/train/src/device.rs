@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use inarow_net::NetKind;
 use inarow_support::{Error, Result};
 use tch::Kind;
 
@@ -35,9 +36,9 @@ pub(crate) fn is_gpu(self) -> bool {
         self.0.is_cuda()
     }
 
-    /// What a plain net's trunk computes in. Weights, the value head and the losses are always f32.
-    pub(crate) fn kind(self, precision: Precision) -> Kind {
-        match precision {
+    /// What the trunk computes in. Weights and losses are always f32, and so is a line net.
+    pub(crate) fn kind(self, net: NetKind, precision: Precision) -> Kind { match precision {
+_ if net == NetKind::Lines => Kind::Float,
             Precision::Bf16 => Kind::BFloat16,
             Precision::Auto if self.is_gpu() || has_fast_bf16() => Kind::BFloat16,
             _ => Kind::Float,
@@ -51,7 +52,7 @@ impl fmt::Display for Device {
     }
 }
 
-pub(crate) fn has_fast_bf16() -> bool {
+fn has_fast_bf16() -> bool {
     #[cfg(target_arch = "x86_64")]
     return is_x86_feature_detected!("avx512bf16");
     #[cfg(not(target_arch = "x86_64"))]

@@ -1,7 +1,8 @@
 //! A model evaluated by libtorch.
 
 use inarow_game::{Cell, Position};
-use inarow_net::{Model, Network, Wdl};
+use inarow_net::{Model, NetKind, Network, Wdl};
+use tch::Kind;
 use inarow_search::{BatchEvaluator, EvalError};
 
 use crate::input::{Encoder, Form};
@@ -15,16 +16,21 @@ pub struct TorchNet {
 }
 
 impl TorchNet {
-    /// On the CPU in f32, for one position at a time.
+    /// On the CPU, for one position at a time.
     pub fn new(model: &Model) -> TorchNet {
         TorchNet::batched(model, Device::CPU, 1)
     }
 
     /// A plain net computes in bf16 on a GPU. Its smaller batches are filled up to `batch`, as libtorch
-/// picks its kernels, and so its rounding, by the size.
+/// picks its kernels, and so its rounding, by the size. A line net's rows cannot be held in place
+/// like that, so on the CPU it computes in f64, whose rounding does not reach the f32 result.
     pub fn batched(model: &Model, device: Device, batch: usize) -> TorchNet {
         let layout = Layout::new(model.architecture());
-        let kind = device.kind(if device.is_gpu() { Precision::Auto } else { Precision::F32 });
+        let kind = match (model.architecture().kind, device.is_gpu()) {
+(net, true) => device.kind(net, Precision::Auto),
+(NetKind::Lines, false) => Kind::Double,
+(_, false) => Kind::Float,
+};
         TorchNet {
             net: Net::new(&layout, &layout.flatten(model).to_device(device.0), kind), form: Form { net: model.architecture().kind, kind, device },
             batch,

@@ -92,7 +92,7 @@ impl Sets {
 #[derive(Clone, Copy)]
 pub(crate) struct Form {
     pub net: NetKind,
-    /// Of a plain net's planes.
+    /// Of the planes.
     pub kind: Kind,
     pub device: Device,
 }
@@ -152,7 +152,7 @@ Incidence { by_set: all.bags(device), by_cell: all.transposed(self.planes.len())
 let kinds: [usize; LINE_KINDS] = std::array::from_fn(|kind| kind);
         Input::Sparse(Box::new(SparseBatch {
             shape: [self.count as i64, rules.cell_count() as i64],
-            planes: device.tensor(self.planes.as_flattened()).to_kind(Kind::Float).view([-1, depth]),
+            planes: device.tensor(self.planes.as_flattened()).to_kind(self.form.kind).view([-1, depth]),
             places: device.tensor(&self.places),
 speakers: incidence(&kinds), hearers: incidence(&kinds.map(hearers)), boards: incidence(&[BOARD]),
             lines_of_kinds: self.lines.each_ref().map(|kind| kind.sizes.len() as i64),

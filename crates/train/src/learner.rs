@@ -36,7 +36,7 @@ impl Learner {
         architecture.check().and(settings.check()).map_err(Error::Usage)?;
         use_one_thread();
         let layout = Layout::new(architecture);
-        let (state, kind) = (State::new(layout.random(seed)), Device::CPU.kind(settings.precision));
+        let (state, kind) = (State::new(layout.random(seed)), Device::CPU.kind(architecture.kind, settings.precision));
 let form = Form { net: architecture.kind, kind, device: Device::CPU };
 Ok(Learner { rules, layout, settings: settings.clone(), state, form })
     }
@@ -54,7 +54,7 @@ Ok(Learner { rules, layout, settings: settings.clone(), state, form })
             .tensors_mut()
             .into_iter()
             .for_each(|tensor| *tensor = tensor.to_device(device.0));
-        (self.form.device, self.form.kind) = (device, device.kind(self.settings.precision));
+        (self.form.device, self.form.kind) = (device, device.kind(self.form.net, self.settings.precision));
     }
 
     pub fn model(&self) -> Result<Model> {
@@ -72,7 +72,7 @@ Ok(Learner { rules, layout, settings: settings.clone(), state, form })
         ))
     }
 
-    /// One step on a batch drawn evenly from all positions of `pools`, which must hold some.
+    /// One step on a batch drawn from all positions of `pools`, which must hold some.
     /// `progress`, from 0 to 1, is the place in the schedule.
     pub fn step_on_sample(
         &mut self,

@@ -100,7 +100,7 @@ let block = |names: &[String]| Block { lines: names[..LINE_KINDS].iter().map(|na
             blocks.push(BlockTrace { input, sums, news, heard });
         }
         let in_focus = trunk.mv(&self.policy.weight.view([-1])) + &self.policy.bias;
-        let policy = in_focus.new_zeros(batch.shape, (Kind::Float, trunk.device())).put(&batch.places, &in_focus, false);
+        let policy = in_focus.new_zeros(batch.shape, (trunk.kind(), trunk.device())).put(&batch.places, &in_focus, false);
         let pooled = batch.boards.by_set.sums(&trunk);
         let hidden = self.hidden.of(&pooled).relu_();
         ([policy, self.out.of(&hidden)], Trace { blocks, trunk, pooled, hidden })

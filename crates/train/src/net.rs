@@ -24,7 +24,7 @@ pub(crate) fn floats(tensor: &Tensor) -> Vec<f32> {
         .expect("a flat float tensor")
 }
 
-/// The policy logits by cell, and the win, draw and loss logits; both f32.
+/// The policy logits by cell, and the win, draw and loss logits.
 pub(crate) type Outputs = [Tensor; 2];
 
 pub(crate) enum Net {
@@ -34,11 +34,11 @@ pub(crate) enum Net {
 
 
 impl Net {
-    /// A plain net's trunk computes in `kind`, and all else in f32.
+    /// It computes in `kind`, but for a plain net's value head, which is f32.
     pub fn new(layout: &Layout, flat: &Tensor, kind: Kind) -> Net {
         let weights = layout.scaled(flat);
         match layout.architecture.kind {
-            NetKind::Lines => Net::Lines(LineNet::new(layout, &weights)),
+            NetKind::Lines => Net::Lines(LineNet::new(layout, &weights.to_kind(kind))),
             _ => Net::Plain(PlainNet::new(layout, &weights, kind)),
         }
     }

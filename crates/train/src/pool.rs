@@ -114,7 +114,12 @@ mod tests {
             (0..pool.len()).map(|i| (pool.sample(i).moves.len(), pool.sample(i).wdl)).collect();
         assert_eq!(
             targets,
-            [(6, [1.0, 0.0, 0.0]), (5, [0.125, 0.0, 0.875]), (4, [0.875, 0.0, 0.125])]
-        );
+            [(6, [1.0, 0.0, 0.0]), (5, [0.125, 0.0, 0.875]), (4, [0.875, 0.0, 0.125])] );
+
+// Only a search that saw the true result has settled its position.
+(record.searches[0].value, record.searches[2].value) = (Some(-1.0), Some(1.0));
+pool.clear();
+pool.add(&record, 0.25);
+assert_eq!([0, 1, 2].map(|index| pool.sample(index).is_settled), [true, false, false]);
     }
 }

@@ -33,11 +33,7 @@ fn think(
     (limits.longest_time, limits.explain) = (Some(LONGEST_SEARCH), explain);
     match engine.new_game().and_then(|()| engine.think(at, &limits, rng)) {
         Err(EngineError::Forfeit { kind: Forfeit::Timeout, .. }) if name == "perfect" => {
-            let stand_in = if inarow_engines::shipped::model(at.rules()).is_ok() {
-                "net"
-            } else {
-                "alphabeta"
-            };
+            let stand_in = inarow_engines::shipped::best_engine(at.rules());
             Ok((
                 think(menu, at, stand_in, Level::Hard, explain, rng)?.0,
                 Some("Too early to solve in time, so a search stood in for the solver."),

@@ -6,7 +6,7 @@ use clap::Args;
 use inarow_data::GameRecord;
 use inarow_engines::{Limits, NetEvaluator, read_model, starts};
 use inarow_game::{Position, Rules};
-use inarow_net::{Architecture, CpuPath, Int8Net, Model, Network};
+use inarow_net::{Architecture, CpuPath, Int8Net, Model, NetKind, Network};
 use inarow_search::{Mcts, Settings};
 use inarow_selfplay::Recipe;
 use inarow_support::config::within;
@@ -19,6 +19,7 @@ use crate::console::{self, Format};
 
 /// The measures take turns, so that a noisy machine disturbs them alike.
 const ROUNDS: u32 = 10;
+const POSITIONS: usize = 256;
 const SIMULATIONS: u32 = 400;
 
 #[derive(Args)]
@@ -26,7 +27,7 @@ pub struct Arguments {
     #[command(flatten)]
     game: Game,
 
-    /// The net to measure [default: 4 blocks of 32 channels, with random weights]
+    /// The net to measure [default: 4 plain blocks of 32 channels, with random weights]
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
 
@@ -70,7 +71,7 @@ fn sample(rules: Rules) -> Result<(Vec<GameRecord>, Vec<Position>)> {
     let positions = prefixes
         .filter_map(|moves| Position::from_moves(rules, moves).ok())
         .filter(|position| !starts::is_decided(position));
-    let positions = positions.collect();
+    let positions = positions.take(POSITIONS).collect();
     Ok((games, positions))
 }
 
@@ -89,10 +90,10 @@ fn native_work<'a>(
         positions.iter().map(|position| position.legal_moves().collect()).collect();
     let mut logits = vec![0.0; rules.cell_count()];
     let evaluate: Work = Box::new(move || {
-        for (position, moves) in positions.iter().zip(&moves).take(256) {
+        for (position, moves) in positions.iter().zip(&moves) {
             black_box(net.evaluate(position, moves, &mut logits[..moves.len()]));
         }
-        Ok(positions.len().min(256))
+        Ok(positions.len())
     });
     let search: Work = Box::new(move || {
         let position = &positions[search_rng.random_range(0..positions.len())];
@@ -122,15 +123,14 @@ fn native_work<'a>(
 fn libtorch_work(
     model: &Model,
     rules: Rules,
-    games: &[GameRecord],
-    each: Duration,
+    games: &[GameRecord], positions: &[Position], each: Duration,
 ) -> Result<Vec<(&'static str, String, Work<'static>)>> {
     use inarow_train::{Learner, Pool, bench};
 
     let (settings, mut pool) = (inarow_train::Settings::default(), Pool::default());
     games.iter().for_each(|game| pool.add(game, settings.value_mix));
     let (mut labels, mut cases): (Vec<_>, Vec<_>) =
-        bench::inference(model, rules, &pool).into_iter().unzip();
+        bench::inference(model, positions).into_iter().unzip();
     let trial = rates(&mut cases, each / 10)?;
     let best = (0..trial.len()).max_by(|&a, &b| trial[a].total_cmp(&trial[b])).unwrap_or(0);
     let threads = settings.threads.min(rayon::current_num_threads());
@@ -155,8 +155,7 @@ fn libtorch_work(
 fn libtorch_work(
     _: &Model,
     _: Rules,
-    _: &[GameRecord],
-    _: Duration,
+    _: &[GameRecord], _: &[Position], _: Duration,
 ) -> Result<Vec<(&'static str, String, Work<'static>)>> {
     Ok(Vec::new())
 }
@@ -170,7 +169,9 @@ impl Arguments {
         let model = match &self.model {
             Some(path) => read_model(path)?.0,
             None => {
-                Model::from_fn(rules, Architecture::default(), random).map_err(Error::failed)?
+                let mut net = Architecture::default();
+(net.kind, net.blocks, net.channels) = (NetKind::Plain, 4, 32);
+Model::from_fn(rules, net, random).map_err(Error::failed)?
             }
         };
         model.check_plays(rules).map_err(Error::failed).map(|()| model)
@@ -182,7 +183,7 @@ impl Arguments {
         let (model, each, (games, positions)) =
             (self.model(rules)?, Duration::from_secs_f64(self.seconds), sample(rules)?);
         let mut all = native_work(&model, rules, &positions)?;
-        all.extend(libtorch_work(&model, rules, &games, each)?);
+        all.extend(libtorch_work(&model, rules, &games, &positions, each)?);
         let (labels, mut work): (Vec<_>, Vec<_>) =
             all.into_iter().map(|(name, unit, work)| ((name, unit), work)).unzip();
         let mut table = Table::new(["name", "value", "unit"]);

@@ -161,7 +161,7 @@ impl Sitting {
 impl Arguments {
     pub fn run(self) -> Result<()> {
         let rules = self.game.parse()?;
-        let usual = if inarow_engines::shipped::model(rules).is_ok() { "net" } else { "alphabeta" };
+        let usual = inarow_engines::shipped::best_engine(rules);
         let blueprint =
             inarow::registry().prepare(self.engine.as_deref().unwrap_or(usual), rules)?;
         let position = Position::from_notation(rules, &self.moves).map_err(Error::usage)?;

@@ -19,14 +19,18 @@ pub struct Arguments {
     config: Option<PathBuf>,
 
     /// A model to fine-tune, which may be for another board size; it decides the net's shape
-    #[arg(long, value_name = "MODEL", conflicts_with_all = ["blocks", "channels"])]
+    #[arg(long, value_name = "MODEL", conflicts_with_all = ["kind", "blocks", "channels"])]
     init: Option<PathBuf>,
 
     /// Passes over the data; a larger number later extends the training [default: 5]
     #[arg(long, value_name = "N")]
     epochs: Option<String>,
 
-    /// Residual blocks [default: 4]
+    /// The kind of net: lines or plain [default: lines]
+#[arg(long, value_name = "NAME")]
+kind: Option<String>,
+
+/// Residual blocks [default: 4]
     #[arg(long, value_name = "N")]
     blocks: Option<String>,
 
@@ -90,7 +94,7 @@ impl Arguments {
         self.config.as_ref().map_or(Ok(()), |path| layers.add_file(path))?;
         let flags = [
             ("epochs", &self.epochs),
-            ("net.blocks", &self.blocks),
+            ("net.kind", &self.kind), ("net.blocks", &self.blocks),
             ("net.channels", &self.channels),
             ("train.optimizer", &self.optimizer),
             ("train.learning_rate", &self.learning_rate),

@@ -36,7 +36,6 @@ use crate::accuracy;
 const STATE_FILE: &str = "state.safetensors";
 /// In a timed run, rating games stop when they have taken this share of the time so far.
 const RATING_SHARE: f64 = 0.12;
-const MOST_MEASURED_POSITIONS: usize = 2000;
 
 /// What a run reports as it goes.
 #[non_exhaustive]
@@ -82,7 +81,8 @@ fn checkpoint_name(generation: u64) -> String {
     format!("gen-{generation:04}")
 }
 
-fn checkpoint_path(folder: &Path, generation: u64) -> PathBuf {
+#[doc(hidden)]
+pub fn checkpoint_path(folder: &Path, generation: u64) -> PathBuf {
     folder.join("checkpoints").join(checkpoint_name(generation) + ".safetensors")
 }
 
@@ -155,9 +155,7 @@ impl Run {
         }
         Checkpoint::save(&state, &learner, &history)?;
 
-        let mut solved = accuracy::own_positions(config.game)?.unwrap_or_default();
-        let stride = solved.len().div_ceil(MOST_MEASURED_POSITIONS).max(1);
-        solved = solved.into_iter().step_by(stride).collect();
+        let solved = accuracy::own_sample(config.game)?;
         let (ladder, clock) =
             (Ladder::open(folder, &config, rungs)?, Clock { earlier: history.seconds, started });
         let (command, folder, window) = (command.to_owned(), folder.to_owned(), Window::default());

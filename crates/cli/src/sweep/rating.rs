@@ -18,7 +18,6 @@ use crate::console;
 pub const COSTS: [&str; 6] =
     ["generation", "seconds", "games", "evaluations", "samples", "policy_error"];
 const OPENINGS: usize = 1000;
-const MOST_MEASURED_POSITIONS: usize = 2000;
 
 /// A run's last checkpoint within a share of the budget.
 pub struct Point<'a> {
@@ -56,8 +55,8 @@ fn points_of<'a>(plan: &Plan, trial: &'a Trial) -> Result<Vec<Point<'a>>> {
             .rfind(|costs| spent(costs) <= limit)
             .or(rows.first())
             .ok_or_else(|| Error::in_file(&folder, "has no checkpoint"))?;
-        let checkpoint = format!("gen-{:04}", costs[0].unwrap_or(0.0));
-        let model = folder.join("checkpoints").join(format!("{checkpoint}.safetensors"));
+        let model = inarow::run::checkpoint_path(&folder, costs[0].unwrap_or(0.0) as u64);
+let checkpoint = model.file_stem().unwrap_or_default().display();
         let text = format!("net:sims={},cache=0", config.rating.sims);
         let engine = inarow::registry().prepare_with(
             &text,
@@ -131,9 +130,7 @@ pub fn rate(plan: &Plan) -> Result<Vec<Point<'_>>> {
     files::publish(&plan.out.join("games.csv"), ledger.games_table(rules).csv())?;
     files::publish(&plan.out.join("ratings.csv"), ratings.data_table().csv())?;
 
-    let solved = accuracy::own_positions(rules)?.unwrap_or_default();
-    let stride = solved.len().div_ceil(MOST_MEASURED_POSITIONS).max(1);
-    let solved: Vec<_> = solved.into_iter().step_by(stride).collect();
+    let solved = accuracy::own_sample(rules)?;
     for point in &mut points {
         point.rating = ratings.get(point.engine.name()).cloned();
         if !solved.is_empty() {
