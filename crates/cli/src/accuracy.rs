@@ -53,9 +53,9 @@ pub fn own_positions(rules: Rules) -> Result<Option<Vec<Solved>>> {
 /// Few enough of `own_positions` to measure every checkpoint on; none if the game has none.
 #[doc(hidden)]
 pub fn own_sample(rules: Rules) -> Result<Vec<Solved>> {
-let solved = own_positions(rules)?.unwrap_or_default();
-let stride = solved.len().div_ceil(MOST_SAMPLED).max(1);
-Ok(solved.into_iter().step_by(stride).collect())
+    let solved = own_positions(rules)?.unwrap_or_default();
+    let stride = solved.len().div_ceil(MOST_SAMPLED).max(1);
+    Ok(solved.into_iter().step_by(stride).collect())
 }
 
 /// In how many of `positions` the engine throws away a win or a draw. Runs on the current rayon pool.

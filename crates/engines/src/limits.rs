@@ -36,10 +36,11 @@ pub(crate) struct Deadline {
 impl Limits {
     /// The time to spend on this move, given the engine's own `ms=`.
     pub(crate) fn allowance(&self, own: Option<Duration>, position: &Position) -> Option<Duration> {
-        [own, self.move_time, self.share_of_clock(position)].into_iter().flatten().min() }
+        [own, self.move_time, self.share_of_clock(position)].into_iter().flatten().min()
+    }
 
-pub(crate) fn share_of_clock(&self, position: &Position) -> Option<Duration> {
-let own_moves_left = (position.rules().cell_count() - position.ply()).div_ceil(2);
+    pub(crate) fn share_of_clock(&self, position: &Position) -> Option<Duration> {
+        let own_moves_left = (position.rules().cell_count() - position.ply()).div_ceil(2);
         // Games are mostly decided early, so each move takes a fixed share of what is left.
         self.time_left.map(|left| left / (own_moves_left as u32 + 1).min(15))
     }

@@ -92,12 +92,13 @@ fn settings(spec: &Spec) -> Result<Settings> {
         given.into_iter().for_each(|value| *setting = value);
     }
     let mut settings = Settings::default();
+    (settings.softness, settings.optimism) = (1.5, 8.0);
     let searches = [("puct", Selection::Puct), ("gumbel", Selection::Gumbel)];
     set(&mut settings.selection, spec.choice("search", &searches)?);
     set(&mut settings.exploration, spec.number("exploration", 0.0..=100.0)?);
     set(&mut settings.first_play_reduction, spec.number("first_play", 0.0..=10.0)?);
     set(&mut settings.softness, spec.number("softness", 0.1..=10.0)?);
-set(&mut settings.children, spec.number("children", 1..=1000)?);
+    set(&mut settings.children, spec.number("children", 1..=1000)?);
     set(&mut settings.noise, spec.number("noise", 0.0..=1.0)?);
     set(&mut settings.dirichlet_total, spec.number("dirichlet", 0.01..=1000.0)?);
     set(&mut settings.considered, spec.number("considered", 2..=1000)?);
@@ -105,8 +106,8 @@ set(&mut settings.children, spec.number("children", 1..=1000)?);
     set(&mut settings.tactics, spec.flag("tactics")?);
     set(&mut settings.fours, spec.number("fours", 0..=1_000_000)?);
     set(&mut settings.graph, spec.flag("graph")?);
-set(&mut settings.optimism, spec.number("optimism", 0.0..=1000.0)?);
-set(&mut settings.reuse_tree, spec.flag("reuse")?);
+    set(&mut settings.optimism, spec.number("optimism", 0.0..=1000.0)?);
+    set(&mut settings.reuse_tree, spec.flag("reuse")?);
     Ok(settings)
 }
 
@@ -128,16 +129,20 @@ pub(crate) fn kind(loader: ModelLoader) -> Kind {
         ),
         OptionInfo("exploration", "1.5", "PUCT's constant"),
         OptionInfo("first_play", "0.3", "how much worse an unvisited move is taken to be"),
-        OptionInfo("softness", "1", "divides the policy's logits; above 1, more moves get a look"),
-OptionInfo("children", "20", "moves kept below the root"),
+        OptionInfo(
+            "softness",
+            "1.5",
+            "divides the policy's logits; above 1, more moves get a look",
+        ),
+        OptionInfo("children", "20", "moves kept below the root"),
         OptionInfo("dirichlet", "10", "the Dirichlet concentration, summed over the moves"),
         OptionInfo("considered", "16", "gumbel: root moves that enter sequential halving"),
         OptionInfo("value_scale", "0.5", "gumbel: the weight of values against logits"),
         OptionInfo("tactics", "true", "settle wins in one and forced blocks without the net"),
         OptionInfo("fours", "50", "with tactics: nodes at each leaf for a win by fours"),
         OptionInfo("graph", "true", "search positions reached by different move orders as one"),
-OptionInfo("optimism", "0", "with graph: how much less worse moves count in a value"),
-OptionInfo("reuse", "true", "keep the tree between moves"),
+        OptionInfo("optimism", "8", "with graph: how much less worse moves count in a value"),
+        OptionInfo("reuse", "true", "keep the tree between moves"),
         OptionInfo("threads", "1", "threads for one search; above 1, its moves do not repeat"),
         OptionInfo("cache", "16", "megabytes of evaluation cache for each thread"),
         OptionInfo("precision", "int8", "int8, or f32 for the slow reference"),

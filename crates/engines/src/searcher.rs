@@ -107,13 +107,18 @@ impl<E: Evaluator + Send> Searcher<E> {
         self.mcts.begin(at, budget);
         if let [evaluator] = &mut self.evaluators[..] {
             // Under a clock for the whole game, time that cannot change the move is kept for later.
-let to_save = allowance.filter(|&time| Some(time) == limits.share_of_clock(at));
-let (started, mut done) = (Instant::now(), 0u32);
-while self.mcts.simulate(evaluator, rng)? {
-done += 1;
-let is_settled = |time| cannot_be_overtaken(self.mcts.lead(), done, started.elapsed(), time);
-if done % CLOCK_INTERVAL == 0 && (deadline.passed() || to_save.is_some_and(is_settled)) { break; }
-}
+            let to_save = allowance.filter(|&time| Some(time) == limits.share_of_clock(at));
+            let (started, mut done) = (Instant::now(), 0u32);
+            while self.mcts.simulate(evaluator, rng)? {
+                done += 1;
+                let is_settled =
+                    |time| cannot_be_overtaken(self.mcts.lead(), done, started.elapsed(), time);
+                if done % CLOCK_INTERVAL == 0
+                    && (deadline.passed() || to_save.is_some_and(is_settled))
+                {
+                    break;
+                }
+            }
         } else {
             self.mcts.simulate_on_threads(&mut self.evaluators, rng, || deadline.passed())?;
         }
@@ -124,7 +129,8 @@ if done % CLOCK_INTERVAL == 0 && (deadline.passed() || to_save.is_some_and(is_se
 
 /// Whether `lead` is more than the simulations that fit the rest of `allowance`, at the rate so far.
 fn cannot_be_overtaken(lead: u32, done: u32, spent: Duration, allowance: Duration) -> bool {
-f64::from(lead) * spent.as_secs_f64() > f64::from(done) * allowance.saturating_sub(spent).as_secs_f64()
+    f64::from(lead) * spent.as_secs_f64()
+        > f64::from(done) * allowance.saturating_sub(spent).as_secs_f64()
 }
 
 impl From<SearchResult> for Analysis {
@@ -201,7 +207,7 @@ pub(crate) fn uct_kind() -> Kind {
         let mut settings = Settings::default();
         (settings.selection, settings.children, settings.fours) = (Selection::Ucb1, usize::MAX, 0);
         settings.graph = false;
-settings.exploration = spec.number("exploration", 0.0..=100.0)?.unwrap_or(0.7);
+        settings.exploration = spec.number("exploration", 0.0..=100.0)?.unwrap_or(0.7);
         settings.tactics = spec.flag("tactics")?.unwrap_or(true);
         Ok(Blueprint::new(move || {
             Uct(Searcher::with_effort(
@@ -235,12 +241,12 @@ impl Engine for Uct {
 
 #[cfg(test)]
 mod tests {
-use super::*;
+    use super::*;
 
-#[test]
-fn a_search_stops_early_only_when_the_rest_could_not_close_the_lead() {
-let [spent, allowance] = [75, 100].map(Duration::from_millis);
-assert!(cannot_be_overtaken(101, 300, spent, allowance));
-assert!(!cannot_be_overtaken(99, 300, spent, allowance));
-}
+    #[test]
+    fn a_search_stops_early_only_when_the_rest_could_not_close_the_lead() {
+        let [spent, allowance] = [75, 100].map(Duration::from_millis);
+        assert!(cannot_be_overtaken(101, 300, spent, allowance));
+        assert!(!cannot_be_overtaken(99, 300, spent, allowance));
+    }
 }

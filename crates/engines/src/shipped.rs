@@ -31,7 +31,9 @@ pub fn model(rules: Rules) -> Result<(Model, String)> {
 }
 
 /// The name of the best engine that needs no file: `net`, or `alphabeta` where no model is shipped.
-pub fn best_engine(rules: Rules) -> &'static str { if model_bytes(rules).is_some() { "net" } else { "alphabeta" } }
+pub fn best_engine(rules: Rules) -> &'static str {
+    if model_bytes(rules).is_some() { "net" } else { "alphabeta" }
+}
 
 pub(crate) fn book(rules: Rules) -> Result<&'static [u8]> {
     match rules {

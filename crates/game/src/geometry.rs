@@ -22,8 +22,8 @@ pub(crate) struct Geometry {
     pub beside: Vec<Vec<u16>>,
     pub slots: Vec<[LineSlot; 4]>,
     pub zobrist: Vec<[u64; 2]>,
-/// For each side.
-pub shapers: [Shaper; 2],
+    /// For each side.
+    pub shapers: [Shaper; 2],
 }
 
 const CACHED_GAMES: usize = 64;
@@ -58,8 +58,9 @@ impl Geometry {
         let slots = rules.cells().map(|cell| LineSlot::of(rules, cell)).collect();
         let zobrist =
             rules.cells().map(|cell| [0, 1].map(|side| zobrist_key(cell, side))).collect();
-        let shapers = [Player::First, Player::Second].map(|side| Shaper::new(rules.k(), rules.needs_exactly_k(side)));
-Geometry { rules, windows, through, beside, slots, zobrist, shapers }
+        let shapers = [Player::First, Player::Second]
+            .map(|side| Shaper::new(rules.k(), rules.needs_exactly_k(side)));
+        Geometry { rules, windows, through, beside, slots, zobrist, shapers }
     }
 }
 

@@ -74,7 +74,7 @@ impl Lines {
         }
     }
 
-        /// The windows of k empty cells through the slot's cell.
+    /// The windows of k empty cells through the slot's cell.
     #[inline]
     pub fn empty_windows(&self, slot: LineSlot, k: usize) -> usize {
         let [first, second] = self.0[usize::from(slot.line)];

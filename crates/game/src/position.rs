@@ -175,7 +175,7 @@ impl Position {
         self.windows.lacking(cell, player)
     }
 
-        /// How many windows through `cell` hold no stone.
+    /// How many windows through `cell` hold no stone.
     #[inline]
     pub fn empty_windows(&self, cell: Cell) -> u8 {
         let slots = self.geometry.slots[cell.index()].iter();
@@ -207,20 +207,56 @@ impl Position {
     #[inline]
     pub fn winning_moves(&self, player: Player) -> impl Iterator<Item = Cell> + '_ {
         let most = if self.windows.any_nearly_full(player) { usize::MAX } else { 0 };
-        self.open_cells().take(most).filter(move |&cell| self.completes_line(cell, player))
+        self.open_cells_lacking(player, 1).take(most)
+    }
+
+    /// The open cells in a live window of `player` that lacks `lack` stones, from 1 to 4, in the
+    /// order of `open_cells`.
+    #[doc(hidden)]
+    #[inline]
+    pub fn open_cells_lacking(
+        &self,
+        player: Player,
+        lack: usize,
+    ) -> impl Iterator<Item = Cell> + '_ {
+        let mut next = 0;
+        std::iter::from_fn(move || {
+            loop {
+                if self.rules.gravity() {
+                    let column = (next < self.rules.width()).then_some(next)?;
+                    next += 1;
+                    if let Some(cell) = self.landing(column)
+                        && self.live_windows(cell, player)[lack - 1] > 0
+                    {
+                        return Some(cell);
+                    }
+                } else {
+                    let index = self.windows.next_lacking(next, player, lack)?;
+                    next = index + 1;
+                    if self.stones[index].is_none() {
+                        return Some(Cell::from_index(index));
+                    }
+                }
+            }
+        })
     }
 
     /// What a stone of `player` on the empty `cell` would make along `DIRECTIONS[direction]`.
     #[inline(always)]
-pub fn shape(&self, cell: Cell, direction: usize, player: Player) -> Shape {
+    pub fn shape(&self, cell: Cell, direction: usize, player: Player) -> Shape {
         let segment = self.lines.with_stone(self.geometry.slots[cell.index()][direction], player);
         self.geometry.shapers[player.index()].of(segment)
     }
 
     /// `shape` in all four directions.
     #[inline(always)]
-pub fn shapes(&self, cell: Cell, player: Player) -> [Shape; 4] {
-[self.shape(cell, 0, player), self.shape(cell, 1, player), self.shape(cell, 2, player), self.shape(cell, 3, player)]
+    pub fn shapes(&self, cell: Cell, player: Player) -> [Shape; 4] {
+        [
+            self.shape(cell, 0, player),
+            self.shape(cell, 1, player),
+            self.shape(cell, 2, player),
+            self.shape(cell, 3, player),
+        ]
     }
 
     /// The stones of the winning line, in order; empty unless the game ended with one.

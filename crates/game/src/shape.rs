@@ -105,7 +105,9 @@ impl Shaper {
     pub fn new(k: usize, exact: bool) -> Shaper {
         static TABLES: [[OnceLock<Vec<Shape>>; 2]; REACH + 1] =
             [const { [const { OnceLock::new() }; 2] }; REACH + 1];
-        let table = TABLES.get(k).map(|tables| &tables[usize::from(exact)].get_or_init(|| build_table(k, exact))[..]);
+        let table = TABLES
+            .get(k)
+            .map(|tables| &tables[usize::from(exact)].get_or_init(|| build_table(k, exact))[..]);
         Shaper { table, k, exact }
     }
 

@@ -63,8 +63,10 @@ impl Windows {
             change[side] = after.wrapping_sub(before);
             self.nearly_full[side] += (after & 1) as i32 - (before & 1) as i32;
         }
-        if change == [0; 2] { return; }
-let window = &geometry.windows[usize::from(id)];
+        if change == [0; 2] {
+            return;
+        }
+        let window = &geometry.windows[usize::from(id)];
         let mut at = usize::from(window.first);
         for _ in 0..k {
             let cell = &mut self.lacking[at];
@@ -78,10 +80,26 @@ let window = &geometry.windows[usize::from(id)];
         self.lacking[cell.index()][player.index()].to_le_bytes()
     }
 
-        /// Each window's stones of the first and the second player.
+    /// The first index from `from` of a cell in a live window of `player` that lacks `lack` stones.
     #[inline]
-    pub fn stones(&self) -> impl ExactSizeIterator<Item = (usize, usize)> { let stones = |count: i16| (count & (DEAD - 1)) as usize;
- self.counts.iter().map(move |counts| (stones(counts[0]), stones(counts[1])))
+    pub fn next_lacking(&self, mut from: usize, player: Player, lack: usize) -> Option<usize> {
+        let mut mask = [0u32; 2];
+        mask[player.index()] = 0xff << (8 * (lack - 1));
+        let counted = |cell: &[u32; 2]| cell[0] & mask[0] | cell[1] & mask[1];
+        // Few cells are, so whole runs are passed over at once.
+        while let Some(run) = self.lacking[from..].first_chunk::<8>()
+            && run.iter().fold(0, |any, cell| any | counted(cell)) == 0
+        {
+            from += run.len();
+        }
+        self.lacking[from..].iter().position(|cell| counted(cell) != 0).map(|at| from + at)
+    }
+
+    /// Each window's stones of the first and the second player.
+    #[inline]
+    pub fn stones(&self) -> impl ExactSizeIterator<Item = (usize, usize)> {
+        let stones = |count: i16| (count & (DEAD - 1)) as usize;
+        self.counts.iter().map(move |counts| (stones(counts[0]), stones(counts[1])))
     }
 
     #[inline]

@@ -104,14 +104,28 @@ fn window_counts_and_wins_match_a_naive_scan() {
         assert_eq!(won, position.winning_line().len() >= position.rules().k());
         position.undo();
         let rules = position.rules();
-for cell in rules.cells() {
-let ((x, y), k) = (rules.xy(cell), rules.k() as i32);
-let windows = DIRECTIONS.into_iter().flat_map(|step| (1 - k..=0).map(move |first| (step, first)));
-let empty = windows.filter(|&((dx, dy), first)| (first..first + k).all(|i| rules.cell(x + i * dx, y + i * dy).is_some_and(|at| position.stone(at).is_none())));
-assert_eq!(usize::from(position.empty_windows(cell)), empty.count(), "{position:?}");
-for player in Player::BOTH { let naive = naive_live_windows(position, cell, player);
+        for cell in rules.cells() {
+            let ((x, y), k) = (rules.xy(cell), rules.k() as i32);
+            let windows =
+                DIRECTIONS.into_iter().flat_map(|step| (1 - k..=0).map(move |first| (step, first)));
+            let empty = windows.filter(|&((dx, dy), first)| {
+                (first..first + k).all(|i| {
+                    rules
+                        .cell(x + i * dx, y + i * dy)
+                        .is_some_and(|at| position.stone(at).is_none())
+                })
+            });
+            assert_eq!(usize::from(position.empty_windows(cell)), empty.count(), "{position:?}");
+            for player in Player::BOTH {
+                let naive = naive_live_windows(position, cell, player);
                 assert_eq!(position.live_windows(cell, player), naive[1..], "{position:?}");
             }
+        }
+        for (player, lack) in [(Player::First, 1), (Player::Second, 2), (Player::First, 4)] {
+            let scanned = position
+                .open_cells()
+                .filter(|&cell| position.live_windows(cell, player)[lack - 1] > 0);
+            assert!(position.open_cells_lacking(player, lack).eq(scanned), "{position:?}");
         }
         position.play_unchecked(last);
     });

@@ -21,7 +21,7 @@ pub enum NetKind {
 #[serde(default)]
 #[non_exhaustive]
 pub struct Architecture {
- pub kind: NetKind,
+    pub kind: NetKind,
     pub blocks: usize,
     pub channels: usize,
     pub value_hidden: usize,
@@ -31,7 +31,13 @@ pub struct Architecture {
 
 impl Default for Architecture {
     fn default() -> Architecture {
-        Architecture { kind: NetKind::Lines, blocks: 4, channels: 32, value_hidden: 64, threat_planes: true }
+        Architecture {
+            kind: NetKind::Lines,
+            blocks: 4,
+            channels: 32,
+            value_hidden: 64,
+            threat_planes: true,
+        }
     }
 }
 
@@ -68,16 +74,23 @@ impl Architecture {
     /// The convolutions before the heads in the order they run, the stem first.
     pub fn convolutions(&self) -> impl Iterator<Item = String> {
         let layers: Vec<_> = match self.kind {
-NetKind::Plain => vec!["conv1".to_owned(), "conv2".to_owned()],
-NetKind::Lines => (0..LINE_KINDS).map(|kind| format!("lines.{kind}")).chain(["mix".to_owned()]).collect(),
-};
-let blocks = (0..self.blocks).flat_map(move |block| layers.clone().into_iter().map(move |layer| format!("blocks.{block}.{layer}")));
+            NetKind::Plain => vec!["conv1".to_owned(), "conv2".to_owned()],
+            NetKind::Lines => (0..LINE_KINDS)
+                .map(|kind| format!("lines.{kind}"))
+                .chain(["mix".to_owned()])
+                .collect(),
+        };
+        let blocks = (0..self.blocks).flat_map(move |block| {
+            layers.clone().into_iter().map(move |layer| format!("blocks.{block}.{layer}"))
+        });
         std::iter::once("stem".to_owned()).chain(blocks)
     }
 
     pub fn tensors(&self) -> Vec<TensorSpec> {
         let (channels, hidden) = (self.channels, self.value_hidden);
-        let (side, pooled) = match self.kind { NetKind::Plain => (3, 2 * channels), NetKind::Lines => (1, channels),
+        let (side, pooled) = match self.kind {
+            NetKind::Plain => (3, 2 * channels),
+            NetKind::Lines => (1, channels),
         };
         let convolutions = self.convolutions().map(|name| {
             let inputs = if name == "stem" { planes::COUNT } else { channels };

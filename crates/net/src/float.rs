@@ -65,7 +65,8 @@ impl FloatNet {
         let (mut trunk, mut policy) = (zeros.clone(), vec![0.0; input.len()]);
         focus.iter().for_each(|&at| trunk[at] = relu(self.linear("stem", &input[at])));
         for block in 0..net.blocks {
-            let layer = |name: &str, input: &[f32]| self.linear(&format!("blocks.{block}.{name}"), input);
+            let layer =
+                |name: &str, input: &[f32]| self.linear(&format!("blocks.{block}.{name}"), input);
             let mut heard = zeros.clone();
             for (kind, cells, hearers) in &lines {
                 let news = relu(layer(&format!("lines.{kind}"), &sum(&trunk, cells)));
@@ -81,20 +82,29 @@ impl FloatNet {
 }
 
 /// Each line's kind, its cells and those that hear it, from the planes alone.
-fn lines(rules: Rules, input: &Board) -> Vec<(usize, Vec<usize>, Vec<usize>)> { let board: Vec<_> = (0..input.len()).collect(); let mut lines = vec![(BOARD, board.clone(), board)];
+fn lines(rules: Rules, input: &Board) -> Vec<(usize, Vec<usize>, Vec<usize>)> {
+    let board: Vec<_> = (0..input.len()).collect();
+    let mut lines = vec![(BOARD, board.clone(), board)];
     for start in rules.cells() {
         let (x, y) = rules.xy(start);
         let run = |(dx, dy): (i32, i32), length: usize| -> Option<Vec<usize>> {
-            (0..length as i32).map(|i| rules.cell(x + i * dx, y + i * dy).map(Cell::index)).collect()
+            (0..length as i32)
+                .map(|i| rules.cell(x + i * dx, y + i * dy).map(Cell::index))
+                .collect()
         };
         for window in DIRECTIONS.into_iter().filter_map(|direction| run(direction, rules.k())) {
             let [own, other] = [planes::OWN_STONES, planes::OTHER_STONES]
                 .map(|plane| window.iter().filter(|&&at| input[at][plane] > 0.0).count());
-            lines.extend(window_kind(rules.k(), own, other).map(|kind| (kind, window.clone(), window)));
+            lines.extend(
+                window_kind(rules.k(), own, other).map(|kind| (kind, window.clone(), window)),
+            );
         }
-if rules.gravity() && input[start.index()][planes::FOCUS] > 0.0 && let Some(&[lower, upper]) = run((0, 1), 2).as_deref() {
-lines.extend([(UPPER, vec![upper], vec![lower]), (LOWER, vec![lower], vec![upper])]);
-}
+        if rules.gravity()
+            && input[start.index()][planes::FOCUS] > 0.0
+            && let Some(&[lower, upper]) = run((0, 1), 2).as_deref()
+        {
+            lines.extend([(UPPER, vec![upper], vec![lower]), (LOWER, vec![lower], vec![upper])]);
+        }
     }
     lines
 }

@@ -35,8 +35,12 @@ struct Metadata {
     version: u64,
     planes: u64,
     game: Rules,
-/// What `game` implies, for readers that do not know its name.
-#[serde(skip_deserializing)] k: usize, #[serde(skip_deserializing)] gravity: bool, net: Architecture,
+    /// What `game` implies, for readers that do not know its name.
+    #[serde(skip_deserializing)]
+    k: usize,
+    #[serde(skip_deserializing)]
+    gravity: bool,
+    net: Architecture,
     #[serde(default)]
     notes: BTreeMap<String, String>,
 }
@@ -117,7 +121,9 @@ impl Model {
         let metadata = Metadata {
             version: FORMAT_VERSION,
             planes: planes::VERSION,
-            game: self.rules, k: self.rules.k(), gravity: self.rules.gravity(),
+            game: self.rules,
+            k: self.rules.k(),
+            gravity: self.rules.gravity(),
             net: self.architecture,
             notes: self.notes.clone(),
         };

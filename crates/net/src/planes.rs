@@ -10,13 +10,38 @@ pub const VERSION: u64 = 1;
 
 /// "Own" is the side to move.
 pub const NAMES: [&str; COUNT] = [
-    "ones", "own_stones", "other_stones", "open",
-    "own_lack_1", "own_lack_2", "own_lack_3", "own_lack_4",
-    "other_lack_1", "other_lack_2", "other_lack_3", "other_lack_4",
-    "own_closed_twos", "own_open_twos", "own_closed_threes", "own_open_threes", "own_fours", "own_open_fours",
-    "other_closed_twos", "other_open_twos", "other_closed_threes", "other_open_threes", "other_fours", "other_open_fours",
-    "empty_windows", "focus",
-    "first_to_move", "odd_row", "own_row", "depth", "odd_depth", "forbidden",
+    "ones",
+    "own_stones",
+    "other_stones",
+    "open",
+    "own_lack_1",
+    "own_lack_2",
+    "own_lack_3",
+    "own_lack_4",
+    "other_lack_1",
+    "other_lack_2",
+    "other_lack_3",
+    "other_lack_4",
+    "own_closed_twos",
+    "own_open_twos",
+    "own_closed_threes",
+    "own_open_threes",
+    "own_fours",
+    "own_open_fours",
+    "other_closed_twos",
+    "other_open_twos",
+    "other_closed_threes",
+    "other_open_threes",
+    "other_fours",
+    "other_open_fours",
+    "empty_windows",
+    "focus",
+    "first_to_move",
+    "odd_row",
+    "own_row",
+    "depth",
+    "odd_depth",
+    "forbidden",
 ];
 
 /// The planes that count windows and shapes. A model without threat planes gives them no weight.
@@ -58,12 +83,12 @@ pub(crate) fn focus(position: &Position, cells: &mut Vec<Cell>) {
     };
     // The top byte counts the windows that lack four stones. It takes three of those, or one fuller.
     cells.extend(rules.cells());
-let mut count = 0;
-for cell in rules.cells() {
-cells[count] = cell;
-count += usize::from((windows(cell).rotate_left(8) >= 3) & position.stone(cell).is_none());
-}
-cells.truncate(count);
+    let mut count = 0;
+    for cell in rules.cells() {
+        cells[count] = cell;
+        count += usize::from((windows(cell).rotate_left(8) >= 3) & position.stone(cell).is_none());
+    }
+    cells.truncate(count);
     if cells.len() < LEAST_BUSY_CELLS {
         // Coordinates are doubled, as the centre may lie between cells.
         let doubled = |cell| (2 * rules.xy(cell).0, 2 * rules.xy(cell).1);
@@ -112,7 +137,8 @@ pub(crate) fn describe(position: &Position, cell: Cell, planes: &mut [u8; COUNT]
         }
     }
     planes[EMPTY_WINDOWS] = position.empty_windows(cell);
-    planes[FORBIDDEN] = u8::from(renju && position.is_foul(cell, Player::First)); }
+    planes[FORBIDDEN] = u8::from(renju && position.is_foul(cell, Player::First));
+}
 
 /// Writes the planes of every cell, in cell order. No value exceeds 127.
 pub fn encode(position: &Position, cells: &mut [[u8; COUNT]]) {

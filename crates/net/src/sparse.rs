@@ -28,28 +28,35 @@ const OUT_OF_FOCUS: u16 = u16::MAX;
 #[derive(Clone, Default)]
 pub struct Lines {
     /// Only those up to the last end count.
-members: Vec<u16>, ends: Vec<u16>, }
+    members: Vec<u16>,
+    ends: Vec<u16>,
+}
 
 impl Lines {
     /// Each line's cells, by their places in `Sparse::cells`. None is empty.
     #[inline(always)]
     pub fn iter(&self) -> impl Iterator<Item = &[u16]> {
         let mut start = 0;
-        self.ends.iter().map(move |&end| {
-            &self.members[std::mem::replace(&mut start, end.into())..end.into()]
-        })
+        self.ends
+            .iter()
+            .map(move |&end| &self.members[std::mem::replace(&mut start, end.into())..end.into()])
     }
 
     #[inline(always)]
-fn push(&mut self, places: impl ExactSizeIterator<Item = u16>) {
-let start = self.ends.last().map_or(0, |&end| usize::from(end));
-if self.members.len() < start + places.len() { self.members.resize(2 * (start + places.len()), 0); }
-let mut end = start;
-for place in places {
-self.members[end] = place;
-end += usize::from(place != OUT_OF_FOCUS);
-}
-if end > start { self.ends.push(end as u16); } }
+    fn push(&mut self, places: impl ExactSizeIterator<Item = u16>) {
+        let start = self.ends.last().map_or(0, |&end| usize::from(end));
+        if self.members.len() < start + places.len() {
+            self.members.resize(2 * (start + places.len()), 0);
+        }
+        let mut end = start;
+        for place in places {
+            self.members[end] = place;
+            end += usize::from(place != OUT_OF_FOCUS);
+        }
+        if end > start {
+            self.ends.push(end as u16);
+        }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -59,14 +66,16 @@ pub struct Sparse {
     pub lines: [Lines; LINE_KINDS],
     /// For each cell of the board, its place in `cells`.
     places: Vec<u16>,
-/// The windows that are read, with their kinds.
-read: Vec<(u16, u8)>, }
+    /// The windows that are read, with their kinds.
+    read: Vec<(u16, u8)>,
+}
 
 /// The kind of a window with these stones, if the net reads it.
 #[inline]
 pub(crate) fn window_kind(k: usize, own: usize, other: usize) -> Option<usize> {
     let lack = k - own - other;
-    ((own * other == 0) & (lack.wrapping_sub(1) < 4)).then_some((lack + 4 * usize::from(other > 0)).wrapping_sub(1))
+    ((own * other == 0) & (lack.wrapping_sub(1) < 4))
+        .then_some((lack + 4 * usize::from(other > 0)).wrapping_sub(1))
 }
 
 impl Sparse {
@@ -78,11 +87,12 @@ impl Sparse {
         self.places.resize(rules.cell_count(), OUT_OF_FOCUS);
         for (place, &cell) in self.cells.iter().enumerate() {
             self.places[cell.index()] = place as u16;
-            planes::describe(position, cell, &mut self.planes[place]); self.planes[place][planes::FOCUS] = 1;
+            planes::describe(position, cell, &mut self.planes[place]);
+            self.planes[place][planes::FOCUS] = 1;
         }
         let Sparse { lines, places, read, .. } = self;
         lines.iter_mut().for_each(|kind| kind.ends.clear());
-// Most windows are passed over, so the rest are first picked out without a branch.
+        // Most windows are passed over, so the rest are first picked out without a branch.
         let k = rules.k();
         read.resize(position.window_stones().len(), (0, 0));
         let mut count = 0;

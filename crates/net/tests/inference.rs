@@ -1,5 +1,7 @@
 use inarow_game::{Position, Rules};
-use inarow_net::{Architecture, CpuPath, FloatNet, Int8Net, Model, ModelError, NetKind, Network, planes};
+use inarow_net::{
+    Architecture, CpuPath, FloatNet, Int8Net, Model, ModelError, NetKind, Network, planes,
+};
 use rand::{Rng, SeedableRng, seq::IteratorRandom};
 use rand_chacha::ChaCha8Rng;
 
@@ -20,89 +22,106 @@ fn outputs(net: &mut dyn Network, position: &Position) -> Vec<f32> {
 }
 
 fn random_position(game: &str, plies: usize, rng: &mut ChaCha8Rng) -> Position {
-let mut position = Position::new(game.parse().unwrap());
-for _ in 0..plies {
-position.play(position.legal_moves().choose(rng).unwrap()).unwrap();
-if position.is_over() { position.undo(); }
-}
-position
+    let mut position = Position::new(game.parse().unwrap());
+    for _ in 0..plies {
+        position.play(position.legal_moves().choose(rng).unwrap()).unwrap();
+        if position.is_over() {
+            position.undo();
+        }
+    }
+    position
 }
 
 fn assert_close(found: &[f32], exact: &[f32], tolerance: f32, position: &Position) {
-let size = exact.iter().fold(1.0f32, |top, x| top.max(x.abs()));
-for (found, exact) in found.iter().zip(exact) {
-assert!((found - exact).abs() < tolerance * size, "{found} for {exact} in {position:?}");
-}
+    let size = exact.iter().fold(1.0f32, |top, x| top.max(x.abs()));
+    for (found, exact) in found.iter().zip(exact) {
+        assert!((found - exact).abs() < tolerance * size, "{found} for {exact} in {position:?}");
+    }
 }
 
 fn check_all_paths(model: &Model, positions: &[Position]) {
-let mut nets: Vec<_> = CpuPath::available().into_iter().map(|path| Int8Net::with_path(model, path)).collect();
-for position in positions {
-let answers: Vec<_> = nets.iter_mut().map(|net| outputs(net, position)).collect();
-assert!(answers.iter().all(|answer| answer == &answers[0]), "{position:?}");
-assert_close(&answers[0], &outputs(&mut FloatNet::new(model), position), 0.05, position);
-}
+    let mut nets: Vec<_> =
+        CpuPath::available().into_iter().map(|path| Int8Net::with_path(model, path)).collect();
+    for position in positions {
+        let answers: Vec<_> = nets.iter_mut().map(|net| outputs(net, position)).collect();
+        assert!(answers.iter().all(|answer| answer == &answers[0]), "{position:?}");
+        assert_close(&answers[0], &outputs(&mut FloatNet::new(model), position), 0.05, position);
+    }
 }
 
 #[test]
 fn all_cpu_paths_give_the_same_bits_close_to_floats() {
-let mut rng = ChaCha8Rng::seed_from_u64(3);
-let games = ["gomoku:", "connect4:", "renju:", "mnk:k=3,", "gomoku:rule=standard,", "mnk:k=7,"];
-let positions: Vec<_> = (3..=22).map(|width| {
-let game = format!("{}width={width},height={}", games[width % games.len()], 7 + width % 3);
-random_position(&game, width * width % 37, &mut rng)
-}).collect();
-for kind in [NetKind::Plain, NetKind::Lines] {
-for channels in [16, 32, 48, 64, 80] {
-check_all_paths(&random_model(Rules::GOMOKU, kind, channels, &mut rng), &positions);
-}}
+    let mut rng = ChaCha8Rng::seed_from_u64(3);
+    let games = ["gomoku:", "connect4:", "renju:", "mnk:k=3,", "gomoku:rule=standard,", "mnk:k=7,"];
+    let positions: Vec<_> = (3..=22)
+        .map(|width| {
+            let game =
+                format!("{}width={width},height={}", games[width % games.len()], 7 + width % 3);
+            random_position(&game, width * width % 37, &mut rng)
+        })
+        .collect();
+    for kind in [NetKind::Plain, NetKind::Lines] {
+        for channels in [16, 32, 48, 64, 80] {
+            check_all_paths(&random_model(Rules::GOMOKU, kind, channels, &mut rng), &positions);
+        }
+    }
 }
 
 /// Equal weights and equal channels make the largest sums that AVX2's 16 bits must hold.
 #[test]
 fn no_sum_overflows() {
-for kind in [NetKind::Plain, NetKind::Lines] {
-for sign in [1.0, -1.0] {
-let mut net = Architecture::default();
-(net.kind, net.blocks) = (kind, 1);
-let weight = |spec: &inarow_net::TensorSpec, _| match &spec.shape[..] {
-[_] => 1.0,
-_ if spec.name.starts_with("blocks") => sign * 1e-3,
-_ => 1e-3,
-};
-check_all_paths(&Model::from_fn(Rules::CONNECT4, net, weight).unwrap(), &[Position::new(Rules::CONNECT4)]);
-}}
+    for kind in [NetKind::Plain, NetKind::Lines] {
+        for sign in [1.0, -1.0] {
+            let mut net = Architecture::default();
+            (net.kind, net.blocks) = (kind, 1);
+            let weight = |spec: &inarow_net::TensorSpec, _| match &spec.shape[..] {
+                [_] => 1.0,
+                _ if spec.name.starts_with("blocks") => sign * 1e-3,
+                _ => 1e-3,
+            };
+            check_all_paths(
+                &Model::from_fn(Rules::CONNECT4, net, weight).unwrap(),
+                &[Position::new(Rules::CONNECT4)],
+            );
+        }
+    }
 }
 
 #[test]
 fn a_line_net_answers_every_mirror_image_alike() {
-let mut rng = ChaCha8Rng::seed_from_u64(5);
-let mut net = FloatNet::new(&random_model(Rules::GOMOKU, NetKind::Lines, 16, &mut rng));
-for (game, plies) in [("gomoku:size=10", 0), ("gomoku", 1), ("renju:size=9", 30), ("connect4", 13)] {
-let position = random_position(game, plies, &mut rng);
-let (rules, expected) = (position.rules(), outputs(&mut net, &position));
-for &symmetry in rules.symmetries() {
-let moves: Vec<_> = position.legal_moves().map(|cell| symmetry.apply(rules, cell)).collect();
-let mut logits = vec![0.0; moves.len()];
-let wdl = net.evaluate(&position.transformed(symmetry), &moves, &mut logits);
-assert_close(&[&logits[..], &wdl.0].concat(), &expected, 1e-4, &position);
-}}
+    let mut rng = ChaCha8Rng::seed_from_u64(5);
+    let mut net = FloatNet::new(&random_model(Rules::GOMOKU, NetKind::Lines, 16, &mut rng));
+    for (game, plies) in
+        [("gomoku:size=10", 0), ("gomoku", 1), ("renju:size=9", 30), ("connect4", 13)]
+    {
+        let position = random_position(game, plies, &mut rng);
+        let (rules, expected) = (position.rules(), outputs(&mut net, &position));
+        for &symmetry in rules.symmetries() {
+            let moves: Vec<_> =
+                position.legal_moves().map(|cell| symmetry.apply(rules, cell)).collect();
+            let mut logits = vec![0.0; moves.len()];
+            let wdl = net.evaluate(&position.transformed(symmetry), &moves, &mut logits);
+            assert_close(&[&logits[..], &wdl.0].concat(), &expected, 1e-4, &position);
+        }
+    }
 }
 
 #[test]
 fn the_focus_holds_every_cell_of_a_threat_and_is_never_empty() {
-let mut rng = ChaCha8Rng::seed_from_u64(6);
-let focus = planes::NAMES.iter().position(|&name| name == "focus").unwrap();
-for game in ["gomoku", "tictactoe", "mnk:size=12,k=9", "renju:size=8"] {
-for plies in [0, 1, 2, 5, 8, 30, 60, 200] {
-let position = random_position(game, plies, &mut rng);
-let mut cells = vec![[0; planes::COUNT]; position.rules().cell_count()];
-planes::encode(&position, &mut cells);
-assert!(cells.iter().any(|cell| cell[focus] == 1), "{position:?}");
-for cell in &cells {
-let is_threat = [4, 5, 6, 8, 9, 10].iter().any(|&plane| cell[plane] > 0);
-assert!(cell[focus] >= u8::from(is_threat) && cell[focus] + cell[1] + cell[2] <= 1);
-}}}
+    let mut rng = ChaCha8Rng::seed_from_u64(6);
+    let focus = planes::NAMES.iter().position(|&name| name == "focus").unwrap();
+    for game in ["gomoku", "tictactoe", "mnk:size=12,k=9", "renju:size=8"] {
+        for plies in [0, 1, 2, 5, 8, 30, 60, 200] {
+            let position = random_position(game, plies, &mut rng);
+            let mut cells = vec![[0; planes::COUNT]; position.rules().cell_count()];
+            planes::encode(&position, &mut cells);
+            assert!(cells.iter().any(|cell| cell[focus] == 1), "{position:?}");
+            for cell in &cells {
+                let is_threat = [4, 5, 6, 8, 9, 10].iter().any(|&plane| cell[plane] > 0);
+                assert!(cell[focus] >= u8::from(is_threat) && cell[focus] + cell[1] + cell[2] <= 1);
+            }
+        }
+    }
 }
 
 #[test]

@@ -92,9 +92,10 @@ impl ForcedWins {
         let base = self.candidates.len();
         self.candidates.extend(position.winning_moves(!attacker));
         match self.candidates.len() - base {
-            0 => self
+            0 if position.rules().gravity() => self
                 .candidates
                 .extend(position.open_cells().filter(|&c| may_make_four(position, c))),
+            0 => self.candidates.extend(position.open_cells_lacking(attacker, 2)),
             1 => {}
             _ => self.candidates.truncate(base),
         }

@@ -104,7 +104,8 @@ fn a_counter_four_or_a_foul_changes_the_verdict() {
 fn proofs_match_minimax_in_every_mode() {
     let mut rng = ChaCha8Rng::seed_from_u64(6);
     let modes = [
-        settings(|_| {}), settings(|s| s.graph = false),
+        settings(|_| {}),
+        settings(|s| s.graph = false),
         settings(|s| (s.tactics, s.children) = (false, 2)),
         settings(|s| (s.selection, s.noise, s.considered) = (Selection::Gumbel, 1.0, 4)),
         settings(|s| (s.selection, s.fours) = (Selection::Ucb1, 0)),
@@ -252,28 +253,40 @@ fn threads_count_every_simulation_once_and_prove_only_what_is_true() {
 struct Noting(Vec<u64>);
 
 impl Evaluator for Noting {
-fn evaluate(&mut self, at: &Position, moves: &[Cell], logits: &mut [f32]) -> Result<f32, EvalError> {
-self.0.push(at.hash());
-Uniform.evaluate(at, moves, logits)
-}
+    fn evaluate(
+        &mut self,
+        at: &Position,
+        moves: &[Cell],
+        logits: &mut [f32],
+    ) -> Result<f32, EvalError> {
+        self.0.push(at.hash());
+        Uniform.evaluate(at, moves, logits)
+    }
 }
 
 #[test]
 fn a_graph_asks_about_each_position_once() {
-for graph in [true, false] {
-let (mut mcts, mut asked) = (Mcts::new(settings(|s| s.graph = graph)), Noting(Vec::new()));
-mcts.search(&Position::new(Rules::CONNECT4), 1000, &mut asked, &mut ChaCha8Rng::seed_from_u64(1)).unwrap();
-let distinct: HashSet<_> = asked.0.iter().collect();
-assert_eq!(distinct.len() == asked.0.len(), graph);
-}
+    for graph in [true, false] {
+        let (mut mcts, mut asked) = (Mcts::new(settings(|s| s.graph = graph)), Noting(Vec::new()));
+        mcts.search(
+            &Position::new(Rules::CONNECT4),
+            1000,
+            &mut asked,
+            &mut ChaCha8Rng::seed_from_u64(1),
+        )
+        .unwrap();
+        let distinct: HashSet<_> = asked.0.iter().collect();
+        assert_eq!(distinct.len() == asked.0.len(), graph);
+    }
 }
 
 #[test]
 fn softness_divides_the_logits_and_the_lead_is_over_the_second_move() {
-let mut mcts = Mcts::new(settings(|s| s.softness = 2.0));
-let result = mcts.search(&toy(), 300, &mut Misleading, &mut ChaCha8Rng::seed_from_u64(1)).unwrap();
-assert!(((result.moves[0].prior / result.moves[1].prior).ln() - 1.0).abs() < 1e-5);
-let mut visits: Vec<_> = result.moves.iter().map(|stats| stats.visits).collect();
-visits.sort();
-assert_eq!(mcts.lead(), visits[48] - visits[47]);
+    let mut mcts = Mcts::new(settings(|s| s.softness = 2.0));
+    let result =
+        mcts.search(&toy(), 300, &mut Misleading, &mut ChaCha8Rng::seed_from_u64(1)).unwrap();
+    assert!(((result.moves[0].prior / result.moves[1].prior).ln() - 1.0).abs() < 1e-5);
+    let mut visits: Vec<_> = result.moves.iter().map(|stats| stats.visits).collect();
+    visits.sort();
+    assert_eq!(mcts.lead(), visits[48] - visits[47]);
 }

@@ -28,7 +28,10 @@ impl Batch {
         let empty = Position::new(rules);
         for (row, &(pool, index, symmetry)) in picks.iter().enumerate() {
             let (sample, mut position) = (pool.sample(index), empty.clone());
-            sample.moves.iter().for_each(|&cell| position.play_unchecked(symmetry.apply(rules, cell)));
+            sample
+                .moves
+                .iter()
+                .for_each(|&cell| position.play_unchecked(symmetry.apply(rules, cell)));
             encoder.push(&position);
             position.legal_moves().for_each(|cell| mask[row * cells + cell.index()] = 0.0);
             for &(cell, probability) in sample.policy {
@@ -36,7 +39,8 @@ impl Batch {
             }
             wdl.extend(sample.wdl);
         }
-        let [mask, policy, wdl] = [mask, policy, wdl].map(|values| form.device.tensor(&values).view([picks.len() as i64, -1]));
+        let [mask, policy, wdl] = [mask, policy, wdl]
+            .map(|values| form.device.tensor(&values).view([picks.len() as i64, -1]));
         Batch { input: encoder.finish(0), mask, policy, wdl }
     }
 }

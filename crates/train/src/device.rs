@@ -30,15 +30,17 @@ impl Device {
     }
 
     pub(crate) fn tensor<T: tch::kind::Element>(self, values: &[T]) -> tch::Tensor {
-tch::Tensor::from_slice(values).to_device(self.0) }
+        tch::Tensor::from_slice(values).to_device(self.0)
+    }
 
-pub(crate) fn is_gpu(self) -> bool {
+    pub(crate) fn is_gpu(self) -> bool {
         self.0.is_cuda()
     }
 
     /// What the trunk computes in. Weights and losses are always f32, and so is a line net.
-    pub(crate) fn kind(self, net: NetKind, precision: Precision) -> Kind { match precision {
-_ if net == NetKind::Lines => Kind::Float,
+    pub(crate) fn kind(self, net: NetKind, precision: Precision) -> Kind {
+        match precision {
+            _ if net == NetKind::Lines => Kind::Float,
             Precision::Bf16 => Kind::BFloat16,
             Precision::Auto if self.is_gpu() || has_fast_bf16() => Kind::BFloat16,
             _ => Kind::Float,

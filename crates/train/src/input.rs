@@ -21,9 +21,10 @@ pub(crate) struct SparseBatch {
     /// Each cell's index in a tensor of that shape.
     pub places: Tensor,
     /// The cells of each line, and those that hear it.
-pub speakers: Incidence, pub hearers: Incidence,
-/// The cells of each position.
-pub boards: Incidence,
+    pub speakers: Incidence,
+    pub hearers: Incidence,
+    /// The cells of each position.
+    pub boards: Incidence,
     lines_of_kinds: [i64; LINE_KINDS],
 }
 
@@ -39,7 +40,10 @@ impl SparseBatch {
 }
 
 /// Which cells each of some sets holds, both ways round.
-pub(crate) struct Incidence { pub by_set: Bags, pub by_cell: Bags }
+pub(crate) struct Incidence {
+    pub by_set: Bags,
+    pub by_cell: Bags,
+}
 
 /// Sets of rows.
 pub(crate) struct Bags {
@@ -50,7 +54,17 @@ pub(crate) struct Bags {
 impl Bags {
     /// For each set, the sum of its rows.
     pub fn sums(&self, rows: &Tensor) -> Tensor {
-        Tensor::embedding_bag(rows, &self.members, &self.bounds, false, 0, false, None::<Tensor>, true).0
+        Tensor::embedding_bag(
+            rows,
+            &self.members,
+            &self.bounds,
+            false,
+            0,
+            false,
+            None::<Tensor>,
+            true,
+        )
+        .0
     }
 }
 
@@ -123,7 +137,8 @@ impl Encoder {
         }
         self.sparse.load(position);
         self.planes.extend_from_slice(&self.sparse.planes);
-        self.places.extend(self.sparse.cells.iter().map(|cell| (first_place + cell.index()) as i64));
+        self.places
+            .extend(self.sparse.cells.iter().map(|cell| (first_place + cell.index()) as i64));
         for (sets, kind) in self.lines.iter_mut().zip(&self.sparse.lines) {
             for line in kind.iter() {
                 sets.members.extend(line.iter().map(|&place| first_row as i32 + i32::from(place)));
@@ -141,20 +156,28 @@ impl Encoder {
             let shape = [-1, rules.height() as i64, rules.width() as i64, depth];
             return Input::Planes(planes.view(shape).permute([0, 3, 1, 2]));
         }
-let incidence = |kinds: &[usize]| {
-let mut all = Sets::default();
-for &kind in kinds {
-all.members.extend_from_slice(&self.lines[kind].members);
-all.sizes.extend_from_slice(&self.lines[kind].sizes);
-}
-Incidence { by_set: all.bags(device), by_cell: all.transposed(self.planes.len()).bags(device) }
-};
-let kinds: [usize; LINE_KINDS] = std::array::from_fn(|kind| kind);
+        let incidence = |kinds: &[usize]| {
+            let mut all = Sets::default();
+            for &kind in kinds {
+                all.members.extend_from_slice(&self.lines[kind].members);
+                all.sizes.extend_from_slice(&self.lines[kind].sizes);
+            }
+            Incidence {
+                by_set: all.bags(device),
+                by_cell: all.transposed(self.planes.len()).bags(device),
+            }
+        };
+        let kinds: [usize; LINE_KINDS] = std::array::from_fn(|kind| kind);
         Input::Sparse(Box::new(SparseBatch {
             shape: [self.count as i64, rules.cell_count() as i64],
-            planes: device.tensor(self.planes.as_flattened()).to_kind(self.form.kind).view([-1, depth]),
+            planes: device
+                .tensor(self.planes.as_flattened())
+                .to_kind(self.form.kind)
+                .view([-1, depth]),
             places: device.tensor(&self.places),
-speakers: incidence(&kinds), hearers: incidence(&kinds.map(hearers)), boards: incidence(&[BOARD]),
+            speakers: incidence(&kinds),
+            hearers: incidence(&kinds.map(hearers)),
+            boards: incidence(&[BOARD]),
             lines_of_kinds: self.lines.each_ref().map(|kind| kind.sizes.len() as i64),
         }))
     }

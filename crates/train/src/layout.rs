@@ -52,11 +52,13 @@ fn factor(net: Architecture, spec: &TensorSpec, index: usize) -> f32 {
             _ => 1.0,
         },
         (_, "value.hidden.weight") if net.kind == NetKind::Lines => 1.0 / CELLS_OF_A_BOARD,
-        (_, name) => match name.split_once(".lines.").and_then(|rest| rest.1.strip_suffix(".weight")) {
-            Some(kind) if kind.parse() == Ok(BOARD) => 1.0 / LINES_OF_A_CELL / CELLS_OF_A_BOARD,
-            _ if name.contains(".lines.") => 1.0 / LINES_OF_A_CELL,
-            _ => 1.0,
-        },
+        (_, name) => {
+            match name.split_once(".lines.").and_then(|rest| rest.1.strip_suffix(".weight")) {
+                Some(kind) if kind.parse() == Ok(BOARD) => 1.0 / LINES_OF_A_CELL / CELLS_OF_A_BOARD,
+                _ if name.contains(".lines.") => 1.0 / LINES_OF_A_CELL,
+                _ => 1.0,
+            }
+        }
     }
 }
 
@@ -77,26 +79,32 @@ impl Layout {
         let (mut offsets, mut factors) = (HashMap::new(), Vec::new());
         for (place, spec) in specs.iter().enumerate() {
             offsets.insert(spec.name.clone(), (place, factors.len()));
-            factors.extend(indices(architecture.kind, spec).map(|index| factor(architecture, spec, index)));
+            factors.extend(
+                indices(architecture.kind, spec).map(|index| factor(architecture, spec, index)),
+            );
         }
         Layout { architecture, specs, offsets, factors }
     }
 
     /// The sizes of the three sections.
     pub fn sections(&self) -> [i64; 3] {
-        [0, 1, 2].map(|n| self.specs.iter().filter(|s| section(s) == n).map(|s| s.size() as i64).sum())
+        [0, 1, 2]
+            .map(|n| self.specs.iter().filter(|s| section(s) == n).map(|s| s.size() as i64).sum())
     }
 
-/// The first section as stacks of equal matrices: how many, their rows and their columns.
-pub fn stacks(&self) -> Vec<[i64; 3]> {
-let hidden: Vec<_> = self.specs.iter().filter(|spec| section(spec) == 0).collect();
-let stack = |specs: &[&TensorSpec]| {
-let (outputs, inputs) = (specs[0].shape[0], specs[0].size() / specs[0].shape[0]);
-let shape = match self.architecture.kind { NetKind::Lines => [specs.len(), inputs, outputs], _ => [specs.len(), outputs, inputs] };
-shape.map(|size| size as i64)
-};
-hidden.chunk_by(|a, b| a.shape == b.shape).map(stack).collect()
-}
+    /// The first section as stacks of equal matrices: how many, their rows and their columns.
+    pub fn stacks(&self) -> Vec<[i64; 3]> {
+        let hidden: Vec<_> = self.specs.iter().filter(|spec| section(spec) == 0).collect();
+        let stack = |specs: &[&TensorSpec]| {
+            let (outputs, inputs) = (specs[0].shape[0], specs[0].size() / specs[0].shape[0]);
+            let shape = match self.architecture.kind {
+                NetKind::Lines => [specs.len(), inputs, outputs],
+                _ => [specs.len(), outputs, inputs],
+            };
+            shape.map(|size| size as i64)
+        };
+        hidden.chunk_by(|a, b| a.shape == b.shape).map(stack).collect()
+    }
 
     /// Turns trained numbers into weights, and the weights' gradient into theirs.
     pub fn scaled(&self, flat: &Tensor) -> Tensor {
@@ -111,7 +119,9 @@ hidden.chunk_by(|a, b| a.shape == b.shape).map(stack).collect()
             let piece = flat.narrow(0, offset as i64, spec.size() as i64);
             match spec.shape.iter().map(|&size| size as i64).collect::<Vec<_>>()[..] {
                 [_] => piece,
-                [outputs, ..] if self.architecture.kind == NetKind::Lines => piece.view([-1, outputs]),
+                [outputs, ..] if self.architecture.kind == NetKind::Lines => {
+                    piece.view([-1, outputs])
+                }
                 [outputs, inputs, rows, columns] => piece.view([outputs, rows, columns, inputs]),
                 ref shape => piece.view(shape),
             }
@@ -124,7 +134,8 @@ hidden.chunk_by(|a, b| a.shape == b.shape).map(stack).collect()
             let tensor = model.tensor(&spec.name);
             indices(self.architecture.kind, spec).map(|index| tensor[index])
         });
-        let unscaled = |(weight, &factor): (f32, &f32)| if factor == 0.0 { 0.0 } else { weight / factor };
+        let unscaled =
+            |(weight, &factor): (f32, &f32)| if factor == 0.0 { 0.0 } else { weight / factor };
         Tensor::from_slice(&weights.zip(&self.factors).map(unscaled).collect::<Vec<_>>())
     }
 
@@ -132,7 +143,9 @@ hidden.chunk_by(|a, b| a.shape == b.shape).map(stack).collect()
         let flat = floats(&self.scaled(flat));
         Model::from_tensors(rules, self.architecture, |spec| {
             let mut values = vec![0.0; spec.size()];
-            for (index, value) in indices(self.architecture.kind, spec).zip(&flat[self.offsets[&spec.name].1..]) {
+            for (index, value) in
+                indices(self.architecture.kind, spec).zip(&flat[self.offsets[&spec.name].1..])
+            {
                 values[index] = value + 0.0;
             }
             Ok(values)

@@ -36,9 +36,12 @@ impl Learner {
         architecture.check().and(settings.check()).map_err(Error::Usage)?;
         use_one_thread();
         let layout = Layout::new(architecture);
-        let (state, kind) = (State::new(layout.random(seed)), Device::CPU.kind(architecture.kind, settings.precision));
-let form = Form { net: architecture.kind, kind, device: Device::CPU };
-Ok(Learner { rules, layout, settings: settings.clone(), state, form })
+        let (state, kind) = (
+            State::new(layout.random(seed)),
+            Device::CPU.kind(architecture.kind, settings.precision),
+        );
+        let form = Form { net: architecture.kind, kind, device: Device::CPU };
+        Ok(Learner { rules, layout, settings: settings.clone(), state, form })
     }
 
     /// Starts from `model`, which may be for another board size.
@@ -54,7 +57,8 @@ Ok(Learner { rules, layout, settings: settings.clone(), state, form })
             .tensors_mut()
             .into_iter()
             .for_each(|tensor| *tensor = tensor.to_device(device.0));
-        (self.form.device, self.form.kind) = (device, device.kind(self.form.net, self.settings.precision));
+        (self.form.device, self.form.kind) =
+            (device, device.kind(self.form.net, self.settings.precision));
     }
 
     pub fn model(&self) -> Result<Model> {
@@ -90,9 +94,16 @@ Ok(Learner { rules, layout, settings: settings.clone(), state, form })
         let total = ends.last().copied().filter(|&total| total > 0);
         let total = total.ok_or_else(|| Error::failed("there are no positions to train on"))?;
         let positions: Vec<_> = (0..self.settings.batch)
-            .map(|_| loop { let drawn = rng.random_range(0..total); let which = ends.partition_point(|&end| end <= drawn);
-let (pool, index) = (pools[which], (ends[which] - 1 - drawn) as usize);
-if !pool.sample(index).is_settled || rng.random_bool(self.settings.settled) { break (pool, index); } })
+            .map(|_| {
+                loop {
+                    let drawn = rng.random_range(0..total);
+                    let which = ends.partition_point(|&end| end <= drawn);
+                    let (pool, index) = (pools[which], (ends[which] - 1 - drawn) as usize);
+                    if !pool.sample(index).is_settled || rng.random_bool(self.settings.settled) {
+                        break (pool, index);
+                    }
+                }
+            })
             .collect();
         self.step(&positions, progress, rng)
     }
@@ -109,9 +120,7 @@ if !pool.sample(index).is_settled || rng.random_bool(self.settings.settled) { br
         let picks: Vec<Pick> =
             positions.iter().map(|&(pool, index)| (pool, index, turn())).collect();
         let (rules, form) = (self.rules, self.form);
-        self.step_on_lanes(self.lanes(&picks), progress, |lane| {
-            Batch::new(rules, lane, form)
-        })
+        self.step_on_lanes(self.lanes(&picks), progress, |lane| Batch::new(rules, lane, form))
     }
 
     pub(crate) fn lanes<'a, 'b>(&self, picks: &'a [Pick<'b>]) -> Vec<&'a [Pick<'b>]> {
@@ -128,22 +137,25 @@ if !pool.sample(index).is_settled || rng.random_bool(self.settings.settled) { br
         use_one_thread();
         let work: Vec<_> =
             lanes.into_iter().map(|lane| (lane, self.state.weights.detach())).collect();
-        let (layout, kind, value_weight) = (&self.layout, self.form.kind, self.settings.value_weight);
+        let (layout, kind, value_weight) =
+            (&self.layout, self.form.kind, self.settings.value_weight);
         let results = work.into_par_iter().map(|(lane, weights)| {
             use_one_thread();
-let batch = batch(lane);
-let batch = batch.borrow();
-let slopes = |outputs: &_| loss::slopes(outputs, batch, value_weight);
-let (outputs, gradient) = net::gradient(layout, &weights, kind, &batch.input, slopes);
-(gradient, Losses::of(&outputs, batch))
-});
+            let batch = batch(lane);
+            let batch = batch.borrow();
+            let slopes = |outputs: &_| loss::slopes(outputs, batch, value_weight);
+            let (outputs, gradient) = net::gradient(layout, &weights, kind, &batch.input, slopes);
+            (gradient, Losses::of(&outputs, batch))
+        });
         let (mut gradient, mut total) = (self.state.weights.zeros_like(), Losses::default());
         for (part, losses) in results.collect::<Vec<_>>() {
             gradient += part;
             total += losses;
         }
         gradient /= total.samples() as f64;
-        if !(total.policy() + total.value() + gradient.sum(Kind::Float).double_value(&[])).is_finite() {
+        if !(total.policy() + total.value() + gradient.sum(Kind::Float).double_value(&[]))
+            .is_finite()
+        {
             return Err(self.diverged());
         }
         self.state.step(
@@ -170,11 +182,10 @@ let (outputs, gradient) = net::gradient(layout, &weights, kind, &batch.input, sl
             let parts = work.into_par_iter().map(|(lane, weights)| {
                 use_one_thread();
                 let batch = Batch::new(rules, lane, form);
-Losses::of(&Net::new(layout, &weights, form.kind).forward(&batch.input), &batch)
+                Losses::of(&Net::new(layout, &weights, form.kind).forward(&batch.input), &batch)
             });
             parts.collect::<Vec<_>>().into_iter().for_each(|losses| total += losses);
         }
         total
     }
 }
-

@@ -75,7 +75,10 @@ impl LineNet {
             Dense { weight, bias }
         };
         let layers: Vec<_> = layout.architecture.convolutions().collect();
-let block = |names: &[String]| Block { lines: names[..LINE_KINDS].iter().map(|name| dense(name)).collect(), mix: dense(&names[LINE_KINDS]) };
+        let block = |names: &[String]| Block {
+            lines: names[..LINE_KINDS].iter().map(|name| dense(name)).collect(),
+            mix: dense(&names[LINE_KINDS]),
+        };
         LineNet {
             stem: dense("stem"),
             blocks: layers[1..].chunks(LINE_KINDS + 1).map(block).collect(),
@@ -100,14 +103,24 @@ let block = |names: &[String]| Block { lines: names[..LINE_KINDS].iter().map(|na
             blocks.push(BlockTrace { input, sums, news, heard });
         }
         let in_focus = trunk.mv(&self.policy.weight.view([-1])) + &self.policy.bias;
-        let policy = in_focus.new_zeros(batch.shape, (trunk.kind(), trunk.device())).put(&batch.places, &in_focus, false);
+        let policy = in_focus.new_zeros(batch.shape, (trunk.kind(), trunk.device())).put(
+            &batch.places,
+            &in_focus,
+            false,
+        );
         let pooled = batch.boards.by_set.sums(&trunk);
         let hidden = self.hidden.of(&pooled).relu_();
         ([policy, self.out.of(&hidden)], Trace { blocks, trunk, pooled, hidden })
     }
 
     /// Adds each layer's gradient to the same layer of `gradients`.
-    pub fn backward(&self, batch: &SparseBatch, trace: Trace, [policy, value]: Outputs, gradients: &mut LineNet) {
+    pub fn backward(
+        &self,
+        batch: &SparseBatch,
+        trace: Trace,
+        [policy, value]: Outputs,
+        gradients: &mut LineNet,
+    ) {
         gradients.out.learn(&trace.hidden, &value);
         let hidden = through_relu(self.out.back(&value), &trace.hidden);
         gradients.hidden.learn(&trace.pooled, &hidden);
@@ -119,8 +132,8 @@ let block = |names: &[String]| Block { lines: names[..LINE_KINDS].iter().map(|na
         let blocks = self.blocks.iter().zip(&mut gradients.blocks).zip(trace.blocks);
         for ((block, gradient), trace) in blocks.rev() {
             gradient.mix.learn(&trace.heard, &slope);
-// Slopes take the place of values that are done with, while those are still in the cache.
-let heard = slope.mm_out(&trace.heard, &block.mix.weight.tr());
+            // Slopes take the place of values that are done with, while those are still in the cache.
+            let heard = slope.mm_out(&trace.heard, &block.mix.weight.tr());
             let news = through_relu(batch.hearers.by_set.sums(&heard), &trace.news);
             for (kind, rows) in batch.kinds() {
                 gradient.lines[kind].learn(&rows(&trace.sums), &rows(&news));

@@ -55,18 +55,19 @@ impl Losses {
         let entropy = |logits: &Tensor, target: &Tensor| {
             -(logits.log_softmax(1, Kind::Float) * target).sum(Kind::Float).double_value(&[])
         };
-    let (guessed, wanted, cells) =
-        (floats(&logits), floats(&batch.policy), logits.size()[1] as usize);
-    let agreeing = guessed.chunks(cells).zip(wanted.chunks(cells)).filter(|(guessed, wanted)| {
-        let top = guessed.iter().zip(*wanted).max_by(|a, b| a.0.total_cmp(b.0));
-        top.is_some_and(|(_, weight)| wanted.iter().all(|other| other <= weight))
-    });
-Losses {
-        samples: (wanted.len() / cells) as u64,
-        policy: entropy(&logits, &batch.policy),
-        value: entropy(wdl, &batch.wdl),
-        agreements: agreeing.count() as f64,
-    }
+        let (guessed, wanted, cells) =
+            (floats(&logits), floats(&batch.policy), logits.size()[1] as usize);
+        let agreeing =
+            guessed.chunks(cells).zip(wanted.chunks(cells)).filter(|(guessed, wanted)| {
+                let top = guessed.iter().zip(*wanted).max_by(|a, b| a.0.total_cmp(b.0));
+                top.is_some_and(|(_, weight)| wanted.iter().all(|other| other <= weight))
+            });
+        Losses {
+            samples: (wanted.len() / cells) as u64,
+            policy: entropy(&logits, &batch.policy),
+            value: entropy(wdl, &batch.wdl),
+            agreements: agreeing.count() as f64,
+        }
     }
 }
 

@@ -32,7 +32,6 @@ pub(crate) enum Net {
     Lines(LineNet),
 }
 
-
 impl Net {
     /// It computes in `kind`, but for a plain net's value head, which is f32.
     pub fn new(layout: &Layout, flat: &Tensor, kind: Kind) -> Net {
@@ -99,21 +98,29 @@ mod tests {
     #[test]
     fn the_gradient_of_either_net_is_autograds() {
         let games = [(Rules::CONNECT4, "44536671233"), (Rules::RENJU, "h8i9g7i7i8g8f6e5j9a1")];
-        for ((rules, moves), net) in games.into_iter().flat_map(|game| [(game, NetKind::Lines), (game, NetKind::Plain)]) {
+        for ((rules, moves), net) in
+            games.into_iter().flat_map(|game| [(game, NetKind::Lines), (game, NetKind::Plain)])
+        {
             let (end, mut pool) = (Position::from_notation(rules, moves).unwrap(), Pool::default());
             pool.add(&GameRecord::from_moves(&end, 0, Outcome::Draw, ""), 0.3);
             let picks: Vec<_> = (0..pool.len()).map(|at| (&pool, at, Symmetry::IDENTITY)).collect();
-            let batch = Batch::new(rules, &picks, Form { net, kind: Kind::Float, device: Device::CPU });
+            let batch =
+                Batch::new(rules, &picks, Form { net, kind: Kind::Float, device: Device::CPU });
             let mut architecture = Architecture::default();
             (architecture.kind, architecture.blocks) = (net, 2);
             let layout = Layout::new(architecture);
             let flat = layout.random(1) + layout.random(2).roll(999, 0) * 0.1;
 
-            let (_, ours) = gradient(&layout, &flat, Kind::Float, &batch.input, |outputs| loss::slopes(outputs, &batch, 2.0));
+            let (_, ours) = gradient(&layout, &flat, Kind::Float, &batch.input, |outputs| {
+                loss::slopes(outputs, &batch, 2.0)
+            });
             let flat = flat.set_requires_grad(true);
             let [logits, wdl] = Net::new(&layout, &flat, Kind::Float).forward(&batch.input);
-            let entropy = |logits: Tensor, target| -(logits.log_softmax(1, Kind::Float) * target).sum(Kind::Float);
-            let loss: Tensor = entropy(logits + &batch.mask, &batch.policy) + entropy(wdl, &batch.wdl) * 2.0;
+            let entropy = |logits: Tensor, target| {
+                -(logits.log_softmax(1, Kind::Float) * target).sum(Kind::Float)
+            };
+            let loss: Tensor =
+                entropy(logits + &batch.mask, &batch.policy) + entropy(wdl, &batch.wdl) * 2.0;
             let theirs = Tensor::run_backward(&[loss], &[flat], false, false).remove(0);
             assert!(theirs.abs().max().double_value(&[]) > 0.1);
             assert!(ours.allclose(&theirs, 1e-3, 1e-4, false), "{rules}, {net:?}");

@@ -40,7 +40,13 @@ impl State {
         rate_factor: f64,
     ) {
         self.steps += 1;
-        let factor = rate_factor * (self.steps as f64 / WARM_UP_STEPS).min(1.0);
+        let cooled = if settings.cooling_steps > 0 {
+            self.steps as f64 / settings.cooling_steps as f64
+        } else {
+            0.0
+        };
+        let factor =
+            rate_factor / (1.0 + cooled).sqrt() * (self.steps as f64 / WARM_UP_STEPS).min(1.0);
         let [hidden, outputs, biases] = layout.sections();
         let by_muon = if settings.optimizer == Optimizer::Muon { hidden } else { 0 };
         if by_muon > 0 {
@@ -48,11 +54,12 @@ impl State {
                 [&self.weights, &self.momentum, gradient].map(|flat| flat.narrow(0, 0, by_muon));
             let _ = momentum.lerp_(&gradient, 1.0 - MUON_MOMENTUM);
             let (ahead, stacks) = (gradient.lerp(&momentum, MUON_MOMENTUM), layout.stacks());
-let sizes: Vec<i64> = stacks.iter().map(|shape| shape.iter().product()).collect();
-let lanes = if ahead.device().is_cuda() { 1 } else { settings.threads as i64 };
-let stacks = ahead.split_with_sizes(&sizes, 0).into_iter().zip(stacks);
-let parts: Vec<_> = stacks.flat_map(|(flat, shape)| flat.view(shape).chunk(lanes, 0)).collect();
-let parts = parts.into_par_iter().map(|part| orthogonalise(&part).view([-1]));
+            let sizes: Vec<i64> = stacks.iter().map(|shape| shape.iter().product()).collect();
+            let lanes = if ahead.device().is_cuda() { 1 } else { settings.threads as i64 };
+            let stacks = ahead.split_with_sizes(&sizes, 0).into_iter().zip(stacks);
+            let parts: Vec<_> =
+                stacks.flat_map(|(flat, shape)| flat.view(shape).chunk(lanes, 0)).collect();
+            let parts = parts.into_par_iter().map(|part| orthogonalise(&part).view([-1]));
             let rate = factor * settings.muon_rate;
             weights *= 1.0 - rate * settings.weight_decay;
             weights -= Tensor::cat(&parts.collect::<Vec<_>>(), 0) * rate;
@@ -79,7 +86,7 @@ let parts = parts.into_par_iter().map(|part| orthogonalise(&part).view([-1]));
 /// coefficients of Jordan and others' Muon.
 fn orthogonalise(matrices: &Tensor) -> Tensor {
     use_one_thread();
-let norms = matrices.square().sum_dim_intlist(&[1, 2][..], true, Kind::Float).sqrt();
+    let norms = matrices.square().sum_dim_intlist(&[1, 2][..], true, Kind::Float).sqrt();
     let mut x = matrices / (norms + 1e-12);
     for _ in 0..5 {
         let gram = x.bmm(&x.transpose(1, 2));
@@ -99,7 +106,8 @@ mod tests {
     #[test]
     fn adamw_matches_libtorchs_own() {
         let layout = Layout::new(Architecture::default());
-        let settings = Settings { optimizer: Optimizer::AdamW, ..Settings::default() };
+        let settings =
+            Settings { optimizer: Optimizer::AdamW, cooling_steps: 10, ..Settings::default() };
         let decayed = layout.sections()[..2].iter().sum();
         let mut ours = State::new(layout.random(1));
         let store = nn::VarStore::new(tch::Device::Cpu);
@@ -114,7 +122,10 @@ mod tests {
         for step in 1..=30 {
             let gradient = layout.random(100 + step);
             ours.step(&gradient, &layout, &settings, 1.0);
-            optimizer.set_lr(settings.learning_rate * (step as f64 / WARM_UP_STEPS).min(1.0));
+            optimizer.set_lr(
+                settings.learning_rate / (1.0 + step as f64 / 10.0).sqrt()
+                    * (step as f64 / WARM_UP_STEPS).min(1.0),
+            );
             optimizer.backward_step(&(&theirs * gradient.narrow(0, 0, decayed)).sum(Kind::Float));
         }
         assert!((ours.weights.narrow(0, 0, decayed) - theirs).abs().max().double_value(&[]) < 1e-5);

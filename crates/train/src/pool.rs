@@ -10,15 +10,18 @@ struct Entry {
     ply: u16,
     policy_length: u16,
     value: f32,
-    draw: f32, is_settled: bool, }
+    draw: f32,
+    is_settled: bool,
+}
 
 pub(crate) struct Sample<'a> {
     pub moves: &'a [Cell],
     pub policy: &'a [(Cell, f32)],
     /// The chances of a win, a draw and a loss to learn.
     pub wdl: [f32; 3],
-/// Whether the search had proven the result.
-pub is_settled: bool, }
+    /// Whether the search had proven the result.
+    pub is_settled: bool,
+}
 
 /// Positions of one game, with their targets.
 #[derive(Default)]
@@ -52,7 +55,10 @@ impl Pool {
                     policy_start: self.policies.len() as u32,
                     ply: (record.start() + offset) as u16,
                     policy_length: search.policy.len() as u16,
-                    value, is_settled: search.value == Some(record.outcome.value_for(Player::at_ply(record.start() + offset))), draw: if record.outcome == Outcome::Draw { 1.0 - value.abs() } else { 0.0 },
+                    value,
+                    is_settled: search.value
+                        == Some(record.outcome.value_for(Player::at_ply(record.start() + offset))),
+                    draw: if record.outcome == Outcome::Draw { 1.0 - value.abs() } else { 0.0 },
                 });
                 self.policies.extend_from_slice(&search.policy);
             }
@@ -93,7 +99,9 @@ impl Pool {
         Sample {
             moves: &self.moves[game_start as usize..][..ply.into()],
             policy: &self.policies[policy_start as usize..][..policy_length.into()],
-            wdl: [(1.0 - draw + value) / 2.0, draw, (1.0 - draw - value) / 2.0], is_settled, }
+            wdl: [(1.0 - draw + value) / 2.0, draw, (1.0 - draw - value) / 2.0],
+            is_settled,
+        }
     }
 }
 
@@ -114,12 +122,13 @@ mod tests {
             (0..pool.len()).map(|i| (pool.sample(i).moves.len(), pool.sample(i).wdl)).collect();
         assert_eq!(
             targets,
-            [(6, [1.0, 0.0, 0.0]), (5, [0.125, 0.0, 0.875]), (4, [0.875, 0.0, 0.125])] );
+            [(6, [1.0, 0.0, 0.0]), (5, [0.125, 0.0, 0.875]), (4, [0.875, 0.0, 0.125])]
+        );
 
-// Only a search that saw the true result has settled its position.
-(record.searches[0].value, record.searches[2].value) = (Some(-1.0), Some(1.0));
-pool.clear();
-pool.add(&record, 0.25);
-assert_eq!([0, 1, 2].map(|index| pool.sample(index).is_settled), [true, false, false]);
+        // Only a search that saw the true result has settled its position.
+        (record.searches[0].value, record.searches[2].value) = (Some(-1.0), Some(1.0));
+        pool.clear();
+        pool.add(&record, 0.25);
+        assert_eq!([0, 1, 2].map(|index| pool.sample(index).is_settled), [true, false, false]);
     }
 }

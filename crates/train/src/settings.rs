@@ -32,13 +32,16 @@ pub struct Settings {
     pub weight_decay: f64,
     /// The share of the schedule after which the rates fall linearly.
     pub decay_from: f64,
+    /// The rates are also divided by the root of 1 + steps / this, so that long runs do not lose
+    /// units to large steps; 0 turns that off.
+    pub cooling_steps: u64,
     pub batch: usize,
     pub value_weight: f64,
     /// The share of the search's value in the value target, at each step back from the result.
     pub value_mix: f64,
     /// In a run, how often a position whose result the search had proven is drawn, against others.
-pub settled: f64,
-/// The model is an average of the weights over about this many steps; 1 turns that off.
+    pub settled: f64,
+    /// The model is an average of the weights over about this many steps; 1 turns that off.
     pub average_steps: u64,
     /// A batch is split this many ways, to run side by side. The result depends on this number
     /// and not on how many cores there are.
@@ -50,14 +53,16 @@ impl Default for Settings {
     fn default() -> Settings {
         Settings {
             optimizer: Optimizer::Muon,
-            learning_rate: 0.003,
-            muon_rate: 0.02,
+            learning_rate: 0.006,
+            muon_rate: 0.03,
             weight_decay: 0.05,
-            decay_from: 0.5,
+            decay_from: 0.3,
+            cooling_steps: 2000,
             batch: 256,
             value_weight: 1.5,
-            value_mix: 0.3,
-            settled: 1.0, average_steps: 30,
+            value_mix: 0.07,
+            settled: 0.25,
+            average_steps: 30,
             threads: 2,
             precision: Precision::Auto,
         }
@@ -77,7 +82,7 @@ impl Settings {
         within("value_weight", self.value_weight, 0.0..=100.0)?;
         within("value_mix", self.value_mix, 0.0..=1.0)?;
         within("settled", self.settled, 0.01..=1.0)?;
-within("average_steps", self.average_steps, 1..=1_000_000)?;
+        within("average_steps", self.average_steps, 1..=1_000_000)?;
         within("threads", self.threads, 1..=256)
     }
 

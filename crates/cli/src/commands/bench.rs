@@ -123,7 +123,9 @@ fn native_work<'a>(
 fn libtorch_work(
     model: &Model,
     rules: Rules,
-    games: &[GameRecord], positions: &[Position], each: Duration,
+    games: &[GameRecord],
+    positions: &[Position],
+    each: Duration,
 ) -> Result<Vec<(&'static str, String, Work<'static>)>> {
     use inarow_train::{Learner, Pool, bench};
 
@@ -155,7 +157,9 @@ fn libtorch_work(
 fn libtorch_work(
     _: &Model,
     _: Rules,
-    _: &[GameRecord], _: &[Position], _: Duration,
+    _: &[GameRecord],
+    _: &[Position],
+    _: Duration,
 ) -> Result<Vec<(&'static str, String, Work<'static>)>> {
     Ok(Vec::new())
 }
@@ -170,8 +174,8 @@ impl Arguments {
             Some(path) => read_model(path)?.0,
             None => {
                 let mut net = Architecture::default();
-(net.kind, net.blocks, net.channels) = (NetKind::Plain, 4, 32);
-Model::from_fn(rules, net, random).map_err(Error::failed)?
+                (net.kind, net.blocks, net.channels) = (NetKind::Plain, 4, 32);
+                Model::from_fn(rules, net, random).map_err(Error::failed)?
             }
         };
         model.check_plays(rules).map_err(Error::failed).map(|()| model)

@@ -48,10 +48,7 @@ fn info(model: &Model, hash: &str, format: Format) -> Result<()> {
     }
     let mut table = Table::new(["game".to_owned(), model.rules().to_string()]);
     let planes = if net.threat_planes { "with" } else { "without" };
-    table.push([
-        "net".to_owned(),
-        format!("{net}, {planes} threat planes"),
-    ]);
+    table.push(["net".to_owned(), format!("{net}, {planes} threat planes")]);
     table.push(["parameters".to_owned(), grouped(net.parameter_count() as u64)]);
     table.push(["hash".to_owned(), hash.to_owned()]);
     model

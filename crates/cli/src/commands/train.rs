@@ -27,10 +27,10 @@ pub struct Arguments {
     epochs: Option<String>,
 
     /// The kind of net: lines or plain [default: lines]
-#[arg(long, value_name = "NAME")]
-kind: Option<String>,
+    #[arg(long, value_name = "NAME")]
+    kind: Option<String>,
 
-/// Residual blocks [default: 4]
+    /// Residual blocks [default: 4]
     #[arg(long, value_name = "N")]
     blocks: Option<String>,
 
@@ -42,7 +42,7 @@ kind: Option<String>,
     #[arg(long, value_name = "NAME")]
     optimizer: Option<String>,
 
-    /// AdamW's rate; Muon's is train.muon_rate [default: 0.003]
+    /// AdamW's rate; Muon's is train.muon_rate [default: 0.006]
     #[arg(long, value_name = "RATE")]
     learning_rate: Option<String>,
 
@@ -94,7 +94,8 @@ impl Arguments {
         self.config.as_ref().map_or(Ok(()), |path| layers.add_file(path))?;
         let flags = [
             ("epochs", &self.epochs),
-            ("net.kind", &self.kind), ("net.blocks", &self.blocks),
+            ("net.kind", &self.kind),
+            ("net.blocks", &self.blocks),
             ("net.channels", &self.channels),
             ("train.optimizer", &self.optimizer),
             ("train.learning_rate", &self.learning_rate),

@@ -75,11 +75,13 @@ pub(crate) struct Search {
     pub noise: f64,
     pub considered: usize,
     pub value_scale: f64,
-pub softness: f64,
-pub exploration: f64,
+    pub softness: f64,
+    pub exploration: f64,
     pub tactics: bool,
     pub fours: u64,
-    pub graph: bool, pub optimism: f64, pub reuse: bool,
+    pub graph: bool,
+    pub optimism: f64,
+    pub reuse: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -152,23 +154,25 @@ impl Default for SelfPlay {
 impl Default for Search {
     fn default() -> Search {
         Search {
-            sims: 64,
+            sims: 16,
             search: "gumbel".to_owned(),
             noise: 1.0,
-            considered: 16,
-            value_scale: 0.5,
-softness: 1.0,
-exploration: 1.5,
+            considered: 6,
+            value_scale: 1.5,
+            softness: 1.2,
+            exploration: 1.5,
             tactics: true,
             fours: 50,
-            graph: true, optimism: 0.0, reuse: true,
+            graph: true,
+            optimism: 8.0,
+            reuse: true,
         }
     }
 }
 
 impl Default for Replay {
     fn default() -> Replay {
-        Replay { uses: 3.0, generations: 2, share: 0.25, most_positions: 2_000_000 }
+        Replay { uses: 1.5, generations: 2, share: 0.25, most_positions: 2_000_000 }
     }
 }
 
@@ -204,10 +208,10 @@ impl Search {
         within("noise", self.noise, 0.0..=1.0)?;
         within("considered", self.considered, 2..=1000)?;
         within("value_scale", self.value_scale, 0.0..=100.0)?;
-within("softness", self.softness, 0.1..=10.0)?;
-within("exploration", self.exploration, 0.0..=100.0)?;
+        within("softness", self.softness, 0.1..=10.0)?;
+        within("exploration", self.exploration, 0.0..=100.0)?;
         within("optimism", self.optimism, 0.0..=1000.0)?;
-within("fours", self.fours, 0..=1_000_000)
+        within("fours", self.fours, 0..=1_000_000)
     }
 }
 

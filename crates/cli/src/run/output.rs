@@ -130,9 +130,7 @@ impl Run {
         let judgements: Vec<_> = judgements.collect::<Result<_>>()?;
         let state = if self.is_finished() { "Finished after" } else { "Not finished; this is" };
         let net = self.config.net;
-        let status = format!(
-            "{state} generation {latest}. A net of {net}, taught by self-play."
-        );
+        let status = format!("{state} generation {latest}. A net of {net}, taught by self-play.");
         let (rungs, rating_sims) = (&self.ladder.rung_names(), self.config.rating.sims);
         Ok(RunReport {
             rules,

@@ -56,7 +56,7 @@ fn points_of<'a>(plan: &Plan, trial: &'a Trial) -> Result<Vec<Point<'a>>> {
             .or(rows.first())
             .ok_or_else(|| Error::in_file(&folder, "has no checkpoint"))?;
         let model = inarow::run::checkpoint_path(&folder, costs[0].unwrap_or(0.0) as u64);
-let checkpoint = model.file_stem().unwrap_or_default().display();
+        let checkpoint = model.file_stem().unwrap_or_default().display();
         let text = format!("net:sims={},cache=0", config.rating.sims);
         let engine = inarow::registry().prepare_with(
             &text,

@@ -97,7 +97,8 @@ impl<K: Kernel, const AT_ONCE: usize> Pass<K, AT_ONCE> {
                 cell[groups..].fill(ZEROS);
             }
             let mut rows = bytes.chunks_exact(groups).zip(scales.iter());
-            for (kind, weights) in block[..LINE_KINDS].iter().enumerate() { for (line, (row, &scale)) in sparse.lines[hearers(kind)].iter().zip(&mut rows) {
+            for (kind, weights) in block[..LINE_KINDS].iter().enumerate() {
+                for (line, (row, &scale)) in sparse.lines[hearers(kind)].iter().zip(&mut rows) {
                     self.scatter(weights, row, scale, line, cells);
                 }
             }
@@ -133,7 +134,14 @@ impl<K: Kernel, const AT_ONCE: usize> Pass<K, AT_ONCE> {
 
     /// Adds a line's output to what each of `hearers` has heard.
     #[inline(always)]
-    fn scatter(self, weights: &Convolution, row: &[Bytes], scale: f32, hearers: &[u16], cells: &mut [Aligned<Floats>]) {
+    fn scatter(
+        self,
+        weights: &Convolution,
+        row: &[Bytes],
+        scale: f32,
+        hearers: &[u16],
+        cells: &mut [Aligned<Floats>],
+    ) {
         let kernel = self.kernel;
         for first in (0..self.groups / AT_ONCE).map(|part| part * AT_ONCE) {
             let mut news = self.product(weights, row, scale, first);
@@ -152,12 +160,20 @@ impl<K: Kernel, const AT_ONCE: usize> Pass<K, AT_ONCE> {
 
     /// A 1x1 convolution and ReLU; if it `ADDS`, on top of what `output` holds.
     #[inline(always)]
-    fn layer<const ADDS: bool>(self, weights: &Convolution, row: &[Bytes], scale: f32, output: &mut [Aligned<Floats>]) {
+    fn layer<const ADDS: bool>(
+        self,
+        weights: &Convolution,
+        row: &[Bytes],
+        scale: f32,
+        output: &mut [Aligned<Floats>],
+    ) {
         let kernel = self.kernel;
         for first in (0..self.groups / AT_ONCE).map(|part| part * AT_ONCE) {
-            let (values, output) = (self.product(weights, row, scale, first), &mut output[first..][..AT_ONCE]);
+            let (values, output) =
+                (self.product(weights, row, scale, first), &mut output[first..][..AT_ONCE]);
             for g in 0..AT_ONCE {
-                let value = if ADDS { kernel.add(values[g], kernel.load(&output[g].0)) } else { values[g] };
+                let value =
+                    if ADDS { kernel.add(values[g], kernel.load(&output[g].0)) } else { values[g] };
                 output[g].0 = kernel.store(kernel.max(value, kernel.splat(0.0)));
             }
         }
@@ -165,7 +181,13 @@ impl<K: Kernel, const AT_ONCE: usize> Pass<K, AT_ONCE> {
 
     /// Weights times `row`, plus the bias, for the groups from `first`.
     #[inline(always)]
-    fn product(self, weights: &Convolution, row: &[Bytes], scale: f32, first: usize) -> [K::Floats; AT_ONCE] {
+    fn product(
+        self,
+        weights: &Convolution,
+        row: &[Bytes],
+        scale: f32,
+        first: usize,
+    ) -> [K::Floats; AT_ONCE] {
         let kernel = self.kernel;
         let mut sums = [kernel.zero(); AT_ONCE];
         for (inputs, chains) in row.iter().zip(weights.chains.chunks_exact(self.groups)) {
@@ -173,11 +195,13 @@ impl<K: Kernel, const AT_ONCE: usize> Pass<K, AT_ONCE> {
                 sums[g] = kernel.dot(sums[g], [(inputs, &chains[first + g])]);
             }
         }
-        let (scales, biases) = (&weights.scale[first..][..AT_ONCE], &weights.bias[first..][..AT_ONCE]);
+        let (scales, biases) =
+            (&weights.scale[first..][..AT_ONCE], &weights.bias[first..][..AT_ONCE]);
         let mut values = [kernel.splat(scale); AT_ONCE];
         for g in 0..AT_ONCE {
             let scale = kernel.mul(values[g], kernel.load(&scales[g]));
-            values[g] = kernel.add(kernel.mul(kernel.to_floats(sums[g]), scale), kernel.load(&biases[g]));
+            values[g] =
+                kernel.add(kernel.mul(kernel.to_floats(sums[g]), scale), kernel.load(&biases[g]));
         }
         values
     }

@@ -49,10 +49,10 @@ impl Int8Net {
 
     pub fn with_path(model: &Model, path: CpuPath) -> Int8Net {
         let buffers = match model.architecture().kind {
- NetKind::Plain => Buffers::Plain(Box::default()),
- NetKind::Lines => Buffers::Lines(Box::default()),
-};
-Int8Net { weights: Arc::new(pack::Packed::new(model)), buffers, path }
+            NetKind::Plain => Buffers::Plain(Box::default()),
+            NetKind::Lines => Buffers::Lines(Box::default()),
+        };
+        Int8Net { weights: Arc::new(pack::Packed::new(model)), buffers, path }
     }
 }
 

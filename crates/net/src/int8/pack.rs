@@ -41,7 +41,8 @@ fn grouped(values: &[f32]) -> Vec<Floats> {
 /// would otherwise add up at every cell, and shift the pooled value.
 fn round_together(exact: &[f32]) -> impl Iterator<Item = i8> + use<> {
     let mut rounded: Vec<_> = exact.iter().map(|weight| weight.round()).collect();
-    let excess = rounded.iter().zip(exact).map(|(rounded, exact)| rounded - exact).sum::<f32>().round();
+    let excess =
+        rounded.iter().zip(exact).map(|(rounded, exact)| rounded - exact).sum::<f32>().round();
     let mut order: Vec<_> = (0..exact.len()).collect();
     let overshoot = |at: usize| (rounded[at] - exact[at]) * excess.signum();
     order.sort_by(|&a, &b| overshoot(b).total_cmp(&overshoot(a)));
@@ -51,8 +52,8 @@ fn round_together(exact: &[f32]) -> impl Iterator<Item = i8> + use<> {
 
 /// The finest step at which one output's weights, by input and tap, fit their bytes and their chains.
 fn step_for(filter: &[f32], side: usize) -> f32 {
-// Rounding may add one to each weight.
-let (taps, limit) = (side * side, (HALF_ROW_LIMIT - side * GROUP / 2) as f32);
+    // Rounding may add one to each weight.
+    let (taps, limit) = (side * side, (HALF_ROW_LIMIT - side * GROUP / 2) as f32);
     let mut step = filter.iter().fold(1e-20f32, |top, weight| top.max(weight.abs())) / 127.0;
     for group in filter.chunks(GROUP * taps) {
         let mut sums = vec![[[0.0f32; 2]; 2]; side];
@@ -65,7 +66,8 @@ let (taps, limit) = (side * side, (HALF_ROW_LIMIT - side * GROUP / 2) as f32);
 }
 
 impl Convolution {
-    fn new((weight, bias): (&[f32], &[f32]), side: usize) -> Convolution { let taps = side * side;
+    fn new((weight, bias): (&[f32], &[f32]), side: usize) -> Convolution {
+        let taps = side * side;
         let (inputs, groups) = (weight.len() / bias.len() / taps, bias.len() / GROUP);
         let input_groups = inputs / GROUP;
         let mut chains = vec![[Aligned([0; 4 * GROUP]); 4]; input_groups * taps * groups];
@@ -77,7 +79,7 @@ impl Convolution {
             for (at, weight) in scaled.chunks(together).flat_map(round_together).enumerate() {
                 let (input, tap) = (at / taps, at % taps);
                 let row = (input / GROUP * side + tap / side) * groups + output / GROUP;
-let chain = &mut chains[row * side + tap % side];
+                let chain = &mut chains[row * side + tap % side];
                 chain[input % GROUP / 4].0[output % GROUP * 4 + input % 4] = weight;
             }
             scales.push(scale);
@@ -85,11 +87,11 @@ let chain = &mut chains[row * side + tap % side];
         Convolution { input_groups, chains, scale: grouped(&scales), bias: grouped(bias) }
     }
 
-/// For a 3x3 convolution. `row` counts input groups and their kernel rows.
-#[inline(always)]
-pub fn kernel_row(&self, row: usize, group: usize) -> &[Chain; 3] {
-&self.chains.as_chunks().0[row * self.bias.len() + group]
-}
+    /// For a 3x3 convolution. `row` counts input groups and their kernel rows.
+    #[inline(always)]
+    pub fn kernel_row(&self, row: usize, group: usize) -> &[Chain; 3] {
+        &self.chains.as_chunks().0[row * self.bias.len() + group]
+    }
 }
 
 impl Packed {
@@ -99,7 +101,7 @@ impl Packed {
         let (hidden, hidden_bias) = model.layer("value.hidden");
         let (out, out_bias) = model.layer("value.out");
         let inputs = hidden.len() / hidden_bias.len();
-let side = if net.kind == NetKind::Plain { 3 } else { 1 };
+        let side = if net.kind == NetKind::Plain { 3 } else { 1 };
         let by_input = hidden.chunks(GROUP * inputs).flat_map(|rows| {
             (0..inputs).map(move |input| std::array::from_fn(|lane| rows[lane * inputs + input]))
         });

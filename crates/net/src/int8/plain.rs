@@ -28,7 +28,8 @@ impl Buffers {
             *self = Buffers {
                 width,
                 height,
-                planes: vec![[0; planes::COUNT]; width * height], bordered: vec![[0; GROUP]; groups.max(PLANE_GROUPS) * (width + 2) * (height + 2)],
+                planes: vec![[0; planes::COUNT]; width * height],
+                bordered: vec![[0; GROUP]; groups.max(PLANE_GROUPS) * (width + 2) * (height + 2)],
                 trunk: floats.clone(),
                 inner: floats,
                 pooled: vec![[0.0; GROUP]; 2 * groups],
@@ -37,18 +38,25 @@ impl Buffers {
         planes::encode(position, &mut self.planes);
         for (y, row) in self.planes.chunks(width).enumerate() {
             for group in 0..PLANE_GROUPS {
- let targets = &mut self.bordered[(group * (height + 2) + y + 1) * (width + 2) + 1..];
- for (target, cell) in targets.iter_mut().zip(row) { *target = cell.as_chunks().0[group]; }
-}
+                let targets =
+                    &mut self.bordered[(group * (height + 2) + y + 1) * (width + 2) + 1..];
+                for (target, cell) in targets.iter_mut().zip(row) {
+                    *target = cell.as_chunks().0[group];
+                }
+            }
         }
     }
 }
 
-
-
 /// Returns the win, draw and loss logits.
 #[inline(always)]
-pub(super) fn forward<K: Kernel>(kernel: K, net: &Packed, buffers: &mut Buffers, moves: &[Cell], logits: &mut [f32]) -> [f32; 3] {
+pub(super) fn forward<K: Kernel>(
+    kernel: K,
+    net: &Packed,
+    buffers: &mut Buffers,
+    moves: &[Cell],
+    logits: &mut [f32],
+) -> [f32; 3] {
     let Buffers { width, height, bordered, trunk, inner, pooled, .. } = buffers;
     let (width, height) = (*width, *height);
     let mut input_scale = 1.0;
@@ -65,7 +73,7 @@ pub(super) fn forward<K: Kernel>(kernel: K, net: &Packed, buffers: &mut Buffers,
     }
     let cells = width * height;
     for (logit, cell) in logits.iter_mut().zip(moves) {
-*logit = heads::policy(kernel, net, trunk[cell.index()..].iter().step_by(cells));
+        *logit = heads::policy(kernel, net, trunk[cell.index()..].iter().step_by(cells));
     }
     pool(kernel, net.groups, trunk, pooled);
     heads::value(kernel, net, pooled)
@@ -138,13 +146,18 @@ impl<K: Kernel> Layer<'_, K> {
                 // Kernel rows that would read only the border add nothing.
                 for dy in usize::from(y == 0)..3 - usize::from(y + 1 == height) {
                     let start = (input * (height + 2) + y + dy) * (width + 2) + x;
-let inputs = &self.bordered[start..start + CELLS + 2];
-for g in 0..GROUPS {
-let [left, middle, right] = weights.kernel_row(input * 3 + dy, group + g);
-for cell in 0..CELLS {
-let terms = [(&inputs[cell], left), (&inputs[cell + 1], middle), (&inputs[cell + 2], right)];
-sums[g][cell] = kernel.dot(sums[g][cell], terms);
-}}
+                    let inputs = &self.bordered[start..start + CELLS + 2];
+                    for g in 0..GROUPS {
+                        let [left, middle, right] = weights.kernel_row(input * 3 + dy, group + g);
+                        for cell in 0..CELLS {
+                            let terms = [
+                                (&inputs[cell], left),
+                                (&inputs[cell + 1], middle),
+                                (&inputs[cell + 2], right),
+                            ];
+                            sums[g][cell] = kernel.dot(sums[g][cell], terms);
+                        }
+                    }
                 }
             }
             for (g, sums) in sums.into_iter().enumerate() {

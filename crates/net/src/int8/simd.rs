@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use super::pack::Chain;
-use super::{Job, forward, Bytes, Floats, GROUP};
+use super::{Bytes, Floats, GROUP, Job, forward};
 
 /// Sixteen lanes. A value of an implementing type is proof that the CPU has its instructions.
 pub(super) trait Kernel: Copy {
@@ -17,7 +17,7 @@ pub(super) trait Kernel: Copy {
 
     fn zero(self) -> Self::Sums;
     /// Adds to each lane the dot products of inputs, each below 128, with its weights. The terms are
-/// one kernel row.
+    /// one kernel row.
     fn dot<const N: usize>(self, sums: Self::Sums, terms: [(&Bytes, &Chain); N]) -> Self::Sums;
     fn to_floats(self, sums: Self::Sums) -> Self::Floats;
     fn splat(self, value: f32) -> Self::Floats;
@@ -28,8 +28,8 @@ pub(super) trait Kernel: Copy {
     /// `a` where it is greater, else `b`.
     fn max(self, a: Self::Floats, b: Self::Floats) -> Self::Floats;
     /// The largest lane; none is negative.
-fn largest(self, lanes: Self::Floats) -> f32;
-/// Rounds lanes from 0 to 127 to the nearest integer, ties to even.
+    fn largest(self, lanes: Self::Floats) -> f32;
+    /// Rounds lanes from 0 to 127 to the nearest integer, ties to even.
     fn round(self, lanes: Self::Floats) -> Bytes;
 }
 
@@ -118,11 +118,15 @@ impl Kernel for Portable {
 
     #[inline(always)]
     fn dot<const N: usize>(self, sums: Self::Sums, terms: [(&Bytes, &Chain); N]) -> Self::Sums {
-        let steps = terms.into_iter().flat_map(|(inputs, weights)| inputs.as_chunks::<4>().0.iter().zip(weights));
-steps.fold(sums, |sums, (four, quad)| {
-let product = |at: usize| i32::from(four[at % 4]) * i32::from(quad.0[at]);
-std::array::from_fn(|lane| sums[lane] + (4 * lane..4 * lane + 4).map(product).sum::<i32>())
-})
+        let steps = terms
+            .into_iter()
+            .flat_map(|(inputs, weights)| inputs.as_chunks::<4>().0.iter().zip(weights));
+        steps.fold(sums, |sums, (four, quad)| {
+            let product = |at: usize| i32::from(four[at % 4]) * i32::from(quad.0[at]);
+            std::array::from_fn(|lane| {
+                sums[lane] + (4 * lane..4 * lane + 4).map(product).sum::<i32>()
+            })
+        })
     }
 
     #[inline(always)]
@@ -161,10 +165,12 @@ std::array::from_fn(|lane| sums[lane] + (4 * lane..4 * lane + 4).map(product).su
     }
 
     #[inline(always)]
-fn largest(self, lanes: Floats) -> f32 { lanes.into_iter().fold(0.0, f32::max) }
+    fn largest(self, lanes: Floats) -> f32 {
+        lanes.into_iter().fold(0.0, f32::max)
+    }
 
-#[inline(always)]
-fn round(self, lanes: Floats) -> Bytes {
+    #[inline(always)]
+    fn round(self, lanes: Floats) -> Bytes {
         // Adding 2^23 leaves the rounded integer in the lowest bits.
         lanes.map(|lane| (lane + 8_388_608.0).to_bits() as u8)
     }

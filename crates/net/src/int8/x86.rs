@@ -7,7 +7,7 @@ use std::mem::transmute;
 
 use super::pack::{Chain, Quad};
 use super::simd::Kernel;
-use super::{Job, forward, Bytes, Floats};
+use super::{Bytes, Floats, Job, forward};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Avx512(());
@@ -45,9 +45,13 @@ impl Kernel for Avx512 {
         // SAFETY: `self` proves the instructions; the casts are between plain numbers of one size.
         unsafe {
             let mut sums = sums;
-for (inputs, weights) in terms { for (&four, &quad) in inputs.as_chunks().0.iter().zip(weights) {
- let four = _mm512_set1_epi32(i32::from_le_bytes(four));
- sums = _mm512_dpbusd_epi32(sums, four, transmute::<Quad, __m512i>(quad)); } } sums
+            for (inputs, weights) in terms {
+                for (&four, &quad) in inputs.as_chunks().0.iter().zip(weights) {
+                    let four = _mm512_set1_epi32(i32::from_le_bytes(four));
+                    sums = _mm512_dpbusd_epi32(sums, four, transmute::<Quad, __m512i>(quad));
+                }
+            }
+            sums
         }
     }
 
@@ -94,13 +98,13 @@ for (inputs, weights) in terms { for (&four, &quad) in inputs.as_chunks().0.iter
     }
 
     #[inline(always)]
-fn largest(self, lanes: __m512) -> f32 {
- // SAFETY: `self` proves the instructions.
- unsafe { _mm512_reduce_max_ps(lanes) }
-}
+    fn largest(self, lanes: __m512) -> f32 {
+        // SAFETY: `self` proves the instructions.
+        unsafe { _mm512_reduce_max_ps(lanes) }
+    }
 
-#[inline(always)]
-fn round(self, lanes: __m512) -> Bytes {
+    #[inline(always)]
+    fn round(self, lanes: __m512) -> Bytes {
         // SAFETY: `self` proves the instructions; the casts are between plain numbers of one size.
         unsafe { transmute::<__m128i, Bytes>(_mm512_cvtepi32_epi8(_mm512_cvtps_epi32(lanes))) }
     }
@@ -128,7 +132,8 @@ impl Kernel for Avx2 {
     type Sums = [__m256i; 2];
     type Floats = [__m256; 2];
     // A kernel row's 16-bit sums take the registers, so weights come straight from memory.
-const WIDEST_TILE: usize = 1; const PAIRS_GROUPS: bool = true;
+    const WIDEST_TILE: usize = 1;
+    const PAIRS_GROUPS: bool = true;
 
     #[inline(always)]
     fn zero(self) -> Self::Sums {
@@ -140,17 +145,23 @@ const WIDEST_TILE: usize = 1; const PAIRS_GROUPS: bool = true;
     fn dot<const N: usize>(self, sums: Self::Sums, terms: [(&Bytes, &Chain); N]) -> Self::Sums {
         // SAFETY: `self` proves the instructions; the casts are between plain numbers of one size.
         unsafe {
-// The weights are scaled so that these 16-bit sums cannot overflow.
-let mut short = [_mm256_setzero_si256(); 2];
-for (inputs, weights) in terms { for (&four, &quad) in inputs.as_chunks().0.iter().zip(weights) {
- let four = _mm256_set1_epi32(i32::from_le_bytes(four));
- let [low, high] = transmute::<Quad, [__m256i; 2]>(quad);
- short[0] = _mm256_add_epi16(short[0], _mm256_maddubs_epi16(four, low));
- short[1] = _mm256_add_epi16(short[1], _mm256_maddubs_epi16(four, high)); } }
-let ones = _mm256_set1_epi16(1);
-[_mm256_add_epi32(sums[0], _mm256_madd_epi16(short[0], ones)), _mm256_add_epi32(sums[1], _mm256_madd_epi16(short[1], ones))]
-}
-}
+            // The weights are scaled so that these 16-bit sums cannot overflow.
+            let mut short = [_mm256_setzero_si256(); 2];
+            for (inputs, weights) in terms {
+                for (&four, &quad) in inputs.as_chunks().0.iter().zip(weights) {
+                    let four = _mm256_set1_epi32(i32::from_le_bytes(four));
+                    let [low, high] = transmute::<Quad, [__m256i; 2]>(quad);
+                    short[0] = _mm256_add_epi16(short[0], _mm256_maddubs_epi16(four, low));
+                    short[1] = _mm256_add_epi16(short[1], _mm256_maddubs_epi16(four, high));
+                }
+            }
+            let ones = _mm256_set1_epi16(1);
+            [
+                _mm256_add_epi32(sums[0], _mm256_madd_epi16(short[0], ones)),
+                _mm256_add_epi32(sums[1], _mm256_madd_epi16(short[1], ones)),
+            ]
+        }
+    }
 
     #[inline(always)]
     fn to_floats(self, sums: Self::Sums) -> Self::Floats {
@@ -195,18 +206,18 @@ let ones = _mm256_set1_epi16(1);
     }
 
     #[inline(always)]
-fn largest(self, lanes: Self::Floats) -> f32 {
- // SAFETY: `self` proves the instructions.
- unsafe {
-  let eight = _mm256_max_ps(lanes[0], lanes[1]);
-  let four = _mm_max_ps(_mm256_castps256_ps128(eight), _mm256_extractf128_ps::<1>(eight));
-  let two = _mm_max_ps(four, _mm_movehl_ps(four, four));
-  _mm_cvtss_f32(_mm_max_ss(two, _mm_movehdup_ps(two)))
- }
-}
+    fn largest(self, lanes: Self::Floats) -> f32 {
+        // SAFETY: `self` proves the instructions.
+        unsafe {
+            let eight = _mm256_max_ps(lanes[0], lanes[1]);
+            let four = _mm_max_ps(_mm256_castps256_ps128(eight), _mm256_extractf128_ps::<1>(eight));
+            let two = _mm_max_ps(four, _mm_movehl_ps(four, four));
+            _mm_cvtss_f32(_mm_max_ss(two, _mm_movehdup_ps(two)))
+        }
+    }
 
-#[inline(always)]
-fn round(self, lanes: Self::Floats) -> Bytes {
+    #[inline(always)]
+    fn round(self, lanes: Self::Floats) -> Bytes {
         // SAFETY: `self` proves the instructions; the casts are between plain numbers of one size.
         unsafe {
             let words =

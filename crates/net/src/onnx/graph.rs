@@ -2,7 +2,6 @@
 
 use prost::Message;
 
-
 const FLOAT: i32 = 1;
 const ATTRIBUTE_INT: i32 = 2;
 const ATTRIBUTE_INTS: i32 = 7;
@@ -152,8 +151,6 @@ impl Graph {
         self.add(op, &[input, &format!("{name}.weight"), &format!("{name}.bias")], attributes)
     }
 
-    
-
     pub fn relu(&mut self, input: String) -> String {
         self.add("Relu", &[&input], &[])
     }
@@ -164,28 +161,38 @@ impl Graph {
         self.output.push(value_info(name, dimensions));
     }
 
-pub fn with_input(name: &str, dimensions: &[&str]) -> Graph {
-Graph { name: "inarow".to_owned(), input: vec![value_info(name, dimensions)], ..Graph::default() }
-}
+    pub fn with_input(name: &str, dimensions: &[&str]) -> Graph {
+        Graph {
+            name: "inarow".to_owned(),
+            input: vec![value_info(name, dimensions)],
+            ..Graph::default()
+        }
+    }
 
-pub fn tensor(&mut self, name: &str, shape: &[usize], values: &[f32]) {
-self.initializer.push(Tensor {
-dims: shape.iter().map(|&size| size as i64).collect(),
-data_type: FLOAT,
-raw_data: values.iter().flat_map(|value| value.to_le_bytes()).collect(),
-name: name.to_owned(),
-});
-}
+    pub fn tensor(&mut self, name: &str, shape: &[usize], values: &[f32]) {
+        self.initializer.push(Tensor {
+            dims: shape.iter().map(|&size| size as i64).collect(),
+            data_type: FLOAT,
+            raw_data: values.iter().flat_map(|value| value.to_le_bytes()).collect(),
+            name: name.to_owned(),
+        });
+    }
 
-/// Adds a tensor, and returns its name.
-pub fn constant(&mut self, shape: &[usize], values: &[f32]) -> String {
-let name = format!("constant_{}", self.initializer.len());
-self.tensor(&name, shape, values);
-name
-}
+    /// Adds a tensor, and returns its name.
+    pub fn constant(&mut self, shape: &[usize], values: &[f32]) -> String {
+        let name = format!("constant_{}", self.initializer.len());
+        self.tensor(&name, shape, values);
+        name
+    }
 
-pub fn into_file(self, description: String) -> Vec<u8> {
-let file = ModelProto { ir_version: 7, producer_name: "inarow".to_owned(), doc_string: description, graph: self, opset_import: Opset { version: 13 } };
-file.encode_to_vec()
-}
+    pub fn into_file(self, description: String) -> Vec<u8> {
+        let file = ModelProto {
+            ir_version: 7,
+            producer_name: "inarow".to_owned(),
+            doc_string: description,
+            graph: self,
+            opset_import: Opset { version: 13 },
+        };
+        file.encode_to_vec()
+    }
 }

@@ -8,87 +8,107 @@ use crate::sparse::{BOARD, LOWER, UPPER, window_kind};
 use crate::{Architecture, planes};
 
 /// A window's own stones, opposing stones and cells on the board, as the digits of one number.
-const DIGITS: [(usize, f32); 3] = [(planes::OWN_STONES, 1.0), (planes::OTHER_STONES, 32.0), (0, 1024.0)];
+const DIGITS: [(usize, f32); 3] =
+    [(planes::OWN_STONES, 1.0), (planes::OTHER_STONES, 32.0), (0, 1024.0)];
 
 /// The windows of one direction.
 struct Windows {
-/// A kernel for each channel.
-kernel: String,
-/// For each kind, 1 at its windows.
-masks: Vec<(usize, String)>,
+    /// A kernel for each channel.
+    kernel: String,
+    /// For each kind, 1 at its windows.
+    masks: Vec<(usize, String)>,
 }
 
 fn windows(graph: &mut Graph, channels: usize, k: usize, (dx, dy): (i32, i32)) -> Windows {
-let mut line = vec![0.0; k * k];
-for i in 0..k {
-let y = if dy < 0 { k - 1 - i } else { i * dy as usize };
-line[y * k + i * dx as usize] = 1.0;
-}
-let mut reader = vec![vec![0.0; k * k]; planes::COUNT];
-for (plane, digit) in DIGITS { reader[plane] = line.iter().map(|tap| tap * digit).collect(); }
-let reader = graph.constant(&[1, planes::COUNT, k, k], &reader.concat());
-let code = graph.add("Conv", &["planes", &reader], &[("pads", &[k as i64 - 1; 4])]);
-let contents = (0..k).map(|own| (own, 0)).chain((1..k).map(|other| (0, other)));
-let masks = contents.filter_map(|(own, other)| {
-let kind = window_kind(k, own, other)?;
-let wanted = [own, other, k].iter().zip(DIGITS).map(|(&count, digit)| count as f32 * digit.1).sum();
-let wanted = graph.constant(&[], &[wanted]);
-let is_kind = graph.add("Equal", &[&code, &wanted], &[]);
-Some((kind, graph.add("Cast", &[&is_kind], &[("to", &[1])])))
-});
-Windows { masks: masks.collect(), kernel: graph.constant(&[channels, 1, k, k], &line.repeat(channels)) }
+    let mut line = vec![0.0; k * k];
+    for i in 0..k {
+        let y = if dy < 0 { k - 1 - i } else { i * dy as usize };
+        line[y * k + i * dx as usize] = 1.0;
+    }
+    let mut reader = vec![vec![0.0; k * k]; planes::COUNT];
+    for (plane, digit) in DIGITS {
+        reader[plane] = line.iter().map(|tap| tap * digit).collect();
+    }
+    let reader = graph.constant(&[1, planes::COUNT, k, k], &reader.concat());
+    let code = graph.add("Conv", &["planes", &reader], &[("pads", &[k as i64 - 1; 4])]);
+    let contents = (0..k).map(|own| (own, 0)).chain((1..k).map(|other| (0, other)));
+    let masks = contents.filter_map(|(own, other)| {
+        let kind = window_kind(k, own, other)?;
+        let wanted =
+            [own, other, k].iter().zip(DIGITS).map(|(&count, digit)| count as f32 * digit.1).sum();
+        let wanted = graph.constant(&[], &[wanted]);
+        let is_kind = graph.add("Equal", &[&code, &wanted], &[]);
+        Some((kind, graph.add("Cast", &[&is_kind], &[("to", &[1])])))
+    });
+    Windows {
+        masks: masks.collect(),
+        kernel: graph.constant(&[channels, 1, k, k], &line.repeat(channels)),
+    }
 }
 
 fn masked(graph: &mut Graph, input: String, mask: &str) -> String {
-let positive = graph.relu(input);
-graph.add("Mul", &[&positive, mask], &[])
+    let positive = graph.relu(input);
+    graph.add("Mul", &[&positive, mask], &[])
 }
 
 /// The residual stream is never negative, so its L1 norm is its sum.
 fn board_sum(graph: &mut Graph, trunk: &str) -> String {
-graph.add("ReduceL1", &[trunk], &[("axes", &[2, 3])])
+    graph.add("ReduceL1", &[trunk], &[("axes", &[2, 3])])
 }
 
 fn sum(graph: &mut Graph, terms: &[String]) -> String {
-graph.add("Sum", &terms.iter().map(String::as_str).collect::<Vec<_>>(), &[])
+    graph.add("Sum", &terms.iter().map(String::as_str).collect::<Vec<_>>(), &[])
 }
 
 /// Returns the policy, a board of one channel, and what the value head reads.
 pub(super) fn trunk(graph: &mut Graph, net: Architecture, rules: Rules) -> (String, String) {
-let pick: [f32; planes::COUNT] = std::array::from_fn(|plane| f32::from(plane == planes::FOCUS));
-let pick = graph.constant(&[1, planes::COUNT, 1, 1], &pick);
-let focus = graph.add("Conv", &["planes", &pick], &[]);
-let directions = DIRECTIONS.map(|direction| windows(graph, net.channels, rules.k(), direction));
-let (groups, pads) = ([net.channels as i64], [rules.k() as i64 - 1; 4]);
-let along = [("group", &groups[..]), ("pads", &pads[..])];
-let shifts = [(UPPER, [0.0, 0.0, 1.0]), (LOWER, [1.0, 0.0, 0.0])].into_iter().filter(|_| rules.gravity());
-let shifts: Vec<_> = shifts.map(|(kind, taps)| (kind, graph.constant(&[net.channels, 1, 3, 1], &taps.repeat(net.channels)))).collect();
+    let pick: [f32; planes::COUNT] = std::array::from_fn(|plane| f32::from(plane == planes::FOCUS));
+    let pick = graph.constant(&[1, planes::COUNT, 1, 1], &pick);
+    let focus = graph.add("Conv", &["planes", &pick], &[]);
+    let directions = DIRECTIONS.map(|direction| windows(graph, net.channels, rules.k(), direction));
+    let (groups, pads) = ([net.channels as i64], [rules.k() as i64 - 1; 4]);
+    let along = [("group", &groups[..]), ("pads", &pads[..])];
+    let shifts = [(UPPER, [0.0, 0.0, 1.0]), (LOWER, [1.0, 0.0, 0.0])]
+        .into_iter()
+        .filter(|_| rules.gravity());
+    let shifts: Vec<_> = shifts
+        .map(|(kind, taps)| {
+            (kind, graph.constant(&[net.channels, 1, 3, 1], &taps.repeat(net.channels)))
+        })
+        .collect();
 
-let stem = graph.layer("Conv", "stem", "planes", &[]);
-let mut trunk = masked(graph, stem, &focus);
-for block in 0..net.blocks {
-let layer = |graph: &mut Graph, name: &str, input: &str| graph.layer("Conv", &format!("blocks.{block}.{name}"), input, &[]);
-let news = |graph: &mut Graph, kind: usize, input: &str, mask: &str| {
-let output = layer(graph, &format!("lines.{kind}"), input);
-masked(graph, output, mask)
-};
-let board = board_sum(graph, &trunk);
-let mut heard = vec![news(graph, BOARD, &board, &focus)];
-for Windows { kernel, masks } in &directions {
-let sums = graph.add("Conv", &[&trunk, kernel], &along);
-let told: Vec<_> = masks.iter().map(|(kind, mask)| news(graph, *kind, &sums, mask)).collect();
-let told = sum(graph, &told);
-heard.push(graph.add("ConvTranspose", &[&told, kernel], &along));
-}
-for (kind, kernel) in &shifts {
-let told = news(graph, *kind, &trunk, &focus);
-heard.push(graph.add("Conv", &[&told, kernel], &[("group", &groups), ("pads", &[1, 0, 1, 0])]));
-}
-let heard = sum(graph, &heard);
-let change = layer(graph, "mix", &heard);
-let changed = sum(graph, &[trunk, change]);
-trunk = masked(graph, changed, &focus);
-}
-let (policy, pooled) = (graph.layer("Conv", "policy", &trunk, &[]), board_sum(graph, &trunk));
-(graph.add("Mul", &[&policy, &focus], &[]), graph.add("Flatten", &[&pooled], &[]))
+    let stem = graph.layer("Conv", "stem", "planes", &[]);
+    let mut trunk = masked(graph, stem, &focus);
+    for block in 0..net.blocks {
+        let layer = |graph: &mut Graph, name: &str, input: &str| {
+            graph.layer("Conv", &format!("blocks.{block}.{name}"), input, &[])
+        };
+        let news = |graph: &mut Graph, kind: usize, input: &str, mask: &str| {
+            let output = layer(graph, &format!("lines.{kind}"), input);
+            masked(graph, output, mask)
+        };
+        let board = board_sum(graph, &trunk);
+        let mut heard = vec![news(graph, BOARD, &board, &focus)];
+        for Windows { kernel, masks } in &directions {
+            let sums = graph.add("Conv", &[&trunk, kernel], &along);
+            let told: Vec<_> =
+                masks.iter().map(|(kind, mask)| news(graph, *kind, &sums, mask)).collect();
+            let told = sum(graph, &told);
+            heard.push(graph.add("ConvTranspose", &[&told, kernel], &along));
+        }
+        for (kind, kernel) in &shifts {
+            let told = news(graph, *kind, &trunk, &focus);
+            heard.push(graph.add(
+                "Conv",
+                &[&told, kernel],
+                &[("group", &groups), ("pads", &[1, 0, 1, 0])],
+            ));
+        }
+        let heard = sum(graph, &heard);
+        let change = layer(graph, "mix", &heard);
+        let changed = sum(graph, &[trunk, change]);
+        trunk = masked(graph, changed, &focus);
+    }
+    let (policy, pooled) = (graph.layer("Conv", "policy", &trunk, &[]), board_sum(graph, &trunk));
+    (graph.add("Mul", &[&policy, &focus], &[]), graph.add("Flatten", &[&pooled], &[]))
 }

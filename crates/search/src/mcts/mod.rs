@@ -37,11 +37,12 @@ pub enum Step {
 pub struct Mcts {
     settings: Settings,
     tree: Tree,
-    /// The root's position, or the leaf's between `descend` and `backup`.
+    /// The root's position, or that of the last leaf.
     position: Position,
     root_ply: usize,
-/// Of the position at the end of `path`.
-leaf_hash: u64, path: Vec<NodeId>,
+    /// Of the position at the end of `path`.
+    leaf_hash: u64,
+    path: Vec<NodeId>,
     moves: Vec<Cell>,
     priors: Vec<f32>,
     order: Vec<usize>,
@@ -55,10 +56,14 @@ leaf_hash: u64, path: Vec<NodeId>,
 
 impl Mcts {
     pub fn new(settings: Settings) -> Mcts {
-        let mut tree = Tree::default(); tree.clear();
-Mcts { settings, tree,
+        let mut tree = Tree::default();
+        tree.clear();
+        Mcts {
+            settings,
+            tree,
             position: Position::new(Rules::TICTACTOE),
-            root_ply: 0, leaf_hash: 0,
+            root_ply: 0,
+            leaf_hash: 0,
             path: Vec::new(),
             moves: Vec::new(),
             priors: Vec::new(),
@@ -133,13 +138,15 @@ Mcts { settings, tree,
     }
 
     /// Among the moves not refuted, how many more visits the first has had than the second.
-pub fn lead(&self) -> u32 {
-let alive = self.tree.children(ROOT).iter().filter(|child| !child.is_refuted());
-let (first, second) = alive.fold((0, 0), |(first, second): (u32, u32), child| (first.max(child.visits), second.max(first.min(child.visits))));
-first - second
-}
+    pub fn lead(&self) -> u32 {
+        let alive = self.tree.children(ROOT).iter().filter(|child| !child.is_refuted());
+        let (first, second) = alive.fold((0, 0), |(first, second): (u32, u32), child| {
+            (first.max(child.visits), second.max(first.min(child.visits)))
+        });
+        first - second
+    }
 
-/// The position and moves that await evaluation after `Step::Evaluate`.
+    /// The position and moves that await evaluation after `Step::Evaluate`.
     pub fn leaf(&self) -> (&Position, &[Cell]) {
         (&self.position, &self.moves)
     }
@@ -155,7 +162,6 @@ first - second
     }
 
     pub fn descend(&mut self, rng: &mut impl Rng) -> Step {
-        self.position.rewind(self.root_ply);
         self.path.clear();
         let root = self.tree.nodes[ROOT];
         let root_is_whole = !root.children().is_empty() && !root.partial;
@@ -175,18 +181,32 @@ first - second
         }
         let mut id = ROOT;
         loop {
-            self.path.push(id); self.leaf_hash = self.position.hash();
-            if self.tree.nodes[id].proof.is_none() && self.needs_children(id) && !self.finds_twin(id) {
-if self.open(id) { return Step::Evaluate; }
-self.remember(id);
-}
+            self.path.push(id);
+            if self.tree.nodes[id].proof.is_none() && self.needs_children(id) {
+                self.follow_path();
+                if !self.finds_twin(id) {
+                    if self.open(id) {
+                        return Step::Evaluate;
+                    }
+                    self.remember(id);
+                }
+            }
             if let Some(proof) = self.tree.nodes[id].proof {
                 self.propagate(proof.value());
                 return Step::Resolved;
             }
             id = self.tree.nodes[id].children().start + self.pick_child(id);
-            self.position.play_unchecked(self.tree.nodes[id].cell);
         }
+    }
+
+    /// Brings the position to the end of the path, keeping the moves that it has in common with it.
+    fn follow_path(&mut self) {
+        let cells = self.path[1..].iter().map(|&id| self.tree.nodes[id].cell);
+        let played = &self.position.moves()[self.root_ply..];
+        let shared = cells.clone().zip(played).take_while(|(cell, played)| cell == *played).count();
+        self.position.rewind(self.root_ply + shared);
+        cells.skip(shared).for_each(|cell| self.position.play_unchecked(cell));
+        self.leaf_hash = self.position.hash();
     }
 
     fn needs_children(&self, id: NodeId) -> bool {
@@ -196,13 +216,17 @@ self.remember(id);
     }
 
     /// Whether the new leaf's position is in the tree already. It then shares that node's children.
-fn finds_twin(&mut self, id: NodeId) -> bool {
-id != ROOT && self.tree.children(id).is_empty() && self.tree.link(self.leaf_hash, id)
-}
+    fn finds_twin(&mut self, id: NodeId) -> bool {
+        id != ROOT && self.tree.children(id).is_empty() && self.tree.link(self.leaf_hash, id)
+    }
 
-fn remember(&mut self, id: NodeId) { if self.settings.graph { self.tree.remember(self.leaf_hash, id); } }
+    fn remember(&mut self, id: NodeId) {
+        if self.settings.graph {
+            self.tree.remember(self.leaf_hash, id);
+        }
+    }
 
-/// Lists the leaf's moves, and settles it where the rules can. True if it needs an evaluation.
+    /// Lists the leaf's moves, and settles it where the rules can. True if it needs an evaluation.
     fn open(&mut self, id: NodeId) -> bool {
         if let Some(outcome) = self.position.outcome() {
             let proof = if outcome == Outcome::Draw { Proof::Draw } else { Proof::Loss(0) };
@@ -282,8 +306,8 @@ fn remember(&mut self, id: NodeId) { if self.settings.graph { self.tree.remember
     fn expand(&mut self, value: f32) -> Result<(), EvalError> {
         self.evaluations += 1;
         let sharpness = self.settings.softness.recip();
-self.priors.iter_mut().for_each(|logit| *logit *= sharpness);
-softmax(&mut self.priors);
+        self.priors.iter_mut().for_each(|logit| *logit *= sharpness);
+        softmax(&mut self.priors);
         if !(value.is_finite() && self.priors.iter().all(|prior| prior.is_finite())) {
             return Err(format!("the evaluation of {:?} is not finite", self.position).into());
         }
@@ -303,7 +327,9 @@ softmax(&mut self.priors);
             self.order.iter().map(|&index| Node::new(self.moves[index], self.priors[index]));
         self.tree.set_children(id, children);
         let value = value.clamp(-1.0, 1.0);
-        (self.tree.nodes[id].estimate, self.tree.nodes[id].partial) = (value, partial); self.remember(id); self.propagate(value);
+        (self.tree.nodes[id].estimate, self.tree.nodes[id].partial) = (value, partial);
+        self.remember(id);
+        self.propagate(value);
         Ok(())
     }
 
@@ -311,12 +337,17 @@ softmax(&mut self.priors);
     fn propagate(&mut self, mut value: f32) {
         let mut child_is_proven = false;
         while let Some(id) = self.path.pop() {
-            if child_is_proven { self.tree.nodes[id].proof = self.tree.proof_from_children(id); }
-// Shared children may have been searched by another way, which a running mean would miss.
-let anew = (self.settings.graph && self.tree.nodes[id].proof.is_none()).then(|| self.tree.value_from_children(id, self.settings.optimism));
-let node = &mut self.tree.nodes[id]; child_is_proven = node.proof.is_some();
-value = node.proof.map_or(value, Proof::value); node.visits += 1;
-node.mean = anew.unwrap_or(node.mean + (value - node.mean) / node.visits as f32);
+            if child_is_proven {
+                self.tree.nodes[id].proof = self.tree.proof_from_children(id);
+            }
+            // Shared children may have been searched by another way, which a running mean would miss.
+            let anew = (self.settings.graph && self.tree.nodes[id].proof.is_none())
+                .then(|| self.tree.value_from_children(id, self.settings.optimism));
+            let node = &mut self.tree.nodes[id];
+            child_is_proven = node.proof.is_some();
+            value = node.proof.map_or(value, Proof::value);
+            node.visits += 1;
+            node.mean = anew.unwrap_or(node.mean + (value - node.mean) / node.visits as f32);
             value = -value;
         }
     }

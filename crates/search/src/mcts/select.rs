@@ -17,7 +17,8 @@ fn best_by(children: &[Node], score: impl Fn(&Node) -> f32) -> usize {
 
 pub(super) fn puct(parent: &Node, children: &[Node], settings: &Settings) -> usize {
     let visited = children.iter().filter(|child| child.visits > 0);
-let (visited_prior, visits) = visited.fold((0.0f32, 1), |sums, child| (sums.0 + child.prior, sums.1 + child.visits));
+    let (visited_prior, visits) =
+        visited.fold((0.0f32, 1), |sums, child| (sums.0 + child.prior, sums.1 + child.visits));
     let unvisited = parent.mean - settings.first_play_reduction * visited_prior.sqrt();
     let reach = settings.exploration * (visits as f32).sqrt();
     best_by(children, |child| {

@@ -102,6 +102,8 @@ impl Mcts {
     ) -> Result<(), EvalError> {
         leaf.path.iter().for_each(|&id| self.tree.nodes[id].pending -= 1);
         std::mem::swap(&mut leaf.path, &mut self.path);
-        std::mem::swap(&mut leaf.moves, &mut self.moves); self.leaf_hash = leaf.position.hash(); self.backup(&leaf.logits, value?)
+        std::mem::swap(&mut leaf.moves, &mut self.moves);
+        self.leaf_hash = leaf.position.hash();
+        self.backup(&leaf.logits, value?)
     }
 }

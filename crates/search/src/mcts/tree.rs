@@ -57,27 +57,32 @@ impl Node {
 #[derive(Clone, Default)]
 pub(super) struct Tree {
     pub nodes: Vec<Node>,
-/// By the position's hash, a node that has been opened.
-opened: HashMap<u64, u32>, }
+    /// By the position's hash, a node that has been opened.
+    opened: HashMap<u64, u32>,
+}
 
 impl Tree {
     pub fn clear(&mut self) {
         self.nodes.clear();
-        self.nodes.push(Node::default()); self.opened.clear(); }
+        self.nodes.push(Node::default());
+        self.opened.clear();
+    }
 
-pub fn bytes(&self) -> usize {
-self.nodes.len() * size_of::<Node>() + self.opened.len() * 2 * size_of::<(u64, u32)>()
-}
+    pub fn bytes(&self) -> usize {
+        self.nodes.len() * size_of::<Node>() + self.opened.len() * 2 * size_of::<(u64, u32)>()
+    }
 
-pub fn remember(&mut self, hash: u64, id: NodeId) { self.opened.insert(hash, id as u32); }
+    pub fn remember(&mut self, hash: u64, id: NodeId) {
+        self.opened.insert(hash, id as u32);
+    }
 
-/// Lets `id` share what is known of its position, if anything is.
-pub fn link(&mut self, hash: u64, id: NodeId) -> bool {
-let Some(&twin) = self.opened.get(&hash) else { return false };
-let Node { cell, prior, visits, pending, .. } = self.nodes[id];
-self.nodes[id] = Node { cell, prior, visits, pending, ..self.nodes[twin as usize] };
-true
-}
+    /// Lets `id` share what is known of its position, if anything is.
+    pub fn link(&mut self, hash: u64, id: NodeId) -> bool {
+        let Some(&twin) = self.opened.get(&hash) else { return false };
+        let Node { cell, prior, visits, pending, .. } = self.nodes[id];
+        self.nodes[id] = Node { cell, prior, visits, pending, ..self.nodes[twin as usize] };
+        true
+    }
 
     pub fn children(&self, id: NodeId) -> &[Node] {
         &self.nodes[self.nodes[id].children()]
@@ -88,7 +93,11 @@ true
         let (old, first) = (self.nodes[id].children(), self.nodes.len());
         for child in fresh {
             let known = self.nodes[old.clone()].iter().find(|known| known.cell == child.cell);
-            self.nodes.push(known.map_or(child, |&known| Node { prior: child.prior, pending: 0, ..known }));
+            self.nodes.push(known.map_or(child, |&known| Node {
+                prior: child.prior,
+                pending: 0,
+                ..known
+            }));
         }
         self.nodes[id].child_count = (self.nodes.len() - first) as u16;
         self.nodes[id].first_child = first as u32;
@@ -101,38 +110,45 @@ true
         };
         let Some(root) = moves.iter().try_fold(ROOT, step) else { return self.clear() };
         let mut kept = vec![self.nodes[root]];
-// Each old node's new place; 0 for one that is not kept.
-let mut moved = vec![0; self.nodes.len()];
-let mut next = 0;
-while next < kept.len() {
-let children = kept[next].children();
-if !children.is_empty() && moved[children.start] == 0 {
-for child in children.clone() { moved[child] = kept.len() as u32; kept.push(self.nodes[child]); }
-}
-kept[next].first_child = if children.is_empty() { 0 } else { moved[children.start] };
-next += 1;
-}
-self.nodes = kept;
-self.opened.retain(|_, id| { *id = moved[*id as usize]; *id != 0 });
-}
+        // Each old node's new place; 0 for one that is not kept.
+        let mut moved = vec![0; self.nodes.len()];
+        let mut next = 0;
+        while next < kept.len() {
+            let children = kept[next].children();
+            if !children.is_empty() && moved[children.start] == 0 {
+                for child in children.clone() {
+                    moved[child] = kept.len() as u32;
+                    kept.push(self.nodes[child]);
+                }
+            }
+            kept[next].first_child = if children.is_empty() { 0 } else { moved[children.start] };
+            next += 1;
+        }
+        self.nodes = kept;
+        self.opened.retain(|_, id| {
+            *id = moved[*id as usize];
+            *id != 0
+        });
+    }
 
-/// The value of `id` from its estimate and its children as they stand now. Refuted moves only
-/// lower the estimate, and a move counts for less the further it lies below the best.
-pub fn value_from_children(&self, id: NodeId, optimism: f32) -> f32 {
-let (node, children) = (&self.nodes[id], self.children(id));
-let searched = || children.iter().filter(|child| child.visits > 0 && !child.is_refuted());
-let refuted: f32 = children.iter().filter(|child| child.is_refuted()).map(|child| child.prior).sum();
-let best = searched().fold(-1.0f32, |best, child| best.max(-child.value()));
-// A forced move has no estimate.
-let mut weights = if children.len() > 1 || node.partial { 1.0 } else { 1e-9 };
-let mut sum = weights * (node.estimate - refuted.min(1.0) * (node.estimate + 1.0));
-for child in searched() {
-let weight = child.visits as f32 / (1.0 + optimism * (best + child.value()));
-weights += weight;
-sum -= weight * child.value();
-}
-sum / weights
-}
+    /// The value of `id` from its estimate and its children as they stand now. Refuted moves only
+    /// lower the estimate, and a move counts for less the further it lies below the best.
+    pub fn value_from_children(&self, id: NodeId, optimism: f32) -> f32 {
+        let (node, children) = (&self.nodes[id], self.children(id));
+        let searched = || children.iter().filter(|child| child.visits > 0 && !child.is_refuted());
+        let refuted: f32 =
+            children.iter().filter(|child| child.is_refuted()).map(|child| child.prior).sum();
+        let best = searched().fold(-1.0f32, |best, child| best.max(-child.value()));
+        // A forced move has no estimate.
+        let mut weights = if children.len() > 1 || node.partial { 1.0 } else { 1e-9 };
+        let mut sum = weights * (node.estimate - refuted.min(1.0) * (node.estimate + 1.0));
+        for child in searched() {
+            let weight = child.visits as f32 / (1.0 + optimism * (best + child.value()));
+            weights += weight;
+            sum -= weight * child.value();
+        }
+        sum / weights
+    }
 
     /// What the children prove about `id`.
     pub fn proof_from_children(&self, id: NodeId) -> Option<Proof> {
