@@ -18,20 +18,26 @@ from nets import load_model
 NOTEBOOKS = Path(__file__).parent.parent
 
 
-@pytest.fixture(scope="module", params=["connect4", "renju"])
+@pytest.fixture(scope="module", params=["connect4", "renju", "mnk:width=5,height=3,k=4"])
 def exported(request, tmp_path_factory):
+    """The shipped line nets, and a plain net for a game that has no shipped one."""
     folder, game = tmp_path_factory.mktemp("export"), request.param
-    games = folder / "games"
-    inarow("selfplay", "--game", game, "--engine", "net:sims=8", "--games", 4, "--out", games)
+    games, model = folder / "games", game
+    engine = "uct:sims=20" if game.startswith("mnk") else "net:sims=8"
+    inarow("selfplay", "--game", game, "--engine", engine, "--games", 2, "--out", games)
+    if game.startswith("mnk"):
+        model = folder / "plain.safetensors"
+        inarow("train", "--data", games, "--kind", "plain", "--validation", 0, "--out", model)
     for name in ["all.npz", "all.csv"]:
         inarow("dataset", "export", games, "--symmetries", "--out", folder / name)
     inarow("dataset", "export", games, "--symmetries", "--part-rows", 50, "--out", folder / "npy")
     for name in ["net.onnx", "net.safetensors"]:
-        inarow("model", "export", game, "--out", folder / name)
+        inarow("model", "export", model, "--out", folder / name)
     return folder, game, np.load(folder / "all.npz")
 
 
-def analyze(folder, game, engine):
+def analyze(folder, game, model, options=""):
+    engine = f"net:sims=0,model={folder / model}{options}"
     flags = ["--engine", engine, "--positions", folder / "all.csv", "--format", "json"]
     return [json.loads(line) for line in inarow("analyze", "--game", game, *flags).splitlines()]
 
@@ -54,7 +60,7 @@ def test_onnx_runtime_on_exported_planes_gives_our_answers(exported):
     planes = arrays["planes"].astype(np.float32)
     logits, wdl = map(torch.from_numpy, session.run(["policy", "wdl"], {"planes": planes}))
     np.testing.assert_allclose(session.run(["wdl"], {"planes": planes[:1]})[0], wdl[:1], atol=1e-4)
-    ours = analyze(folder, game, "net:sims=0,precision=f32")
+    ours = analyze(folder, game, "net.safetensors", ",precision=f32")
     values = wdl.softmax(1) @ torch.tensor([1.0, 0.0, -1.0])
     top = logits.masked_fill(~torch.from_numpy(arrays["legal"]), -torch.inf).softmax(1).amax(1)
     np.testing.assert_allclose(values, [row["value"] for row in ours], atol=2e-4)
@@ -66,8 +72,8 @@ def test_a_model_goes_through_pytorch_and_comes_back(exported):
     net, _ = load_model(folder / "net.safetensors")
     example = torch.from_numpy(arrays["planes"][:1]).float()
     torch.jit.save(torch.jit.trace(net, example), folder / "net.pt")
-    engines = [f"net:sims=0,model={folder / 'net.pt'}", "net:sims=0,precision=f32"]
-    back, ours = ([row["value"] for row in analyze(folder, game, text)] for text in engines)
+    routes = [("net.pt", ""), ("net.safetensors", ",precision=f32")]
+    back, ours = ([row["value"] for row in analyze(folder, game, *route)] for route in routes)
     np.testing.assert_allclose(back, ours, atol=2e-4)
 
 

@@ -9,7 +9,11 @@ fn random_model(rules: Rules, kind: NetKind, channels: usize, rng: &mut ChaCha8R
     let mut net = Architecture::default();
     (net.kind, net.blocks, net.channels) = (kind, 2, channels);
     Model::from_fn(rules, net, |spec, _| {
-        rng.random_range(-1.5..1.5) / ((spec.size() / spec.shape[0]).max(100) as f32).sqrt()
+        // As in a trained net, what reads a sum over the board is small, or it would drown the rest.
+        let reads_board = kind == NetKind::Lines
+            && ["lines.10.weight", "hidden.weight"].iter().any(|name| spec.name.ends_with(name));
+        let size = if reads_board { 0.05 } else { 1.5 };
+        rng.random_range(-size..size) / ((spec.size() / spec.shape[0]).max(100) as f32).sqrt()
     })
     .unwrap()
 }

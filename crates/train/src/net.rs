@@ -97,7 +97,7 @@ mod tests {
     /// The second route takes the loss itself through autograd, and so checks `loss::slopes` too.
     #[test]
     fn the_gradient_of_either_net_is_autograds() {
-        let games = [(Rules::CONNECT4, "44536671233"), (Rules::RENJU, "h8i9g7i7i8g8f6e5j9a1")];
+        let games = [(Rules::CONNECT4, "4444536712"), (Rules::RENJU, "h8i9g7i7i8g8f6e5j9a1")];
         for ((rules, moves), net) in
             games.into_iter().flat_map(|game| [(game, NetKind::Lines), (game, NetKind::Plain)])
         {
@@ -116,7 +116,7 @@ mod tests {
             });
             let flat = flat.set_requires_grad(true);
             let [logits, wdl] = Net::new(&layout, &flat, Kind::Float).forward(&batch.input);
-            let entropy = |logits: Tensor, target| {
+            let entropy = |logits: Tensor, target: &Tensor| {
                 -(logits.log_softmax(1, Kind::Float) * target).sum(Kind::Float)
             };
             let loss: Tensor =

@@ -29,12 +29,17 @@ fn a_dataset_opens_and_grows() {
 }
 
 #[test]
-fn a_model_gives_its_answers() {
+fn a_plain_model_and_a_line_model_give_their_answers() {
     let sandbox = with_samples();
-    let answer = sandbox.run("analyze --game tictactoe --engine net:model=model.safetensors,sims=0 --moves b2a1 --format json");
-    let [now, then] = [answer, sandbox.text("answer.json")]
-        .map(|text| serde_json::from_str::<serde_json::Value>(&text).unwrap());
-    assert_eq!((&now["value"], &now["candidates"]), (&then["value"], &then["candidates"]));
+    let answers = sandbox.text("answers.jsonl");
+    for (number, model) in ["model.safetensors", "run"].into_iter().enumerate() {
+        let answer = sandbox.run(&format!(
+            "analyze --game tictactoe --engine net:model={model},sims=0 --moves b2a1 --format json"
+        ));
+        let [now, then] = [&answer, answers.lines().nth(number).unwrap()]
+            .map(|text| serde_json::from_str::<serde_json::Value>(text).unwrap());
+        assert_eq!((&now["value"], &now["candidates"]), (&then["value"], &then["candidates"]));
+    }
 }
 
 #[test]
