@@ -1,6 +1,6 @@
 """Evaluations a second on one core: inarow against ONNX Runtime's int8, on one plain 4 x 32 net.
 
-    python notebooks/bench_onnxruntime.py [GAME]
+python notebooks/bench_onnxruntime.py [GAME]
 """
 
 import csv

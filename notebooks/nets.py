@@ -102,7 +102,9 @@ class LineBlock(nn.Module):
 class LineNet(nn.Module):
     """Over the whole board, and so far slower than inarow, which skips what the masks remove."""
 
-    def __init__(self, blocks: int, channels: int, value_hidden: int, k: int, gravity: bool) -> None:
+    def __init__(
+        self, blocks: int, channels: int, value_hidden: int, k: int, gravity: bool
+    ) -> None:
         super().__init__()
         self.stem = nn.Conv2d(PLANES, channels, 1)
         self.blocks = nn.ModuleList(LineBlock(channels, k, gravity) for _ in range(blocks))

@@ -12,7 +12,13 @@ fn random_model(rules: Rules, kind: NetKind, channels: usize, rng: &mut ChaCha8R
         // As in a trained net, weights that read a sum are small, or it would drown the rest.
         let reads_board = kind == NetKind::Lines
             && ["lines.10.weight", "hidden.weight"].iter().any(|name| spec.name.ends_with(name));
-        let size = if reads_board { 0.05 } else if spec.name.contains("lines") { 0.4 } else { 1.5 };
+        let size = if reads_board {
+            0.05
+        } else if spec.name.contains("lines") {
+            0.4
+        } else {
+            1.5
+        };
         rng.random_range(-size..size) / ((spec.size() / spec.shape[0]).max(100) as f32).sqrt()
     })
     .unwrap()
