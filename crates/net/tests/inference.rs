@@ -50,12 +50,19 @@ fn assert_close(found: &[f32], exact: &[f32], tolerance: f32, position: &Positio
 }
 
 fn check_all_paths(model: &Model, positions: &[Position]) {
+    // A line net adds up a dozen rounded lines at a cell, and random weights then mostly cancel.
+    let tolerance = if model.architecture().kind == NetKind::Lines { 0.12 } else { 0.05 };
     let mut nets: Vec<_> =
         CpuPath::available().into_iter().map(|path| Int8Net::with_path(model, path)).collect();
     for position in positions {
         let answers: Vec<_> = nets.iter_mut().map(|net| outputs(net, position)).collect();
         assert!(answers.iter().all(|answer| answer == &answers[0]), "{position:?}");
-        assert_close(&answers[0], &outputs(&mut FloatNet::new(model), position), 0.05, position);
+        assert_close(
+            &answers[0],
+            &outputs(&mut FloatNet::new(model), position),
+            tolerance,
+            position,
+        );
     }
 }
 
