@@ -147,7 +147,7 @@ impl<K: Kernel> Layer<'_, K> {
                 for dy in usize::from(y == 0)..3 - usize::from(y + 1 == height) {
                     let start = (input * (height + 2) + y + dy) * (width + 2) + x;
                     let inputs = &self.bordered[start..start + CELLS + 2];
-                    for g in 0..GROUPS {
+                    for (g, sums) in sums.iter_mut().enumerate() {
                         let [left, middle, right] = weights.kernel_row(input * 3 + dy, group + g);
                         for cell in 0..CELLS {
                             let terms = [
@@ -155,7 +155,7 @@ impl<K: Kernel> Layer<'_, K> {
                                 (&inputs[cell + 1], middle),
                                 (&inputs[cell + 2], right),
                             ];
-                            sums[g][cell] = kernel.dot(sums[g][cell], terms);
+                            sums[cell] = kernel.dot(sums[cell], terms);
                         }
                     }
                 }
