@@ -93,11 +93,13 @@ pub(crate) fn focus(position: &Position, cells: &mut Vec<Cell>) {
         // Coordinates are doubled, as the centre may lie between cells.
         let doubled = |cell| (2 * rules.xy(cell).0, 2 * rules.xy(cell).1);
         let centre = (rules.width() as i32 - 1, rules.height() as i32 - 1);
+        // A line net cannot tell the middle cells of an empty board apart, so it gets only the centre.
+        let reach = if position.ply() == 0 { 1 } else { 2 * NEAR };
         let is_near = |cell| {
             let (x, y) = doubled(cell);
             let stones = position.moves().iter().map(|&stone| doubled(stone));
             let mut anchors = stones.chain((position.ply() < 2).then_some(centre));
-            anchors.any(|at| (at.0 - x).abs().max((at.1 - y).abs()) <= 2 * NEAR)
+            anchors.any(|at| (at.0 - x).abs().max((at.1 - y).abs()) <= reach)
         };
         cells.clear();
         cells.extend(empty().filter(|&cell| windows(cell) > 0 || is_near(cell)));

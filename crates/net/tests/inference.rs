@@ -194,3 +194,14 @@ fn a_model_round_trips_and_a_bad_one_is_refused() {
         }
     }
 }
+
+#[test]
+fn the_focus_of_an_empty_gomoku_board_is_its_centre() {
+    let focus = planes::NAMES.iter().position(|&name| name == "focus").unwrap();
+    for (game, centre) in [("gomoku", &[112][..]), ("gomoku:size=8", &[27, 28, 35, 36])] {
+        let rules: Rules = game.parse().unwrap();
+        let planar = planes::encode_planar(&Position::new(rules));
+        let plane = planar.chunks(rules.cell_count()).nth(focus).unwrap();
+        assert_eq!((0..plane.len()).filter(|&at| plane[at] == 1).collect::<Vec<_>>(), centre);
+    }
+}
