@@ -2,6 +2,7 @@
 
 mod analysis;
 mod api;
+mod connections;
 mod guard;
 mod menu;
 mod rooms;
@@ -10,17 +11,17 @@ mod socket;
 mod stats;
 mod view;
 
-use std::net::{SocketAddr, TcpListener};
+use std::net::TcpListener;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use axum::serve::ListenerExt;
 use inarow_engines::Registry;
 use inarow_game::Rules;
 use inarow_support::{Error, Result, stop};
 use tokio::sync::Semaphore;
 
+const HEADER_TIME: Duration = Duration::from_secs(30);
 const WAITING_SEARCHES: usize = 16;
 /// Besides two for each room.
 const SPARE_SOCKETS: usize = 100;
@@ -94,7 +95,7 @@ impl Server {
     /// Serves until `stop::request`. Sockets share one thread, and searches get their own.
     pub fn run(self) -> Result<()> {
         let Server { listener, state } = self;
-        let app = api::routes(state.clone()).into_make_service_with_connect_info::<SocketAddr>();
+        let app = api::routes(state.clone());
         let housekeeping = async {
             while !stop::requested() {
                 tokio::time::sleep(Duration::from_millis(200)).await;
@@ -104,12 +105,12 @@ impl Server {
         };
         let serving = async {
             listener.set_nonblocking(true)?;
-            let listener = tokio::net::TcpListener::from_std(listener)?
-                .tap_io(|stream| _ = stream.set_nodelay(true));
+            let listener = tokio::net::TcpListener::from_std(listener)?;
             tokio::select! {
-                ended = axum::serve(listener, app) => ended,
-                () = housekeeping => Ok(()),
+                () = connections::serve(listener, app, HEADER_TIME) => {}
+                () = housekeeping => {}
             }
+            Ok(())
         };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         runtime.and_then(|runtime| runtime.block_on(serving)).map_err(Error::failed)
