@@ -31,6 +31,7 @@ pub fn model(rules: Rules) -> Result<(Model, String)> {
 }
 
 /// The name of the best engine that needs no file: `net`, or `alphabeta` where no model is shipped.
+#[doc(hidden)]
 pub fn best_engine(rules: Rules) -> &'static str {
     if model_bytes(rules).is_some() { "net" } else { "alphabeta" }
 }

@@ -58,8 +58,7 @@ impl Geometry {
         let slots = rules.cells().map(|cell| LineSlot::of(rules, cell)).collect();
         let zobrist =
             rules.cells().map(|cell| [0, 1].map(|side| zobrist_key(cell, side))).collect();
-        let shapers = [Player::First, Player::Second]
-            .map(|side| Shaper::new(rules.k(), rules.needs_exactly_k(side)));
+        let shapers = Player::BOTH.map(|side| Shaper::new(rules.k(), rules.needs_exactly_k(side)));
         Geometry { rules, windows, through, beside, slots, zobrist, shapers }
     }
 }

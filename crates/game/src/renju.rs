@@ -2,7 +2,6 @@
 
 use crate::geometry::Geometry;
 use crate::lines::{CENTRE, Lines, Segment};
-
 use crate::{Cell, DIRECTIONS, Player, Shape};
 
 const K: usize = 5;

@@ -56,11 +56,9 @@ pub struct Mcts {
 
 impl Mcts {
     pub fn new(settings: Settings) -> Mcts {
-        let mut tree = Tree::default();
-        tree.clear();
         Mcts {
             settings,
-            tree,
+            tree: Tree::new(),
             position: Position::new(Rules::TICTACTOE),
             root_ply: 0,
             leaf_hash: 0,

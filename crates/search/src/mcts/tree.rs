@@ -54,7 +54,7 @@ impl Node {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct Tree {
     pub nodes: Vec<Node>,
     /// By the position's hash, a node that has been opened.
@@ -62,6 +62,10 @@ pub(super) struct Tree {
 }
 
 impl Tree {
+    pub fn new() -> Tree {
+        Tree { nodes: vec![Node::default()], opened: HashMap::new() }
+    }
+
     pub fn clear(&mut self) {
         self.nodes.clear();
         self.nodes.push(Node::default());
