@@ -15,6 +15,8 @@ use crate::net::floats;
 /// A cell hears from about this many lines, and a board has about this many cells in focus.
 const LINES_OF_A_CELL: f32 = 4.0;
 const CELLS_OF_A_BOARD: f32 = 32.0;
+/// The gains of a line net's blocks multiply, so in a deeper one each block adds less.
+const BLOCKS_AT_FULL_GAIN: usize = 4;
 /// A line net gives the cells outside its focus a logit of 0, so those inside start higher.
 const FOCUS_LOGIT: f32 = 4.0;
 
@@ -42,23 +44,28 @@ fn plane_of(spec: &TensorSpec, index: usize) -> Option<usize> {
     (spec.name == "stem.weight").then(|| index / (spec.shape[2] * spec.shape[3]) % planes::COUNT)
 }
 
-fn factor(net: Architecture, spec: &TensorSpec, index: usize) -> f32 {
-    match (plane_of(spec, index), spec.name.as_str()) {
-        (Some(plane), _) if planes::THREATS.contains(&plane) && !net.threat_planes => 0.0,
-        (Some(plane), _) => match planes::NAMES[plane] {
-            "own_lack_3" | "other_lack_3" => 0.5,
-            "own_lack_4" | "other_lack_4" | "depth" => 0.25,
-            "empty_windows" => 0.125,
-            _ => 1.0,
-        },
-        (_, "value.hidden.weight") if net.kind == NetKind::Lines => 1.0 / CELLS_OF_A_BOARD,
-        (_, name) => {
-            match name.split_once(".lines.").and_then(|rest| rest.1.strip_suffix(".weight")) {
-                Some(kind) if kind.parse() == Ok(BOARD) => 1.0 / LINES_OF_A_CELL / CELLS_OF_A_BOARD,
-                _ if name.contains(".lines.") => 1.0 / LINES_OF_A_CELL,
-                _ => 1.0,
-            }
+fn plane_factor(net: Architecture, plane: usize) -> f32 {
+    match planes::NAMES[plane] {
+        _ if planes::THREATS.contains(&plane) && !net.threat_planes => 0.0,
+        "own_lack_3" | "other_lack_3" => 0.5,
+        "own_lack_4" | "other_lack_4" | "depth" => 0.25,
+        "empty_windows" => 0.125,
+        _ => 1.0,
+    }
+}
+
+fn tensor_factor(net: Architecture, name: &str) -> f32 {
+    let Some(layer) = name.strip_suffix(".weight").filter(|_| net.kind == NetKind::Lines) else {
+        return 1.0;
+    };
+    match layer.split_once(".lines.") {
+        Some((_, kind)) if kind.parse() == Ok(BOARD) => 1.0 / LINES_OF_A_CELL / CELLS_OF_A_BOARD,
+        Some(_) => 1.0 / LINES_OF_A_CELL,
+        None if layer == "value.hidden" => 1.0 / CELLS_OF_A_BOARD,
+        None if layer.ends_with(".mix") => {
+            1.0 / net.blocks.div_ceil(BLOCKS_AT_FULL_GAIN).next_power_of_two() as f32
         }
+        None => 1.0,
     }
 }
 
@@ -79,9 +86,10 @@ impl Layout {
         let (mut offsets, mut factors) = (HashMap::new(), Vec::new());
         for (place, spec) in specs.iter().enumerate() {
             offsets.insert(spec.name.clone(), (place, factors.len()));
-            factors.extend(
-                indices(architecture.kind, spec).map(|index| factor(architecture, spec, index)),
-            );
+            let whole = tensor_factor(architecture, &spec.name);
+            factors.extend(indices(architecture.kind, spec).map(|index| {
+                plane_of(spec, index).map_or(whole, |plane| plane_factor(architecture, plane))
+            }));
         }
         Layout { architecture, specs, offsets, factors }
     }

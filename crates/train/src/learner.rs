@@ -14,6 +14,7 @@ use crate::input::Form;
 use crate::layout::Layout;
 use crate::net::{self, Net, use_one_thread};
 use crate::optimizer::State;
+use crate::revive::revive;
 use crate::{Device, Losses, Pool, Settings, loss};
 
 /// A net in training, with its optimiser.
@@ -164,6 +165,9 @@ impl Learner {
             &self.settings,
             self.settings.rate_factor(progress),
         );
+        if self.state.steps.checked_rem(self.settings.revive_steps) == Some(0) {
+            revive(&mut self.state, &self.layout);
+        }
         Ok(total)
     }
 

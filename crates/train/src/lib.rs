@@ -15,6 +15,7 @@ mod net;
 mod optimizer;
 mod plain;
 mod pool;
+mod revive;
 mod script;
 mod settings;
 pub mod tensorboard;

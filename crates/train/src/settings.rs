@@ -35,6 +35,8 @@ pub struct Settings {
     /// The rates are also divided by the root of 1 + steps / this, so that long runs do not lose
     /// units to large steps; 0 turns that off.
     pub cooling_steps: u64,
+    /// After each this many steps, a line net's units that no longer fire start afresh; 0 is never.
+    pub revive_steps: u64,
     pub batch: usize,
     pub value_weight: f64,
     /// The share of the search's value in the value target, at each step back from the result.
@@ -58,6 +60,7 @@ impl Default for Settings {
             weight_decay: 0.05,
             decay_from: 0.3,
             cooling_steps: 2000,
+            revive_steps: 0,
             batch: 256,
             value_weight: 1.5,
             value_mix: 0.07,
