@@ -10,7 +10,7 @@ use inarow_engines::{Blueprint, Registry};
 use inarow_game::Cell;
 use inarow_support::{Result, files};
 
-use super::{Config, checkpoint_engine, checkpoint_name};
+use super::{Config, checkpoint_engine, checkpoint_name, checkpoint_path};
 
 pub(super) const ANCHOR: &str = "table";
 const OPENINGS: usize = 256;
@@ -109,7 +109,10 @@ impl Ladder {
         };
         let every = config.keep.checkpoints_every;
         // A link to the last checkpoint follows the curve, and a long link stops errors adding up.
-        let earlier = [generation / 2 / every * every, generation.saturating_sub(1)]
+        // `every` may have been larger when the early checkpoints were pruned.
+        let is_kept = |&number: &u64| checkpoint_path(&self.folder, number).exists();
+        let halfway = (0..=generation / 2 / every).rev().map(|nth| nth * every).find(is_kept);
+        let earlier = [halfway.unwrap_or(0), generation.saturating_sub(1)]
             .into_iter()
             .filter(|&number| number < generation);
         let mut opponents = vec![self.rungs[1].clone(), self.rung_for(generation).clone()];

@@ -277,8 +277,8 @@ impl Run {
         // A generation that would leave only a stub of time takes that too.
         let is_last = left < 1.6 * cost * self.config.selfplay.growth;
         let mut games = NextGames::new(&self.folder, &self.history)?;
-        if is_last && games.count == self.config.selfplay.games_in(number) {
-            games.count *= 3;
+        if is_last {
+            games.count = schedule.games_to_fill_the_time(games.count);
         }
         let cut_short = self.play(&games, started + selfplay_share * left, listener)?;
         let played = self.window.load(&self.folder, &self.config, number)?;

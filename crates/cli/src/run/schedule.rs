@@ -88,4 +88,26 @@ impl Schedule {
             .filter(|&left| left < usual + usual / 2)
             .map_or(usual, |left| left.max(1))
     }
+
+    /// For a generation that the clock is to end: more than `planned`, unless a total limits them.
+    pub fn games_to_fill_the_time(&self, planned: u64) -> u64 {
+        let is_limited = self.budget.total_games > 0 || self.budget.total_evaluations > 0;
+        if is_limited { planned } else { 3 * planned }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn filling_the_time_never_passes_a_total() {
+        let games = |total_games, total_evaluations| {
+            let budget = Budget { minutes: 1.0, generations: 0, total_games, total_evaluations };
+            Schedule { from_generation: 0, from_seconds: 0.0, budget, ran_out_of_time: false }
+                .games_to_fill_the_time(100)
+        };
+        assert!(games(0, 0) > 100);
+        assert_eq!([games(160, 0), games(0, 9000)], [100, 100]);
+    }
 }

@@ -148,3 +148,12 @@ fn train_learns_stops_early_and_fine_tunes_on_another_board() {
         "data was",
     );
 }
+
+#[test]
+fn a_pruned_run_goes_on_when_it_is_told_to_keep_more() {
+    let sandbox = Sandbox::new();
+    let run = format!("run tictactoe {TINY} --out run");
+    sandbox.run(&format!("{run} --generations 5 --set keep.checkpoints_every=10"));
+    sandbox.run(&format!("{run} --generations 6"));
+    assert_eq!(column(&sandbox.text("run/elo.csv"), "generation").len(), 7);
+}
