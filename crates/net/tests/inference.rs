@@ -205,3 +205,14 @@ fn the_focus_of_an_empty_gomoku_board_is_its_centre() {
         assert_eq!((0..plane.len()).filter(|&at| plane[at] == 1).collect::<Vec<_>>(), centre);
     }
 }
+
+#[test]
+fn a_fresh_net_values_a_full_board() {
+    let full = Position::from_notation(Rules::TICTACTOE, "b2a1c1a3a2c2b1b3c3").unwrap();
+    for kind in [NetKind::Lines, NetKind::Plain] {
+        let model = random_model(Rules::TICTACTOE, kind, 16, &mut ChaCha8Rng::seed_from_u64(1));
+        let exact = FloatNet::new(&model).evaluate(&full, &[], &mut []);
+        let rounded = Int8Net::new(&model).evaluate(&full, &[], &mut []);
+        assert!((exact.value() - rounded.value()).abs() < 0.1, "{kind:?}");
+    }
+}

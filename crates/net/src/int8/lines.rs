@@ -24,7 +24,7 @@ pub(super) struct Buffers {
 impl Buffers {
     pub fn load(&mut self, position: &Position, groups: usize) {
         self.sparse.load(position);
-        let rows = self.sparse.line_count().max(2 * self.sparse.cells.len());
+        let rows = self.sparse.line_count().max(2 * self.sparse.cells.len()).max(1);
         if rows > self.scales.len() {
             self.cells.resize(rows * groups, ZEROS);
             self.bytes.resize(rows * groups, [0; GROUP]);
