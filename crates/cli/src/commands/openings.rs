@@ -20,11 +20,11 @@ pub struct Arguments {
     #[arg(long)]
     engine: Option<String>,
 
-    /// Stones in an opening, such as 4 or 3-6 [default: 3-6; 2-8 under gravity]
+    /// Stones in an opening, such as 4 or 3-6 [default: 3-6; 2-8 under gravity; fewer on small boards]
     #[arg(long, value_name = "RANGE", value_parser = parse_plies)]
     plies: Option<RangeInclusive<usize>>,
 
-    /// Each opening is the most even of this many random ones [default: 16; 8 under gravity]
+    /// Each opening is the most even of this many random ones [default: 16; 8 under gravity; 2 on small boards]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=10_000))]
     tries: Option<u16>,
 

@@ -42,7 +42,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["random_plies", "balance"])]
     openings: Option<PathBuf>,
 
-    /// Random stones to start from, such as 0 or 2-6 [default: 1-6; up to 10 under gravity]
+    /// Random stones to start from, such as 0 or 2-6 [default: 1-6; up to 10 under gravity; fewer on small boards]
     #[arg(long, value_name = "RANGE", value_parser = parse_plies)]
     random_plies: Option<RangeInclusive<usize>>,
 
