@@ -90,6 +90,7 @@ impl SprtState {
     }
 
     /// The verdict in words.
+    #[doc(hidden)]
     pub fn conclusion(&self) -> String {
         let Sprt { elo0, elo1, .. } = self.test;
         match self.verdict {

@@ -24,6 +24,8 @@ pub use inarow_search as search;
 pub use inarow_selfplay as selfplay;
 pub use inarow_support::seed::{Stream, stream};
 pub use inarow_support::{Error, Result};
+/// The version whose traits draw from a [`Stream`], and that the searches take.
+pub use rand;
 
 /// Matches between engines, and the statistics that compare them.
 pub mod arena {

@@ -42,6 +42,7 @@ impl ShardWriter {
     }
 
     /// Publishes it under another name in the same folder.
+    #[doc(hidden)]
     pub fn publish_as(self, path: &Path) -> Result<()> {
         self.encoder.finish().writing(path)?.publish_as(path)
     }
@@ -82,6 +83,7 @@ impl ShardReader {
     }
 
     /// Passes over games without parsing them.
+    #[doc(hidden)]
     pub fn skip_games(&mut self, games: usize) -> Result<()> {
         (0..games).try_for_each(|_| self.advance().map(drop))
     }

@@ -72,6 +72,7 @@ impl Architecture {
     }
 
     /// The convolutions before the heads in the order they run, the stem first.
+    #[doc(hidden)]
     pub fn convolutions(&self) -> impl Iterator<Item = String> {
         let layers: Vec<_> = match self.kind {
             NetKind::Plain => vec!["conv1".to_owned(), "conv2".to_owned()],

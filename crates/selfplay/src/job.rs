@@ -28,6 +28,7 @@ impl Part {
     pub const WHOLE: Part = Part { index: 0, count: 1 };
 
     /// The parts that the dataset in `folder` was begun in, or `count` of them for a new one.
+    #[doc(hidden)]
     pub fn all_of(folder: &Path, count: u64) -> Result<Vec<Part>> {
         let count = manifest_file(folder)
             .load::<Manifest>()?
@@ -121,6 +122,7 @@ impl<'a> Job<'a> {
     }
 
     /// Begins the dataset in `parts` parts if it is new, and lists those that lack games.
+    #[doc(hidden)]
     pub fn unfinished_parts(
         recipe: &Recipe,
         engine: &Blueprint,

@@ -13,12 +13,14 @@ pub enum Error {
     Usage(String),
     /// A file's content is wrong.
     #[error("{}{}: {cause}", path.display(), line.map(|n| format!(", line {n}")).unwrap_or_default())]
+    #[non_exhaustive]
     Input { path: PathBuf, line: Option<u64>, cause: String },
     #[error("cannot {action} {}: {source}", path.display())]
+    #[non_exhaustive]
     Io { action: &'static str, path: PathBuf, source: std::io::Error },
     #[error("{0}")]
     Failed(String),
-    /// `stop::request` was called; what was published stays valid.
+    /// The program was asked to stop, as by Ctrl-C; what was published stays valid.
     #[error("interrupted")]
     Interrupted,
 }
@@ -33,6 +35,7 @@ impl Error {
     }
 
     /// 2 for wrong usage, and otherwise 1.
+    #[doc(hidden)]
     pub fn exit_code(&self) -> u8 {
         if matches!(self, Error::Usage(_)) { 2 } else { 1 }
     }

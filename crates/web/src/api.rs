@@ -49,15 +49,15 @@ impl IntoResponse for Refusal {
 }
 
 impl From<Error> for Refusal {
-    fn from(error: Error) -> Refusal {
-        // A browser has no need to know where the server's files lie.
-        let name = |path: &Path| path.file_name().unwrap_or_default().into();
-        let error = match error {
-            Error::Usage(cause) => return Refusal(StatusCode::BAD_REQUEST, cause),
-            Error::Input { path, line, cause } => Error::Input { path: name(&path), line, cause },
-            Error::Io { action, path, source } => Error::Io { action, path: name(&path), source },
-            other => other,
-        };
+    fn from(mut error: Error) -> Refusal {
+        match &mut error {
+            Error::Usage(_) => return Refusal(StatusCode::BAD_REQUEST, error.to_string()),
+            // A browser has no need to know where the server's files lie.
+            Error::Input { path, .. } | Error::Io { path, .. } => {
+                *path = path.file_name().unwrap_or_default().into();
+            }
+            _ => {}
+        }
         Refusal(StatusCode::INTERNAL_SERVER_ERROR, error.to_string())
     }
 }

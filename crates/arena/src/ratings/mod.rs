@@ -29,6 +29,7 @@ pub(crate) fn normal_cdf(z: f64) -> f64 {
 
 /// A figure in Elo with its 95% interval.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Estimate {
     pub elo: f64,
     pub low: f64,

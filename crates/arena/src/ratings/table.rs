@@ -13,6 +13,7 @@ impl Bound {
 
 impl Estimate {
     /// Such as `+12 to +80`.
+    #[doc(hidden)]
     pub fn interval(&self) -> String {
         format!("{:+.0} to {:+.0}", self.low.round() + 0.0, self.high.round() + 0.0)
     }
@@ -25,6 +26,7 @@ impl Rating {
     }
 
     /// The rating for a reader, with a sign before a bound.
+    #[doc(hidden)]
     pub fn shown(&self) -> String {
         let mark = self.bound.map_or("", |bound| ["≥ ", "≤ ", "~ "][bound as usize]);
         format!("{mark}{:+.0}", self.estimate.elo.round() + 0.0)
@@ -89,6 +91,7 @@ impl Ratings {
     }
 
     /// What a reader must know before quoting the figures.
+    #[doc(hidden)]
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
         if self.anchors.len() > 1 {
@@ -112,6 +115,7 @@ impl Ratings {
     }
 
     /// How to read the standings.
+    #[doc(hidden)]
     pub fn notes(&self) -> Vec<String> {
         let mut notes =
             vec!["LOS is the likelihood of being stronger than the next in the table.".to_owned()];

@@ -136,6 +136,7 @@ impl Mcts {
     }
 
     /// Among the moves not refuted, how many more visits the first has had than the second.
+    #[doc(hidden)]
     pub fn lead(&self) -> u32 {
         let alive = self.tree.children(ROOT).iter().filter(|child| !child.is_refuted());
         let (first, second) = alive.fold((0, 0), |(first, second): (u32, u32), child| {
