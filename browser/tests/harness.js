@@ -5,6 +5,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
 
@@ -13,6 +14,9 @@ export const folder = mkdtempSync(join(tmpdir(), "inarow-"));
 export const inarow = (...words) => execFileSync(program, words, { cwd: folder, encoding: "utf8", stdio: "pipe" });
 
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
+/** Questions wait these times in turn, so that a test or page that counts on quick or ordered answers fails on any machine. */
+const DELAYS_MS = [120, 10, 60, 0, 150];
+let asked = 0;
 const [faults, servers] = [[], []];
 after(async () => {
   servers.forEach((server) => server.kill());
@@ -26,8 +30,20 @@ export async function open(url, options = {}) {
   const page = await (await browser.newContext(options)).newPage();
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("request", (request) => new URL(request.url()).host === new URL(url).host || faults.push(request.url()));
+  await page.route("**/api/*", async (route) => {
+    await setTimeout(DELAYS_MS[asked++ % DELAYS_MS.length]);
+    await route.continue();
+  });
   await page.goto(url);
   return page;
+}
+
+/** Keeps the page's next question to `route` waiting, until the returned function is called. */
+export async function hold(page, route) {
+  let release;
+  const released = new Promise((resolve) => (release = resolve));
+  await page.route(`**/api/${route}`, (held) => released.then(() => held.continue()), { times: 1 });
+  return release;
 }
 
 export const overflows = (page) => page.evaluate(() => document.documentElement.scrollWidth > window.innerWidth);

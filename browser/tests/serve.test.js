@@ -2,10 +2,11 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
-import { folder, inarow, open, overflows, serve } from "./harness.js";
+import { folder, hold, inarow, open, overflows, serve } from "./harness.js";
 
 const url = await serve();
 const sees = (page, selector, text) => page.locator(selector, { hasText: text }).waitFor();
+const aimedAt = (page) => page.locator("#board [data-cell]:has(.ghost)").getAttribute("data-cell");
 const stones = (page, count, board = "#board") =>
   page.waitForFunction(([selector, count]) => document.querySelectorAll(selector).length === count, [`${board} .stone`, count]);
 
@@ -15,6 +16,14 @@ const spot = (page, column, row, board = "#board") =>
     const point = new DOMPoint(20 * x + 10, 20 * y + 10).matrixTransform(svg.getScreenCTM());
     return [point.x, point.y];
   }, [column, row]);
+
+/** Does `act`, and sees the engine think before its move is let through. */
+async function seesThinking(page, act) {
+  const release = await hold(page, "move");
+  await act();
+  await page.locator("#status.thinking").waitFor();
+  release();
+}
 
 async function paste(page, moves) {
   await page.locator("details").evaluate((details) => (details.open = true));
@@ -27,9 +36,8 @@ test("a game against the net: preview, reply, undo, reload and a new game", asyn
   await sees(page, "#status", "Your move, as Red");
   await page.selectOption("#level", "easy");
   await page.mouse.move(...(await spot(page, 3, 0)));
-  assert.equal(await page.locator("#board [data-cell]:has(.ghost)").getAttribute("data-cell"), "3");
-  await page.mouse.click(...(await spot(page, 3, 0)));
-  await page.locator("#status.thinking").waitFor();
+  assert.equal(await aimedAt(page), "3");
+  await seesThinking(page, async () => page.mouse.click(...(await spot(page, 3, 0))));
   await stones(page, 2);
   await page.reload();
   await stones(page, 2);
@@ -37,8 +45,7 @@ test("a game against the net: preview, reply, undo, reload and a new game", asyn
   await stones(page, 0);
   await page.click("#swap");
   await sees(page, "#status", "Your move, as Yellow");
-  await page.click("#new");
-  await page.locator("#status.thinking").waitFor();
+  await seesThinking(page, () => page.click("#new"));
   await stones(page, 1);
   assert.equal(await page.inputValue("#level"), "easy");
   await page.click("#play [data-rules]");
@@ -68,9 +75,9 @@ test("on a phone, Renju shows its forbidden points and takes two taps", async ()
   assert.equal(await overflows(page), false);
   assert.equal(await page.locator("#board [data-cell='112'] .forbidden").count(), 1);
   for (const [column, row] of [[7, 7], [7, 7], [10, 2]]) await page.touchscreen.tap(...(await spot(page, column, row)));
-  await stones(page, 8);
+  assert.equal(await aimedAt(page), String(12 * 15 + 10));
   await page.touchscreen.tap(...(await spot(page, 10, 2)));
-  await sees(page, "#moves", "k13");
+  await sees(page, "#moves", /8a79k13$/);
 });
 
 test("analysis: a forced win, stepping, branching, records and a shared link", async () => {
@@ -83,14 +90,41 @@ test("analysis: a forced win, stepping, branching, records and a shared link", a
   await paste(page, "4455");
   await sees(page, "#forced", "Red has a forced win");
   await page.getByLabel("Back").click();
-  await sees(page, "#findings:not(.stale)", "table score");
-  assert.ok((await page.locator("#board .heat").count()) > 0 && (await page.locator("#chances polyline").count()) === 1);
+  await sees(page, "#findings:not(.stale)", /^Yellow: .*table score/);
+  assert.ok((await page.locator("#board .heat").count()) > 0);
+  assert.equal(await page.locator("#chances polyline").count(), 1);
   await page.press("#board svg", "3");
   await sees(page, "#moves", /^14243543$/);
   await sees(await open(await page.inputValue("#link")), "#moves", /^14243543$/);
   await page.setInputFiles("#record", { name: "g.sgf", mimeType: "text/plain", buffer: Buffer.from("\ufeff(;SZ[9];B[ee];W[aa])", "utf16le") });
   await sees(page, "#moves", "a9");
   assert.equal(await page.inputValue("#game"), "gomoku:size=9");
+});
+
+test("a late answer does not undo a later choice of game", async () => {
+  const page = await open(url);
+  await sees(page, "#status", "Your move");
+  const release = await hold(page, "engines");
+  await page.selectOption("#game", "gomoku");
+  await page.selectOption("#game", "tictactoe");
+  await sees(page, "#status", "as X");
+  const late = page.waitForEvent("requestfinished", (request) => request.url().endsWith("/engines"));
+  release();
+  await late;
+  await page.click("#swap");
+  await sees(page, "#status", /as (O|White)/);
+  assert.equal(await page.inputValue("#game"), "tictactoe");
+});
+
+test("no move is taken on a board that is about to be replaced", async () => {
+  const page = await open(`${url}#game=connect4&moves=44`);
+  await sees(page, "#moves", /^1424$/);
+  const release = await hold(page, "position");
+  await page.getByLabel("Back").click();
+  await page.press("#board svg", "1");
+  release();
+  await stones(page, 1);
+  await sees(page, "#status", "After 1 of 2 moves");
 });
 
 test("two browsers share a room, and a reload keeps the seat", async () => {
@@ -106,6 +140,7 @@ test("two browsers share a room, and a reload keeps the seat", async () => {
   await sees(guest, "#notice", "no room with that code");
   await guest.fill("#typed-code", await host.textContent("#code"));
   await guest.click("#join button");
+  await sees(host, "#room-status", "Your move");
   await sees(await open(await host.inputValue("#invitation")), "#notice", "full");
   for (const [ply, column] of [..."1212121"].entries()) {
     const page = [host, guest][ply % 2];

@@ -118,8 +118,13 @@ export class Board {
   #play() {
     const cell = this.#target();
     if (cell === undefined) return;
-    this.#isOpen = false;
+    this.close();
     this.#onPlay(cell);
+  }
+
+  /** Takes no move until the next position is shown. */
+  close() {
+    this.#isOpen = false;
   }
 
   /** @param {?number[]} cursor */

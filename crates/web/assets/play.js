@@ -26,6 +26,8 @@ let engines = [];
 export let view;
 /** Counts changes, so that an answer to an older state is dropped. */
 let version = 0;
+/** The same for new games, of which the server may refuse some. */
+const starts = { asked: 0, accepted: 0 };
 
 const board = new Board(element("board"), (cell) => {
   const row = view.look === "drop" ? "" : Math.floor(cell / view.width) + 1;
@@ -47,6 +49,7 @@ function play(move) {
 /** @param {number} ply */
 function goTo(ply) {
   game.ply = Math.max(0, Math.min(game.line.length, ply));
+  board.close();
   return refresh();
 }
 
@@ -82,7 +85,9 @@ function show() {
 }
 
 async function showTally() {
-  const rows = (await ask("tally", { game: settings.game })).map((row) => [row.engine, row.wins, row.draws, row.losses].map(String));
+  const asked = settings.game;
+  const rows = (await ask("tally", { game: asked })).map((row) => [row.engine, row.wins, row.draws, row.losses].map(String));
+  if (asked !== settings.game) return;
   element("tally").hidden = rows.length === 0;
   element("tally").replaceChildren(html("h2", {}, "Your results"), table(["against", "won", "drawn", "lost"], rows));
 }
@@ -114,8 +119,10 @@ async function refresh() {
 
 /** Starts again from `moves`, with some settings changed. Nothing changes if the server refuses. @param {Partial<Settings>} changes @param {?typeof game} [kept] */
 export async function start(changes = {}, moves = "", kept = null) {
-  const asked = { game: changes.game ?? settings.game };
+  const [own, asked] = [++starts.asked, { game: changes.game ?? settings.game }];
   const [first, offered] = await Promise.all([ask("position", { ...asked, moves }), ask("engines", asked)]);
+  if (own < starts.accepted) return;
+  starts.accepted = own;
   Object.assign(settings, changes, { game: first.game });
   engines = offered;
   const names = engines.map(({ name }) => [name]);
@@ -127,6 +134,7 @@ export async function start(changes = {}, moves = "", kept = null) {
   control("analyse").checked = settings.analyse;
   const line = first.moves.map((move) => move.name);
   game = { ply: line.length, started: Date.now(), counts: !moves, isPaused: Boolean(moves), ...kept, line };
+  board.close();
   showTally().catch(tell);
   refresh().catch(tell);
 }
