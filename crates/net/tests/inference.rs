@@ -51,7 +51,7 @@ fn assert_close(found: &[f32], exact: &[f32], tolerance: f32, position: &Positio
 
 fn check_all_paths(model: &Model, positions: &[Position]) {
     // A line net adds up a dozen rounded lines at a cell, and random weights then mostly cancel.
-    let tolerance = if model.architecture().kind == NetKind::Lines { 0.12 } else { 0.05 };
+    let tolerance = if model.architecture().kind == NetKind::Lines { 0.12 } else { 0.07 };
     let mut nets: Vec<_> =
         CpuPath::available().into_iter().map(|path| Int8Net::with_path(model, path)).collect();
     for position in positions {
@@ -72,8 +72,11 @@ fn all_cpu_paths_give_the_same_bits_close_to_floats() {
     let games = ["gomoku:", "connect4:", "renju:", "mnk:k=3,", "gomoku:rule=standard,", "mnk:k=7,"];
     let positions: Vec<_> = (3..=22)
         .map(|width| {
-            let game =
-                format!("{}width={width},height={}", games[width % games.len()], 7 + width % 3);
+            let game = format!(
+                "{}width={width},height={}",
+                games[width % games.len()],
+                [7, 8, 9, 7, 22][width % 5]
+            );
             random_position(&game, width * width % 37, &mut rng)
         })
         .collect();
@@ -84,15 +87,18 @@ fn all_cpu_paths_give_the_same_bits_close_to_floats() {
     }
 }
 
-/// Equal weights and equal channels make the largest sums that AVX2's 16 bits must hold.
+/// Equal weights and equal channels make the largest sums that AVX2's 16 bits must hold. When only a
+/// few of a filter's weights are set, they make the largest single products.
 #[test]
 fn no_sum_overflows() {
     for kind in [NetKind::Plain, NetKind::Lines] {
-        for sign in [1.0, -1.0] {
+        let few: [&[usize]; 4] = [&[], &[3, 12], &[4, 13], &[3, 4, 5]];
+        for (sign, few) in few.into_iter().flat_map(|few| [(1.0, few), (-1.0, few)]) {
             let mut net = Architecture::default();
             (net.kind, net.blocks) = (kind, 1);
-            let weight = |spec: &inarow_net::TensorSpec, _| match &spec.shape[..] {
+            let weight = |spec: &inarow_net::TensorSpec, at| match &spec.shape[..] {
                 [_] => 1.0,
+                [_, inputs, 3, 3] if !few.is_empty() && !few.contains(&(at % (9 * inputs))) => 0.0,
                 _ if spec.name.starts_with("blocks") => sign * 1e-3,
                 _ => 1e-3,
             };

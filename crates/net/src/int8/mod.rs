@@ -10,8 +10,12 @@
 mod heads;
 mod lines;
 mod pack;
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+mod pairs;
 mod plain;
+mod rounding;
 mod simd;
+mod tiles;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 

@@ -1,5 +1,7 @@
 //! Weights quantised and laid out in the order that the kernel reads them.
 
+use super::pairs::PairRow;
+use super::rounding::{round_filter, round_for_pairs};
 use super::{Aligned, Floats, GROUP};
 use crate::{Model, NetKind};
 
@@ -9,14 +11,12 @@ pub(super) type Quad = Aligned<[i8; 4 * GROUP]>;
 /// The weights from 16 inputs to 16 outputs.
 pub(super) type Chain = [Quad; 4];
 
-/// AVX2 adds up half of a kernel row's chains in 16 bits: the first two weights of each quad, or the
-/// last two. With inputs up to 127, their positive sum and their negative sum must each stay within this.
-const HALF_ROW_LIMIT: usize = 258;
-
 pub(super) struct Convolution {
     pub input_groups: usize,
     /// By input group, kernel row, output group and kernel column.
     pub chains: Vec<Chain>,
+    /// By output group, kernel row and input group; empty unless rounded for `pairs`.
+    pub pair_rows: Vec<PairRow>,
     pub scale: Vec<Floats>,
     pub bias: Vec<Floats>,
 }
@@ -37,46 +37,17 @@ fn grouped(values: &[f32]) -> Vec<Floats> {
     values.as_chunks().0.to_vec()
 }
 
-/// Rounds weights so that their sum is kept. Inputs are never negative and often alike, so errors
-/// would otherwise add up at every cell, and shift the pooled value.
-fn round_together(exact: &[f32]) -> impl Iterator<Item = i8> + use<> {
-    let mut rounded: Vec<_> = exact.iter().map(|weight| weight.round()).collect();
-    let excess =
-        rounded.iter().zip(exact).map(|(rounded, exact)| rounded - exact).sum::<f32>().round();
-    let mut order: Vec<_> = (0..exact.len()).collect();
-    let overshoot = |at: usize| (rounded[at] - exact[at]) * excess.signum();
-    order.sort_by(|&a, &b| overshoot(b).total_cmp(&overshoot(a)));
-    order.iter().take(excess.abs() as usize).for_each(|&at| rounded[at] -= excess.signum());
-    rounded.into_iter().map(|weight| weight.clamp(-127.0, 127.0) as i8)
-}
-
-/// The finest step at which one output's weights, by input and tap, fit their bytes and their chains.
-fn step_for(filter: &[f32], side: usize) -> f32 {
-    // Rounding may add one to each weight.
-    let (taps, limit) = (side * side, (HALF_ROW_LIMIT - side * GROUP / 2) as f32);
-    let mut step = filter.iter().fold(1e-20f32, |top, weight| top.max(weight.abs())) / 127.0;
-    for group in filter.chunks(GROUP * taps) {
-        let mut sums = vec![[[0.0f32; 2]; 2]; side];
-        for (at, weight) in group.iter().enumerate() {
-            sums[at % taps / side][at / taps % 4 / 2][usize::from(*weight < 0.0)] += weight.abs();
-        }
-        step = sums.iter().flatten().flatten().fold(step, |step, sum| step.max(sum / limit));
-    }
-    step
-}
-
 impl Convolution {
-    fn new((weight, bias): (&[f32], &[f32]), side: usize) -> Convolution {
+    fn new((weight, bias): (&[f32], &[f32]), side: usize, in_pairs: bool) -> Convolution {
         let taps = side * side;
         let (inputs, groups) = (weight.len() / bias.len() / taps, bias.len() / GROUP);
         let input_groups = inputs / GROUP;
         let mut chains = vec![[Aligned([0; 4 * GROUP]); 4]; input_groups * taps * groups];
         let mut scales = Vec::new();
         for (output, filter) in weight.chunks(inputs * taps).enumerate() {
-            let scale = step_for(filter, side);
-            let scaled: Vec<_> = filter.iter().map(|weight| weight / scale).collect();
-            let together = if taps > 1 { taps } else { inputs };
-            for (at, weight) in scaled.chunks(together).flat_map(round_together).enumerate() {
+            let (rounded, scale) =
+                if in_pairs { round_for_pairs(filter) } else { round_filter(filter, side) };
+            for (at, weight) in rounded.into_iter().enumerate() {
                 let (input, tap) = (at / taps, at % taps);
                 let row = (input / GROUP * side + tap / side) * groups + output / GROUP;
                 let chain = &mut chains[row * side + tap % side];
@@ -84,7 +55,16 @@ impl Convolution {
             }
             scales.push(scale);
         }
-        Convolution { input_groups, chains, scale: grouped(&scales), bias: grouped(bias) }
+        let (scale, bias) = (grouped(&scales), grouped(bias));
+        let mut packed = Convolution { input_groups, chains, pair_rows: Vec::new(), scale, bias };
+        if in_pairs {
+            for (group, dy) in (0..groups).flat_map(|group| (0..3).map(move |dy| (group, dy))) {
+                for input in 0..input_groups {
+                    packed.pair_rows.push(PairRow::new(packed.kernel_row(input * 3 + dy, group)));
+                }
+            }
+        }
+        packed
     }
 
     /// For a 3x3 convolution. `row` counts input groups and their kernel rows.
@@ -109,7 +89,9 @@ impl Packed {
             groups: net.channels / GROUP,
             convolutions: net
                 .convolutions()
-                .map(|name| Convolution::new(model.layer(&name), side))
+                .enumerate()
+                // A few planes are far larger than the rest, so the stem needs the finer rounding.
+                .map(|(at, name)| Convolution::new(model.layer(&name), side, side == 3 && at > 0))
                 .collect(),
             policy: grouped(policy),
             policy_bias: policy_bias[0],

@@ -4,17 +4,16 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use super::pack::Chain;
-use super::{Bytes, Floats, GROUP, Job, forward};
+use super::plain::Layer;
+use super::{Bytes, Floats, GROUP, Job, forward, tiles};
 
 /// Sixteen lanes. A value of an implementing type is proof that the CPU has its instructions.
 pub(super) trait Kernel: Copy {
     type Sums: Copy;
     type Floats: Copy;
-    /// How many cells' sums fit the registers; at most 8.
-    const WIDEST_TILE: usize;
-    /// Whether they fit for two output groups at once.
-    const PAIRS_GROUPS: bool;
 
+    /// Runs a 3x3 convolution in the way that suits the instructions.
+    fn convolve(layer: &mut Layer<Self>);
     fn zero(self) -> Self::Sums;
     /// Adds to each lane the dot products of inputs, each below 128, with its weights. The terms are
     /// one kernel row.
@@ -108,8 +107,11 @@ struct Portable;
 impl Kernel for Portable {
     type Sums = [i32; GROUP];
     type Floats = Floats;
-    const WIDEST_TILE: usize = 2;
-    const PAIRS_GROUPS: bool = false;
+
+    #[inline(always)]
+    fn convolve(layer: &mut Layer<Self>) {
+        tiles::convolve::<Self, 2, 1>(layer);
+    }
 
     #[inline(always)]
     fn zero(self) -> Self::Sums {

@@ -6,8 +6,10 @@ use std::arch::x86_64::*;
 use std::mem::transmute;
 
 use super::pack::{Chain, Quad};
+use super::pairs::{self, PairKernel, PairRow};
+use super::plain::Layer;
 use super::simd::Kernel;
-use super::{Bytes, Floats, Job, forward};
+use super::{Aligned, Bytes, Floats, GROUP, Job, forward, tiles};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Avx512(());
@@ -31,8 +33,11 @@ impl Avx512 {
 impl Kernel for Avx512 {
     type Sums = __m512i;
     type Floats = __m512;
-    const WIDEST_TILE: usize = 8;
-    const PAIRS_GROUPS: bool = true;
+
+    #[inline(always)]
+    fn convolve(layer: &mut Layer<Self>) {
+        tiles::convolve::<Self, 8, 2>(layer);
+    }
 
     #[inline(always)]
     fn zero(self) -> __m512i {
@@ -126,14 +131,81 @@ impl Avx2 {
         // SAFETY: `self` proves the instructions.
         unsafe { enabled(self, job) }
     }
+
+    /// Adds in 16 bits, two lanes for each output. The weights are scaled so that a kernel row fits.
+    #[inline(always)]
+    fn add_products(
+        self,
+        mut short: [__m256i; 2],
+        inputs: &Bytes,
+        weights: &Chain,
+    ) -> [__m256i; 2] {
+        // SAFETY: `self` proves the instructions; the casts are between plain numbers of one size.
+        unsafe {
+            for (&four, &quad) in inputs.as_chunks().0.iter().zip(weights) {
+                let four = _mm256_set1_epi32(i32::from_le_bytes(four));
+                let [low, high] = transmute::<Quad, [__m256i; 2]>(quad);
+                short[0] = _mm256_add_epi16(short[0], _mm256_maddubs_epi16(four, low));
+                short[1] = _mm256_add_epi16(short[1], _mm256_maddubs_epi16(four, high));
+            }
+            short
+        }
+    }
+
+    #[inline(always)]
+    fn add_widened(self, sums: [__m256i; 2], short: [__m256i; 2]) -> [__m256i; 2] {
+        // SAFETY: `self` proves the instructions.
+        unsafe {
+            let ones = _mm256_set1_epi16(1);
+            [
+                _mm256_add_epi32(sums[0], _mm256_madd_epi16(short[0], ones)),
+                _mm256_add_epi32(sums[1], _mm256_madd_epi16(short[1], ones)),
+            ]
+        }
+    }
+}
+
+impl PairKernel for Avx2 {
+    /// The parts may wrap around in 16 bits, since each cell's total does not.
+    #[inline(always)]
+    fn dot_pair(
+        self,
+        sums: [Self::Sums; 2],
+        inputs: &[Bytes; 4],
+        row: &PairRow,
+    ) -> [Self::Sums; 2] {
+        // SAFETY: `self` proves the instructions; the casts are between plain numbers of one size.
+        unsafe {
+            let [mut left, mut right] =
+                transmute::<[Aligned<[i16; 2 * GROUP]>; 2], [[__m256i; 2]; 2]>(row.starts);
+            left = self.add_products(left, &inputs[0], &row.chains[0]);
+            right = self.add_products(right, &inputs[3], &row.chains[3]);
+            let same = self.add_products(self.zero(), &inputs[1], &row.chains[1]);
+            let opposite = self.add_products(self.zero(), &inputs[2], &row.chains[2]);
+            for half in 0..2 {
+                left[half] =
+                    _mm256_add_epi16(left[half], _mm256_add_epi16(same[half], opposite[half]));
+                right[half] =
+                    _mm256_add_epi16(right[half], _mm256_sub_epi16(same[half], opposite[half]));
+            }
+            [self.add_widened(sums[0], left), self.add_widened(sums[1], right)]
+        }
+    }
 }
 
 impl Kernel for Avx2 {
     type Sums = [__m256i; 2];
     type Floats = [__m256; 2];
-    // A kernel row's 16-bit sums take the registers, so weights come straight from memory.
-    const WIDEST_TILE: usize = 1;
-    const PAIRS_GROUPS: bool = true;
+
+    #[inline(always)]
+    fn convolve(layer: &mut Layer<Self>) {
+        if layer.weights.pair_rows.is_empty() {
+            // A kernel row's 16-bit sums take the registers, so weights come straight from memory.
+            tiles::convolve::<Self, 1, 2>(layer);
+        } else {
+            pairs::convolve(layer);
+        }
+    }
 
     #[inline(always)]
     fn zero(self) -> Self::Sums {
@@ -143,24 +215,11 @@ impl Kernel for Avx2 {
 
     #[inline(always)]
     fn dot<const N: usize>(self, sums: Self::Sums, terms: [(&Bytes, &Chain); N]) -> Self::Sums {
-        // SAFETY: `self` proves the instructions; the casts are between plain numbers of one size.
-        unsafe {
-            // The weights are scaled so that these 16-bit sums cannot overflow.
-            let mut short = [_mm256_setzero_si256(); 2];
-            for (inputs, weights) in terms {
-                for (&four, &quad) in inputs.as_chunks().0.iter().zip(weights) {
-                    let four = _mm256_set1_epi32(i32::from_le_bytes(four));
-                    let [low, high] = transmute::<Quad, [__m256i; 2]>(quad);
-                    short[0] = _mm256_add_epi16(short[0], _mm256_maddubs_epi16(four, low));
-                    short[1] = _mm256_add_epi16(short[1], _mm256_maddubs_epi16(four, high));
-                }
-            }
-            let ones = _mm256_set1_epi16(1);
-            [
-                _mm256_add_epi32(sums[0], _mm256_madd_epi16(short[0], ones)),
-                _mm256_add_epi32(sums[1], _mm256_madd_epi16(short[1], ones)),
-            ]
+        let mut short = self.zero();
+        for (inputs, weights) in terms {
+            short = self.add_products(short, inputs, weights);
         }
+        self.add_widened(sums, short)
     }
 
     #[inline(always)]
