@@ -21,6 +21,8 @@ const SIZE: (u32, u32) = (520, 320);
 const FONT: (&str, u32) = ("sans-serif", 16);
 const LEGEND_ROW: u32 = 20;
 const GAP: i32 = 4;
+/// As a share of the plot's height.
+const LABEL_HEIGHT: f64 = 0.07;
 const MOST_POINTS: usize = 1000;
 
 /// A named line. Points that are not finite are left out.
@@ -80,6 +82,21 @@ fn span(values: impl Iterator<Item = f64>, padding: f64) -> Range<f64> {
         _ if low <= high => low..high + 1.0,
         _ => 0.0..1.0,
     }
+}
+
+/// For labels at these shares of the plot's height, the first of three columns that has room.
+fn label_columns(heights: impl Iterator<Item = f64>) -> Vec<usize> {
+    let mut placed: Vec<(f64, usize)> = Vec::new();
+    for height in heights {
+        let crowd = |&column: &usize| {
+            placed
+                .iter()
+                .filter(|label| label.1 == column && (label.0 - height).abs() < LABEL_HEIGHT)
+                .count()
+        };
+        placed.push((height, (0..3).min_by_key(crowd).unwrap_or(0)));
+    }
+    placed.into_iter().map(|label| label.1).collect()
 }
 
 fn tick(value: &f64) -> String {
@@ -197,12 +214,8 @@ impl Chart {
             let dots = series.points.iter().filter(|_| series.points.len() <= 30);
             chart.draw_series(dots.map(|&point| Circle::new(point, 2, colour.filled())))?;
         }
-        for (place, (name, y)) in self.levels.iter().enumerate() {
-            // A label moves left for each earlier one that it would run into.
-            let crowd = self.levels[..place]
-                .iter()
-                .filter(|level| (level.1 - y).abs() < 0.05 * (ys.end - ys.start))
-                .count();
+        let heights = self.levels.iter().map(|level| level.1 / (ys.end - ys.start));
+        for ((name, y), column) in self.levels.iter().zip(label_columns(heights)) {
             chart.draw_series(DashedLineSeries::new(
                 [(xs.start, *y), (xs.end, *y)],
                 4,
@@ -214,7 +227,7 @@ impl Chart {
             chart.draw_series([Text::new(
                 name.clone(),
                 (
-                    xs.end - 0.28 * (crowd % 3) as f64 * (xs.end - xs.start),
+                    xs.end - 0.28 * column as f64 * (xs.end - xs.start),
                     y + (ys.end - ys.start) * 0.004,
                 ),
                 style,
@@ -236,5 +249,15 @@ impl Chart {
             legend.draw(&Text::new(series.name.as_str(), (x + 22, y + 3), FONT))?;
         }
         Ok(root.present()?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn neighbouring_labels_never_share_a_column() {
+        assert_eq!(label_columns([0.0, 0.5, 0.54, 0.58, 0.59].into_iter()), [0, 0, 1, 0, 2]);
     }
 }
