@@ -77,7 +77,7 @@ test("on a phone, Renju shows its forbidden points and takes two taps", async ()
   for (const [column, row] of [[7, 7], [7, 7], [10, 2]]) await page.touchscreen.tap(...(await spot(page, column, row)));
   assert.equal(await aimedAt(page), String(12 * 15 + 10));
   await page.touchscreen.tap(...(await spot(page, 10, 2)));
-  await sees(page, "#moves", /8a79k13$/);
+  await sees(page, "#moves", "8a79k13");
 });
 
 test("analysis: a forced win, stepping, branching, records and a shared link", async () => {

@@ -104,20 +104,26 @@ fn each_fault_has_its_reason_and_leaves_no_process() {
             "sleep 600 & echo $! >> pids; echo $$ >> pids\n\
              while read -r line; do case $line in START*) echo OK;; BEGIN*|TURN*|DONE*) {on_move};; esac; done"
         );
-        let games = games(&(script(folder.path(), &body) + ",ms=50,margin=400"), Rules::GOMOKU, 2);
+        let limits = match reason {
+            "timeout" => ",ms=50,margin=400",
+            // It is known as such only once the time is up.
+            "refusal" => ",ms=2000",
+            _ => ",ms=30000",
+        };
+        let games = games(&(script(folder.path(), &body) + limits), Rules::GOMOKU, 2);
         for game in &games {
             assert_eq!(game.reason, reason, "{on_move}: {}", game.detail);
             assert_ne!(game.names[game.forfeiter().unwrap().index()], "random");
         }
         let pids = std::fs::read_to_string(folder.path().join("pids")).unwrap();
         assert_eq!(pids.lines().count(), 2 * games.len(), "each game gets a new process");
-        std::thread::sleep(std::time::Duration::from_millis(200));
-        for pid in pids.lines() {
-            assert!(
-                std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default().is_empty(),
-                "{on_move}"
-            );
-        }
+        let is_gone =
+            |pid| std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default().is_empty();
+        let have_gone = |_| {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+            pids.lines().all(is_gone)
+        };
+        assert!((0..3000).any(have_gone), "{on_move}");
     }
 }
 

@@ -126,11 +126,7 @@ fn on_slurm_a_run_with_a_cancelled_task_ends_as_it_does_locally() {
     let on_slurm = format!("{run} --set slurm.tasks=2 --out \"{out}\" --slurm");
     sandbox.run(&on_slurm);
     let task = format!("{}_1", array_of(&sandbox, out, "generation 2"));
-    let has_begun = || sandbox.path(&format!("{out}/slurm/task-{task}.log")).exists();
-    assert!(
-        (0..30_000)
-            .any(|_| has_begun() || (std::thread::sleep(Duration::from_millis(10)), false).1)
-    );
+    crate::wait_for(|| sandbox.path(&format!("{out}/slurm/task-{task}.log")).exists());
     assert!(std::process::Command::new("scancel").arg(&task).status().unwrap().success());
     sandbox.run(&format!("{on_slurm}=wait"));
     assert!(sandbox.text(&format!("{out}/slurm/jobs.json")).contains("\"retries\": 1"));

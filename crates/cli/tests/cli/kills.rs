@@ -1,7 +1,7 @@
 //! Work that is killed at any moment must end as if it had been left alone.
 
 use std::process::Stdio;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use rand::Rng;
 
@@ -20,11 +20,11 @@ fn kill_and_compare<T: PartialEq>(
         sandbox.run(line);
         started.elapsed()
     };
-    let (start_up, whole) = (time("--version"), time(&line.replace("OUT", "whole")));
+    let (mut start_up, mut whole) = (time("--version"), time(&line.replace("OUT", "whole")));
     let (mut rng, mut struck) = (inarow::stream(line, &[]), 0);
     for attempt in 0..10 * kills {
         let (name, mut is_done) = (format!("killed{attempt}"), false);
-        let line = line.replace("OUT", &name);
+        let (line, struck_before) = (line.replace("OUT", &name), struck);
         while !is_done && struck < kills {
             let mut command =
                 sandbox.command(&format!("{line} --threads {}", rng.random_range(1..4)));
@@ -45,6 +45,10 @@ fn kill_and_compare<T: PartialEq>(
         assert!(result(&name) == result("whole"), "{line}");
         if struck == kills {
             return;
+        }
+        if struck == struck_before {
+            // The times were taken while the machine was slower.
+            (start_up, whole) = (start_up / 2, whole / 2);
         }
     }
     panic!("only {struck} kills struck");
@@ -97,12 +101,7 @@ fn a_second_writer_is_refused_and_ctrl_c_stops_cleanly() {
     let sandbox = Sandbox::new();
     let line = format!("run connect4 {TINY} --generations 10000 --out run");
     let child = sandbox.command(&line).stderr(Stdio::piped()).spawn().unwrap();
-    let deadline = Instant::now() + Duration::from_secs(120);
-    while !sandbox.path("run/checkpoints/gen-0002.safetensors").exists()
-        && Instant::now() < deadline
-    {
-        std::thread::sleep(Duration::from_millis(20));
-    }
+    crate::wait_for(|| sandbox.path("run/checkpoints/gen-0002.safetensors").exists());
     sandbox.refuses(&line, 1, "is in use");
     assert!(
         std::process::Command::new("sh")

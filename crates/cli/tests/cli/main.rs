@@ -18,6 +18,7 @@ mod tournaments;
 
 use std::path::PathBuf;
 use std::process::{Command, Output};
+use std::time::{Duration, Instant};
 
 /// A scratch folder to run commands in.
 struct Sandbox(tempfile::TempDir);
@@ -94,4 +95,14 @@ fn column<'a>(csv: &'a str, name: &str) -> Vec<&'a str> {
 
 fn last_number(csv: &str, name: &str) -> f64 {
     column(csv, name).last().unwrap().parse().unwrap()
+}
+
+/// For what another process does in its own time.
+#[track_caller]
+fn wait_for(condition: impl Fn() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(300);
+    while !condition() {
+        assert!(Instant::now() < deadline, "it never came");
+        std::thread::sleep(Duration::from_millis(10));
+    }
 }

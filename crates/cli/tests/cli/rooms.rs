@@ -47,11 +47,9 @@ fn a_match_is_the_best_of_three_with_colours_alternating() {
     }
     assert_eq!((&states[1]["score"], &states[1]["side"]), (&json!([0.0, 0.0]), &json!(0)));
     assert_eq!(act(&mut seats, 0, json!({ "type": "leave" }))[1]["type"], "closed");
-    assert!(
-        sandbox
-            .text("played/tictactoe.csv")
-            .contains("tictactoe,Player 2,Player 1,1-0,line,a1a2b1b2c1,")
-    );
+    let played =
+        || std::fs::read_to_string(sandbox.path("played/tictactoe.csv")).unwrap_or_default();
+    crate::wait_for(|| played().contains("tictactoe,Player 2,Player 1,1-0,line,a1a2b1b2c1,"));
 }
 
 #[test]

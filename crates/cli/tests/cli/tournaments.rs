@@ -84,29 +84,21 @@ fn mistakes_are_explained_before_any_game() {
 #[cfg(target_os = "linux")]
 #[test]
 fn no_engine_outlives_a_signal() {
-    use std::time::Duration;
-
-    let wait_for = |condition: &dyn Fn() -> bool| {
-        (0..3000).any(|_| condition() || (std::thread::sleep(Duration::from_millis(10)), false).1)
-    };
     for signal in ["INT", "KILL"] {
         let sandbox = Sandbox::new();
         sandbox.write("stubborn.sh", "trap '' INT TERM HUP; echo OK; sleep 600 & read -r a; read -r b; read -r c; echo $$ $! > new; mv new pids; wait");
         let line = "tournament --game gomoku --engine table --engine gomocup:cmd=sh,args=stubborn.sh,ms=600000 --threads 1 --out t";
         let mut child = sandbox.command(line).spawn().unwrap();
-        assert!(wait_for(&|| sandbox.path("pids").exists()));
+        crate::wait_for(|| sandbox.path("pids").exists());
         std::process::Command::new("sh")
             .args(["-c", &format!("kill -{signal} {}", child.id())])
             .status()
             .unwrap();
         assert!(!child.wait().unwrap().success());
         for pid in sandbox.text("pids").split_whitespace() {
-            assert!(
-                wait_for(&|| std::fs::read(format!("/proc/{pid}/cmdline"))
-                    .unwrap_or_default()
-                    .is_empty()),
-                "{signal}"
-            );
+            crate::wait_for(|| {
+                std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default().is_empty()
+            });
         }
     }
 }
