@@ -1,7 +1,6 @@
 //! Devices, batches and Slurm.
 
 use std::ops::ControlFlow;
-use std::time::Duration;
 
 use inarow::engines::{Blueprint, NetEvaluator, Searcher};
 use inarow::game::Rules;
@@ -104,15 +103,11 @@ fn scripts_are_printed_with_the_configs_resources() {
 
 /// The first job of the last round submitted, which is its array.
 fn array_of(sandbox: &Sandbox, out: &str, round: &str) -> u64 {
-    for _ in 0..30_000 {
+    crate::wait_for_some(300, || {
         let state: serde_json::Value =
             serde_json::from_str(&sandbox.text(&format!("{out}/slurm/jobs.json"))).unwrap();
-        match state["jobs"][0].as_u64() {
-            Some(job) if state["round"] == round => return job,
-            _ => std::thread::sleep(Duration::from_millis(10)),
-        }
-    }
-    panic!("{round} never came");
+        state["jobs"][0].as_u64().filter(|_| state["round"] == round)
+    })
 }
 
 #[test]
@@ -126,7 +121,7 @@ fn on_slurm_a_run_with_a_cancelled_task_ends_as_it_does_locally() {
     let on_slurm = format!("{run} --set slurm.tasks=2 --out \"{out}\" --slurm");
     sandbox.run(&on_slurm);
     let task = format!("{}_1", array_of(&sandbox, out, "generation 2"));
-    crate::wait_for(|| sandbox.path(&format!("{out}/slurm/task-{task}.log")).exists());
+    crate::wait_for(300, || sandbox.path(&format!("{out}/slurm/task-{task}.log")).exists());
     assert!(std::process::Command::new("scancel").arg(&task).status().unwrap().success());
     sandbox.run(&format!("{on_slurm}=wait"));
     assert!(sandbox.text(&format!("{out}/slurm/jobs.json")).contains("\"retries\": 1"));

@@ -101,7 +101,7 @@ fn a_second_writer_is_refused_and_ctrl_c_stops_cleanly() {
     let sandbox = Sandbox::new();
     let line = format!("run connect4 {TINY} --generations 10000 --out run");
     let child = sandbox.command(&line).stderr(Stdio::piped()).spawn().unwrap();
-    crate::wait_for(|| sandbox.path("run/checkpoints/gen-0002.safetensors").exists());
+    crate::wait_for(120, || sandbox.path("run/checkpoints/gen-0002.safetensors").exists());
     sandbox.refuses(&line, 1, "is in use");
     assert!(
         std::process::Command::new("sh")

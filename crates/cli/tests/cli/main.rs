@@ -99,10 +99,18 @@ fn last_number(csv: &str, name: &str) -> f64 {
 
 /// For what another process does in its own time.
 #[track_caller]
-fn wait_for(condition: impl Fn() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(300);
-    while !condition() {
-        assert!(Instant::now() < deadline, "it never came");
+fn wait_for_some<T>(most_seconds: u64, look: impl Fn() -> Option<T>) -> T {
+    let deadline = Instant::now() + Duration::from_secs(most_seconds);
+    loop {
+        if let Some(found) = look() {
+            return found;
+        }
+        assert!(Instant::now() < deadline, "it did not come in {most_seconds} s");
         std::thread::sleep(Duration::from_millis(10));
     }
+}
+
+#[track_caller]
+fn wait_for(most_seconds: u64, condition: impl Fn() -> bool) {
+    wait_for_some(most_seconds, || condition().then_some(()));
 }

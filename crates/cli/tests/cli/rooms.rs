@@ -49,7 +49,7 @@ fn a_match_is_the_best_of_three_with_colours_alternating() {
     assert_eq!(act(&mut seats, 0, json!({ "type": "leave" }))[1]["type"], "closed");
     let played =
         || std::fs::read_to_string(sandbox.path("played/tictactoe.csv")).unwrap_or_default();
-    crate::wait_for(|| played().contains("tictactoe,Player 2,Player 1,1-0,line,a1a2b1b2c1,"));
+    crate::wait_for(30, || played().contains("tictactoe,Player 2,Player 1,1-0,line,a1a2b1b2c1,"));
 }
 
 #[test]

@@ -89,14 +89,14 @@ fn no_engine_outlives_a_signal() {
         sandbox.write("stubborn.sh", "trap '' INT TERM HUP; echo OK; sleep 600 & read -r a; read -r b; read -r c; echo $$ $! > new; mv new pids; wait");
         let line = "tournament --game gomoku --engine table --engine gomocup:cmd=sh,args=stubborn.sh,ms=600000 --threads 1 --out t";
         let mut child = sandbox.command(line).spawn().unwrap();
-        crate::wait_for(|| sandbox.path("pids").exists());
+        crate::wait_for(30, || sandbox.path("pids").exists());
         std::process::Command::new("sh")
             .args(["-c", &format!("kill -{signal} {}", child.id())])
             .status()
             .unwrap();
         assert!(!child.wait().unwrap().success());
         for pid in sandbox.text("pids").split_whitespace() {
-            crate::wait_for(|| {
+            crate::wait_for(30, || {
                 std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default().is_empty()
             });
         }
