@@ -17,6 +17,8 @@ Usage: cargo xtask COMMAND
   test [ARGS]  Set up, and run the tests; ARGS go to `cargo test`
   dist         Set up, and pack a full and a small archive into target/dist";
 
+const PURE_CRATES: [&str; 4] = ["game", "search", "net", "engines"];
+
 fn root() -> PathBuf {
     // Cargo sets this when it runs us, so a clone may move after it has been built.
     let manifest =
@@ -98,15 +100,23 @@ fn demo() -> Result<()> {
     run(Command::new(program).args(["run", "connect4", "--minutes", "1", "--out"]).arg(out))
 }
 
+/// Without arguments, the pure crates are then tested again with overflow checks.
+fn test(arguments: &[&str]) -> Result<()> {
+    run(cargo(&["test", "--release", "--workspace"]).args(arguments))?;
+    if !arguments.is_empty() {
+        return Ok(());
+    }
+    let packages = PURE_CRATES.map(|name| format!("--package=inarow-{name}"));
+    run(cargo(&["test", "--profile", "checked", "--tests"]).args(packages))
+}
+
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let result = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["setup"] => setup().map(|prefix| println!("{}", prefix.display())),
         ["dist"] => setup().and_then(|prefix| dist::build(&prefix)),
         ["demo"] => setup().and_then(|_| demo()),
-        ["test", ref rest @ ..] => {
-            setup().and_then(|_| run(cargo(&["test", "--release", "--workspace"]).args(rest)))
-        }
+        ["test", ref rest @ ..] => setup().and_then(|_| test(rest)),
         ["help" | "--help" | "-h"] => {
             println!("{USAGE}");
             Ok(())

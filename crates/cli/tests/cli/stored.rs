@@ -54,9 +54,23 @@ fn a_tournament_grows() {
     );
 }
 
+/// The mean distance between two models' weights.
+#[cfg(feature = "torch")]
+fn weight_gap(sandbox: &Sandbox, names: [&str; 2]) -> f32 {
+    let [one, other] =
+        names.map(|name| inarow::engines::read_model(&sandbox.path(name)).unwrap().0);
+    let mut sum = 0.0;
+    for spec in one.architecture().tensors() {
+        let pairs = one.tensor(&spec.name).iter().zip(other.tensor(&spec.name));
+        sum += pairs.map(|(a, b)| (a - b).abs()).sum::<f32>();
+    }
+    sum / one.architecture().parameter_count() as f32
+}
+
+/// `continued` holds what release 1 made of the samples under these commands.
 #[cfg(feature = "torch")]
 #[test]
-fn a_run_and_a_training_go_on() {
+fn a_run_goes_on_to_the_games_and_weights_of_release_1() {
     let sandbox = with_samples();
     sandbox.refuses(
         "run run/config.toml --generations 2 --out run",
@@ -64,11 +78,30 @@ fn a_run_and_a_training_go_on() {
         "Going on from generation 1",
     );
     assert_eq!(column(&sandbox.text("run/elo.csv"), "generation"), ["0", "1", "2"]);
+    assert_eq!(sandbox.games("run/shards/gen-0002"), sandbox.games("continued"));
+    // Another CPU may round differently, but by far less than one step moves the weights.
+    let expected = "continued/run.safetensors";
+    let one_step = weight_gap(&sandbox, [expected, "run/checkpoints/gen-0001.safetensors"]);
+    let gap = weight_gap(&sandbox, [expected, "run"]);
+    assert!(gap < one_step / 50.0, "{gap} against {one_step}");
+}
+
+#[cfg(feature = "torch")]
+#[test]
+fn a_training_goes_on_from_its_weights() {
+    let sandbox = with_samples();
+    sandbox.write("before.safetensors", sandbox.bytes("model.safetensors"));
     sandbox.refuses(
         "train --data dataset --config model.train/config.toml --epochs 2 --out model.safetensors",
         0,
         "Going on from step 1",
     );
+    let [now, then] = ["model.train/metrics.csv", "continued/train-metrics.csv"]
+        .map(|name| crate::last_number(&sandbox.text(name), "policy_loss"));
+    // This plain net trains in bf16 on some CPUs.
+    assert!((now - then).abs() < 0.005, "{now} against {then}");
+    let gap = weight_gap(&sandbox, ["before.safetensors", "model.safetensors"]);
+    assert!(gap > 0.0 && gap < 0.002, "{gap}");
 }
 
 #[cfg(feature = "torch")]
