@@ -86,17 +86,17 @@ class LineBlock(nn.Module):
 
     def forward(self, x: Tensor, planes: Tensor) -> Tensor:
         focus = planes[:, FOCUS, None]
-        heard = torch.relu(self.lines[BOARD](x.sum((2, 3), keepdim=True))) * focus
+        received = torch.relu(self.lines[BOARD](x.sum((2, 3), keepdim=True))) * focus
         for windows in self.directions:
             sums = windows.gather(x, self.channels)
             masks = enumerate(windows.masks(planes))
-            news = torch.stack([torch.relu(self.lines[kind](sums)) * mask for kind, mask in masks])
-            heard = heard + windows.scatter(news.sum(0), self.channels)
+            message = torch.stack([torch.relu(self.lines[kind](sums)) * mask for kind, mask in masks])
+            received = received + windows.scatter(message.sum(0), self.channels)
         if self.gravity:
             for kind, shift in [(UPPER, -1), (LOWER, 1)]:
-                news = torch.relu(self.lines[kind](x)) * focus
-                heard = heard + functional.pad(news, (0, 0, shift, -shift))
-        return torch.relu(x + self.mix(heard)) * focus
+                message = torch.relu(self.lines[kind](x)) * focus
+                received = received + functional.pad(message, (0, 0, shift, -shift))
+        return torch.relu(x + self.mix(received)) * focus
 
 
 class LineNet(nn.Module):

@@ -2,11 +2,12 @@
 
 use std::time::{Duration, Instant};
 
+use inarow_base::seed::Stream;
+use inarow_base::{Cancel, Result};
 use inarow_engines::{Engine, EngineError, Forfeit, Limits};
 use inarow_game::{Outcome, Player, Position};
-use inarow_support::config::within;
-use inarow_support::seed::Stream;
-use inarow_support::{Result, stop, text};
+use inarow_settings::within;
+use inarow_text::excerpt;
 use serde::{Deserialize, Serialize};
 
 const MOVE_LIMIT: &str = "move-limit";
@@ -33,9 +34,9 @@ impl Controls {
         within("game_ms", self.game_ms, 0..=864_000_000)
     }
 
-    fn limits(&self, used: Duration) -> Limits {
+    fn limits(&self, used: Duration, cancel: &Cancel) -> Limits {
         let clock = |ms: u64| (ms > 0).then(|| Duration::from_millis(ms));
-        let mut limits = Limits::default();
+        let mut limits = Limits::cancelled_by(cancel);
         limits.simulations = (self.sims > 0).then_some(self.sims);
         limits.nodes = (self.nodes > 0).then_some(self.nodes);
         (limits.move_time, limits.game_time) = (clock(self.move_ms), clock(self.game_ms));
@@ -84,12 +85,12 @@ impl Game {
 fn take_turn(
     engine: &mut dyn Engine,
     position: &mut Position,
-    controls: &Controls,
+    limits: &Limits,
     used: &mut Duration,
     rng: &mut Stream,
 ) -> Result<(), EngineError> {
-    let (limits, started) = (controls.limits(*used), Instant::now());
-    let answer = engine.think(position, &limits, rng);
+    let started = Instant::now();
+    let answer = engine.think(position, limits, rng);
     let (took, before) = (started.elapsed(), *used);
     *used += took;
     let cell = answer?.best;
@@ -114,6 +115,7 @@ pub(crate) fn play(
     names: [String; 2],
     mut position: Position,
     controls: &Controls,
+    cancel: &Cancel,
     rng: &mut Stream,
 ) -> Result<Game> {
     let (start, opening) = (position.ply(), position.notation());
@@ -125,17 +127,18 @@ pub(crate) fn play(
         && !position.is_over()
         && (controls.max_moves == 0 || position.ply() < controls.max_moves)
     {
-        stop::check()?;
+        cancel.check()?;
         let side = position.mover();
-        let turn =
-            take_turn(engines[side.index()], &mut position, controls, &mut used[side.index()], rng);
+        let used = &mut used[side.index()];
+        let limits = controls.limits(*used, cancel);
+        let turn = take_turn(engines[side.index()], &mut position, &limits, used, rng);
         fault = turn.err().map(|error| (side, error));
     }
     // An engine that our own interruption cut short has not lost.
-    stop::check()?;
+    cancel.check()?;
     let (outcome, reason, detail) = match (fault, position.ending()) {
         (Some((side, EngineError::Forfeit { kind, detail })), _) => {
-            (Outcome::Win(!side), kind.name(), text::excerpt(&detail, 300))
+            (Outcome::Win(!side), kind.name(), excerpt(&detail, 300))
         }
         (Some((_, fatal)), _) => return Err(fatal.into()),
         (None, Some(ending)) => (ending.outcome(), ending.name(), String::new()),

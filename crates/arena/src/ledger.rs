@@ -5,11 +5,11 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
+use inarow_base::{Error, IoContext, Result};
 use inarow_data::records::{self, ForeignGame};
 use inarow_game::{Player, Position, Rules};
-use inarow_support::config::check_version;
-use inarow_support::table::{Table, text_cell};
-use inarow_support::{Error, IoContext, Result, files};
+use inarow_store::check_version;
+use inarow_text::table::{Table, text_cell};
 use serde::{Deserialize, Serialize};
 
 use crate::{Fixture, Game, Pentanomial, Results};
@@ -106,7 +106,7 @@ impl Ledger {
             .each_ref()
             .map(|game| format!("{}\n{} {}\n", game.names[0], game.moves, game.outcome));
         games.sort();
-        pair.repeat = !self.contents.insert(files::fingerprint(games.concat().as_bytes()));
+        pair.repeat = !self.contents.insert(inarow_base::fingerprint(games.concat().as_bytes()));
         self.slots.insert(slot(pair.games[0].names.each_ref().map(String::as_str), pair.number));
         self.pairs.push(pair);
         &self.pairs[self.pairs.len() - 1]

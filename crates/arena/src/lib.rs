@@ -15,7 +15,7 @@
 //!     Ok(std::ops::ControlFlow::Continue(()))
 //! })?;
 //! assert!(pairs.score() > 0.8);
-//! # Ok::<(), inarow_support::Error>(())
+//! # Ok::<(), inarow_base::Error>(())
 //! ```
 
 mod game;

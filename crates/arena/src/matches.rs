@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::ops::ControlFlow;
 
+use inarow_base::{Cancel, Error, Result, seed};
 use inarow_engines::{Blueprint, Engine};
 use inarow_game::{Cell, Position, Rules};
-use inarow_support::{Error, Result, parallel, seed};
+use inarow_parallel as parallel;
 
 use crate::{Controls, Pair, game};
 
@@ -29,6 +30,7 @@ pub struct Match<'a> {
     openings: &'a [Vec<Cell>],
     controls: &'a Controls,
     seed: u64,
+    cancel: Cancel,
 }
 
 impl<'a> Match<'a> {
@@ -39,7 +41,12 @@ impl<'a> Match<'a> {
         controls: &'a Controls,
         seed: u64,
     ) -> Match<'a> {
-        Match { rules, openings, controls, seed }
+        Match { rules, openings, controls, seed, cancel: Cancel::new() }
+    }
+
+    /// Games under way are then dropped, and `play` ends with [`Error::Interrupted`].
+    pub fn cancelled_by(self, cancel: &Cancel) -> Match<'a> {
+        Match { cancel: cancel.clone(), ..self }
     }
 
     /// Plays on the current rayon pool, until `sink` breaks. A game depends on the seed, its
@@ -77,6 +84,7 @@ impl<'a> Match<'a> {
                     names.map(String::from),
                     start,
                     self.controls,
+                    &self.cancel,
                     rng,
                 )
             },

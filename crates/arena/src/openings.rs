@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::ops::{ControlFlow, RangeInclusive};
 
+use inarow_base::{Cancel, Error, Result, seed};
 use inarow_engines::{Blueprint, Engine, Limits, Registry, shipped, starts};
 use inarow_game::{Cell, Position, Rules};
-use inarow_support::{Error, Result, parallel, seed};
+use inarow_parallel as parallel;
 use rand::Rng;
 
 /// After this many known openings in a row, the game is taken to have no more.
@@ -17,8 +18,9 @@ pub struct Generator {
     rules: Rules,
     seed: u64,
     judge: Blueprint,
-    /// Whether the judge searches each position, or only glances at it.
+    /// Whether the judge searches each position, or gives its static evaluation.
     searches: bool,
+    cancel: Cancel,
     pub plies: RangeInclusive<usize>,
     /// Each opening is the most even of this many random ones.
     pub tries: usize,
@@ -38,6 +40,7 @@ impl Generator {
             seed,
             judge: Registry::standard().prepare(judge, rules)?,
             searches: false,
+            cancel: Cancel::new(),
             plies,
             tries,
         })
@@ -48,18 +51,23 @@ impl Generator {
         Generator { judge, searches: true, ..self }
     }
 
+    pub fn cancelled_by(self, cancel: &Cancel) -> Generator {
+        Generator { cancel: cancel.clone(), ..self }
+    }
+
     fn draw(&self, judge: &mut dyn Engine, number: usize) -> Result<Position> {
+        self.cancel.check()?;
         let rng = &mut seed::stream("opening", &[self.seed, number as u64]);
         let (least, most) = (*self.plies.start() as u64, *self.plies.end() as u64);
         let plies = rng.random_range(least..=most.max(least)) as usize;
         starts::balanced(self.rules, plies, self.tries, rng, |position| {
             if !self.searches {
-                return Ok(judge.glance(position));
+                return Ok(judge.static_evaluation(position));
             }
             judge.new_game()?;
             let analysis = judge.think(
                 position,
-                &Limits::default(),
+                &Limits::cancelled_by(&self.cancel),
                 &mut seed::stream("judge", &[self.seed]),
             )?;
             let no_value = || {

@@ -1,6 +1,6 @@
 //! The sequential probability ratio test, on game pairs.
 
-use inarow_support::config::within;
+use inarow_settings::within;
 use serde::{Deserialize, Serialize};
 
 use crate::Pentanomial;

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use inarow_arena::{Bound, Pentanomial, Ratings, Results, Sprt, Verdict};
+use inarow_base::seed::{self, Stream};
 use inarow_game::{Outcome, Player};
-use inarow_support::seed::{self, Stream};
 use rand::Rng;
 
 const WIN: Outcome = Outcome::Win(Player::First);

@@ -3,10 +3,10 @@ use std::time::Duration;
 
 use inarow_arena::tournament::{Config, Tournament};
 use inarow_arena::{Ratings, Results, Verdict};
+use inarow_base::Result;
+use inarow_base::seed::Stream;
 use inarow_engines::{Analysis, Blueprint, Engine, EngineError, Kind, Limits, Registry};
 use inarow_game::{Position, Rules};
-use inarow_support::Result;
-use inarow_support::seed::Stream;
 
 struct Slow;
 
@@ -37,7 +37,7 @@ fn play(config: &Config, folder: &Path) -> Result<(Tournament, Ratings)> {
     let registry =
         Registry::standard().with(Kind::new("slow", "", &[], |_, _| Ok(Blueprint::new(|| Slow))));
     let mut tournament = Tournament::open(config, &registry, folder)?;
-    tournament.play(|_| ())?;
+    tournament.play(&Default::default(), |_| ())?;
     tournament.publish().map(|ratings| (tournament, ratings))
 }
 

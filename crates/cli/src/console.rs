@@ -5,8 +5,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use clap::ValueEnum;
-use inarow_support::table::Table;
-use inarow_support::{Error, IoContext, Result, text};
+use inarow_base::{Error, IoContext, Result};
+use inarow_text::excerpt;
+use inarow_text::table::Table;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 use serde_json::Value as Json;
@@ -54,7 +55,7 @@ pub fn print_table(table: &Table, format: Format) -> Result<()> {
 /// One line on stderr.
 pub fn note(line: &str) {
     // There is nowhere left to report a failure.
-    let _ = writeln!(std::io::stderr(), "{}", text::excerpt(line, 4000));
+    let _ = writeln!(std::io::stderr(), "{}", excerpt(line, 4000));
 }
 
 /// A bar with the time left, which shows only on a terminal. `counter` is the part of the template

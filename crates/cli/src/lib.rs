@@ -12,20 +12,32 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The `examples` folder plugs in an [`search::Evaluator`] and an [`engines::Engine`] of its own.
+//! The `examples` folder plugs in an [`search::Evaluator`], an [`engines::Engine`] and a net of its own.
 
-pub mod accuracy;
+mod registry;
 #[cfg(feature = "torch")]
 pub mod run;
 
+pub use inarow_base::seed::{Stream, stream};
+pub use inarow_base::{Cancel, Clock, Error, Result};
 pub use inarow_game as game;
 pub use inarow_net as net;
 pub use inarow_search as search;
 pub use inarow_selfplay as selfplay;
-pub use inarow_support::seed::{Stream, stream};
-pub use inarow_support::{Error, Result};
+/// The version whose arrays a batch holds.
+pub use ndarray;
 /// The version whose traits draw from a [`Stream`], and that the searches take.
 pub use rand;
+pub use registry::registry;
+#[doc(hidden)]
+pub use registry::registry_cancelled_by;
+
+/// Error rates against solved positions.
+pub mod accuracy {
+    pub use inarow_lab::accuracy::{
+        all_positions, count_errors, count_errors_until, own_positions,
+    };
+}
 
 /// Matches between engines, and the statistics that compare them.
 pub mod arena {
@@ -49,22 +61,20 @@ pub mod engines {
     };
 }
 
-/// Training and inference through libtorch.
+/// Trainers and model sources: the two seams of a run, and what libtorch puts into them.
+///
+/// For a net written with tch, implement [`train::Net`] and hand it to [`train::OwnNet`]. For anything
+/// else, implement [`train::Trainer`] and [`train::ModelSource`], and make them in a [`train::Backend`].
 #[cfg(feature = "torch")]
 pub mod train {
+    /// The earlier name of [`ReplayBuffer`].
+    pub use inarow_replay::ReplayBuffer as Pool;
+    pub use inarow_replay::{Batch, Encoding, Form, Input, ReplayBuffer};
+    /// The version that a [`Net`] is written with. It moves with libtorch's.
+    pub use inarow_torch::tch;
+    pub use inarow_torch::{BuiltIn, Device, Learner, Net, OwnNet, Targets, TorchNet};
     pub use inarow_train::{
-        Device, Learner, Losses, Optimizer, Pool, Precision, Settings, TorchNet,
+        Answers, Backend, BatchNet, Losses, ModelSource, Notes, OneAtATime, Optimizer, Precision,
+        Settings, Start, Trainer, TrainerState,
     };
-}
-
-/// Every engine that the command line knows.
-pub fn registry() -> engines::Registry {
-    #[cfg(feature = "torch")]
-    let standard = engines::Registry::with_model_loader(|path, rules| {
-        let net = inarow_train::ScriptNet::load(path, rules)?;
-        Ok(std::sync::Arc::new(move || Box::new(net.clone())))
-    });
-    #[cfg(not(feature = "torch"))]
-    let standard = engines::Registry::standard();
-    standard.with(inarow_gomocup::kind())
 }

@@ -2,13 +2,12 @@
 
 mod commands;
 mod console;
-#[cfg(feature = "torch")]
-mod sweep;
+mod ctrl_c;
 
 use std::process::ExitCode;
 
 use clap::Parser;
-use inarow_support::{Error, Result, stop};
+use inarow_base::{Error, Result};
 
 /// AlphaZero-style research on k-in-a-row games: self-play, training, tournaments and analysis.
 #[derive(Parser)]
@@ -35,9 +34,7 @@ fn run(arguments: Arguments) -> Result<()> {
         inarow_net::CpuPath::from_environment().map_err(Error::usage)?;
     }
     if arguments.command.stops_cleanly() {
-        // A second Ctrl-C does not wait.
-        let on_signal = || if stop::requested() { std::process::exit(1) } else { stop::request() };
-        ctrlc::set_handler(on_signal).map_err(Error::failed)?;
+        ctrl_c::watch()?;
     }
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(arguments.threads.map_or(0, usize::from));

@@ -1,8 +1,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use inarow_base::{Cancel, Error, Result};
 use inarow_game::Rules;
-use inarow_support::{Error, Result, files, stop};
+use inarow_store::files;
 
 use crate::{GameRecord, SHARD_SUFFIX, ShardReader};
 
@@ -11,6 +12,7 @@ pub struct Dataset {
     shards: Vec<PathBuf>,
     /// The game, and the shard that first showed it.
     first: OnceLock<(Rules, PathBuf)>,
+    cancel: Cancel,
 }
 
 impl Dataset {
@@ -21,7 +23,13 @@ impl Dataset {
                 return Err(Error::in_file(path, format!("holds no shards (*{SHARD_SUFFIX})")));
             }
         }
-        Ok(Dataset { shards: files::find(paths, &is_shard)?, first: OnceLock::new() })
+        let shards = files::find(paths, &is_shard)?;
+        Ok(Dataset { shards, first: OnceLock::new(), cancel: Cancel::new() })
+    }
+
+    /// Reading then ends before the next shard.
+    pub fn cancelled_by(self, cancel: &Cancel) -> Dataset {
+        Dataset { cancel: cancel.clone(), ..self }
     }
 
     pub fn shards(&self) -> &[PathBuf] {
@@ -39,7 +47,7 @@ impl Dataset {
         shard: &Path,
         mut visit: impl FnMut(GameRecord) -> Result<()>,
     ) -> Result<()> {
-        stop::check()?;
+        self.cancel.check()?;
         let mut reader = ShardReader::open(shard)?;
         while let Some(record) = reader.next().transpose()? {
             let (rules, first) = self.first.get_or_init(|| (record.rules, shard.to_owned()));

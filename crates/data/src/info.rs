@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use inarow_base::{Error, Result};
 use inarow_game::{Outcome, Player, Position};
-use inarow_support::{Error, Result};
 use serde::Serialize;
 
 use crate::Dataset;
@@ -120,7 +120,7 @@ mod tests {
         let count = |capacity| {
             let mut distinct = super::Distinct::default();
             for _ in 0..2 {
-                let mut rng = inarow_support::seed::stream("hashes", &[]);
+                let mut rng = inarow_base::seed::stream("hashes", &[]);
                 (0..100_000).for_each(|_| distinct.add(rng.next_u64(), capacity));
             }
             distinct.count()

@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use inarow_base::{Error, Result};
 use inarow_game::{Cell, Position, Rules, Tactic};
-use inarow_support::table::TableReader;
-use inarow_support::{Error, Result, text};
+use inarow_store::read;
+use inarow_text::content_lines;
+use inarow_text::table::TableReader;
 
 /// The name that stands for the 26 named Renju openings.
 pub const RENJU_SET: &str = "renju26";
@@ -15,7 +17,7 @@ pub fn read(path: &Path, rules: Rules) -> Result<Vec<Vec<Cell>>> {
     if path == Path::new(RENJU_SET) && !path.exists() {
         return parse(include_str!("../../../data/openings/renju26.txt"), path, rules);
     }
-    parse(&text::read(path, LARGEST_LIST_MB)?, path, rules)
+    parse(&read::text(path, LARGEST_LIST_MB)?, path, rules)
 }
 
 /// `path` names the text in errors.
@@ -33,8 +35,7 @@ pub fn parse(list: &str, path: &Path, rules: Rules) -> Result<Vec<Vec<Cell>>> {
             add(row.line(), &row.moves(moves)?)?;
         }
     } else {
-        let lines =
-            text::content_lines(list).map(|(line, text)| (line, text.trim_matches(is_padding)));
+        let lines = content_lines(list).map(|(line, text)| (line, text.trim_matches(is_padding)));
         for (place, (line, text)) in lines.filter(|(_, text)| !text.is_empty()).enumerate() {
             if !(place == 0 && is_title(text)) {
                 add(line, text)?;

@@ -1,7 +1,7 @@
 //! One game, and its line of JSON.
 
 use inarow_game::{Cell, Outcome, Position, Rules};
-use inarow_support::config::check_version;
+use inarow_store::check_version;
 use serde::{Deserialize, Serialize};
 
 const FORMAT_VERSION: u64 = 1;

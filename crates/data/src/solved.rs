@@ -4,9 +4,9 @@
 use std::io::Read;
 use std::path::Path;
 
+use inarow_base::{Error, Result};
 use inarow_game::{Cell, Position, Rules};
-use inarow_support::table::TableReader;
-use inarow_support::{Error, Result};
+use inarow_text::table::TableReader;
 
 #[derive(Debug, Clone)]
 #[non_exhaustive]

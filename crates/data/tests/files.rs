@@ -1,9 +1,9 @@
 use std::path::{Path, PathBuf};
 
+use inarow_base::{Result, seed};
 use inarow_data::records::{self, ForeignGame};
 use inarow_data::{GameRecord, ShardReader, ShardWriter, openings, solved};
 use inarow_game::{Outcome, Player, Position, Rules};
-use inarow_support::{Result, seed};
 use rand::Rng;
 use rand::seq::{IndexedRandom, IteratorRandom};
 
@@ -232,7 +232,7 @@ fn mangled_files_are_refused_or_legal() {
 }
 
 fn reference(folder: &str) -> Vec<PathBuf> {
-    inarow_support::files::list(
+    inarow_store::files::list(
         &Path::new(&std::env::var_os("INAROW_REFERENCE_DATA").unwrap()).join(folder),
     )
     .unwrap()

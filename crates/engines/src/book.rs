@@ -5,10 +5,10 @@ use std::io::Cursor;
 use std::path::Path;
 use std::sync::Arc;
 
+use inarow_base::seed::Stream;
+use inarow_base::{Error, Files, Result};
 use inarow_game::{Cell, Outcome, Position, Rules};
-use inarow_support::seed::Stream;
-use inarow_support::table::{Table, TableReader};
-use inarow_support::{Error, Result, files};
+use inarow_text::table::{Table, TableReader};
 use rand::seq::IndexedRandom;
 
 use crate::{Analysis, Candidate, Engine, EngineError, Limits, shipped};
@@ -20,13 +20,13 @@ pub(crate) struct Book(HashMap<u64, Vec<(Cell, f64)>>);
 
 impl Book {
     /// Reads a file, or the shipped book; also returns its fingerprint.
-    pub fn load(source: &str, rules: Rules) -> Result<(Book, String)> {
+    pub fn load(source: &str, rules: Rules, files: &dyn Files) -> Result<(Book, String)> {
         let path = Path::new(source);
         let bytes = match source {
             "shipped" => shipped::book(rules)?.to_vec(),
-            _ => files::read(path, LARGEST_BOOK_MB)?,
+            _ => files.read(path, LARGEST_BOOK_MB)?,
         };
-        let fingerprint = files::fingerprint(&bytes);
+        let fingerprint = inarow_base::fingerprint(&bytes);
         let mut reader = TableReader::new(Cursor::new(bytes), path, &["moves", "move"])?;
         let [moves, reply, weight] = reader.columns(["moves", "move", "weight"]);
         let (mut book, mut lines) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
@@ -92,7 +92,11 @@ impl Engine for Booked {
     }
 
     fn glance(&mut self, position: &Position) -> Option<f32> {
-        self.inner.glance(position)
+        self.static_evaluation(position)
+    }
+
+    fn static_evaluation(&mut self, position: &Position) -> Option<f32> {
+        self.inner.static_evaluation(position)
     }
 
     fn time_margin_ms(&self) -> u64 {

@@ -1,7 +1,7 @@
+use inarow_base::Error;
+use inarow_base::seed::Stream;
 use inarow_game::{Cell, Position, Tactic};
 use inarow_search::{EvalError, Proof};
-use inarow_support::Error;
-use inarow_support::seed::Stream;
 use rand::seq::IndexedRandom;
 
 use crate::Limits;
@@ -23,6 +23,11 @@ pub trait Engine: Send {
     ) -> Result<Analysis, EngineError>;
 
     /// A value for the side to move at next to no cost, for balancing openings.
+    fn static_evaluation(&mut self, position: &Position) -> Option<f32> {
+        self.glance(position)
+    }
+
+    /// The earlier name of [`Engine::static_evaluation`]. An engine may implement either.
     fn glance(&mut self, _position: &Position) -> Option<f32> {
         None
     }

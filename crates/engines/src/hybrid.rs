@@ -1,27 +1,26 @@
 //! The table proposes and the net disposes.
 
+use inarow_base::seed::Stream;
 use inarow_game::{Cell, Position};
 use inarow_search::{EvalError, Evaluator, softmax};
-use inarow_support::seed::Stream;
 use rand::RngCore;
 
 use crate::engine::game_over;
-use crate::net::{self, MODEL};
+use crate::models::{LoadedModel, MODEL, Models};
 use crate::table::Table;
-use crate::{
-    Analysis, Blueprint, Candidate, Engine, EngineError, Kind, Limits, ModelLoader, OptionInfo,
-};
+use crate::{Analysis, Blueprint, Candidate, Engine, EngineError, Kind, Limits, OptionInfo};
 
 /// How much the log of the net's prior counts beside its value.
 const PRIOR_WEIGHT: f32 = 0.1;
 
-pub(crate) fn kind(loader: ModelLoader) -> Kind {
+pub(crate) fn kind(models: Models) -> Kind {
     let options = [MODEL, OptionInfo("top", "5", "how many moves the table proposes")];
     let about = "the net chooses among the table's best moves";
     Kind::new("hybrid", about, &options, move |spec, rules| {
-        let (top, table) = (spec.number("top", 1..=1000)?.unwrap_or(5), Table::new(rules, None)?);
-        let (source, fingerprint, _) = net::source(spec, rules, loader)?;
-        let build = move || Hybrid { table: table.clone(), net: source(), top };
+        let top = spec.number("top", 1..=1000)?.unwrap_or(5);
+        let table = Table::new(rules, None)?;
+        let LoadedModel { evaluators, fingerprint, .. } = models.load(spec, rules)?;
+        let build = move || Hybrid { table: table.clone(), net: evaluators(), top };
         Ok(Blueprint::new(build).with_fingerprint(fingerprint))
     })
 }

@@ -6,30 +6,38 @@
 //!
 //! let position = Position::from_notation(Rules::CONNECT4, "44556")?;
 //! let mut engine = Registry::standard().prepare("alphabeta:depth=4", Rules::CONNECT4)?.build();
-//! let mut rng = inarow_support::seed::stream("example", &[1]);
+//! let mut rng = inarow_base::seed::stream("example", &[1]);
 //! let analysis = engine.think(&position, &Limits::default(), &mut rng)?;
 //! assert!(position.is_legal(analysis.best));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod alphabeta;
+mod blueprint;
 mod book;
 mod engine;
 mod hybrid;
+mod kind;
 mod limits;
+mod models;
 mod net;
 mod perfect;
 mod registry;
 mod searcher;
+mod shape_board;
 pub mod shipped;
 mod simple;
 pub mod starts;
 mod table;
+mod weights;
 
+pub use blueprint::{Blueprint, FixedSearch, NetSearch};
 pub use book::BookBuilder;
 pub use engine::{Analysis, Candidate, Engine, EngineError, Forfeit};
+pub use kind::{Kind, OptionInfo};
 pub use limits::Limits;
-pub use net::{ModelLoader, NetEvaluator, NetSearch, NetSource, read_model};
+pub use models::{NetEvaluator, TorchScriptLoader, evaluators_of, read_model};
+pub use net::{DEFAULT_CACHE_MB, net_engine, play_settings};
 pub use perfect::Solver;
-pub use registry::{Blueprint, Kind, OptionInfo, Registry};
+pub use registry::Registry;
 pub use searcher::Searcher;

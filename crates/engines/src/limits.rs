@@ -1,9 +1,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use inarow_base::{Cancel, Clock};
 use inarow_game::Position;
-use inarow_support::stop;
 
 /// What a match or a manager allows for one move. An engine's own `sims=` or `nodes=` wins over
 /// the counts here; a clock always holds.
@@ -24,16 +24,25 @@ pub struct Limits {
     pub explain: bool,
     /// Set from another thread to have the move at once.
     pub hurry: Option<Arc<AtomicBool>>,
+    /// Ends the search with no move, and [`Error::Interrupted`](inarow_base::Error::Interrupted).
+    pub cancel: Cancel,
+    /// What all times are measured on.
+    pub clock: Clock,
 }
 
 /// When a search must end.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Deadline {
-    at: Option<Instant>,
-    hurry: Option<Arc<AtomicBool>>,
+    at: Option<Duration>,
+    limits: Limits,
 }
 
 impl Limits {
+    /// No limit but this handle.
+    pub fn cancelled_by(cancel: &Cancel) -> Limits {
+        Limits { cancel: cancel.clone(), ..Limits::default() }
+    }
+
     /// The time to spend on this move, given the engine's own `ms=`.
     pub(crate) fn allowance(&self, own: Option<Duration>, position: &Position) -> Option<Duration> {
         [own, self.move_time, self.share_of_clock(position)].into_iter().flatten().min()
@@ -46,20 +55,16 @@ impl Limits {
     }
 
     pub(crate) fn deadline(&self, allowance: Option<Duration>) -> Deadline {
-        let at = allowance
-            .into_iter()
-            .chain(self.longest_time)
-            .min()
-            .and_then(|time| Instant::now().checked_add(time));
-        Deadline { at, hurry: self.hurry.clone() }
+        let time = allowance.into_iter().chain(self.longest_time).min();
+        let at = time.and_then(|time| self.clock.now().checked_add(time));
+        Deadline { at, limits: self.clone() }
     }
 }
 
 impl Deadline {
     pub fn passed(&self) -> bool {
-        let hurried = |flag: &AtomicBool| flag.load(Ordering::Relaxed);
-        stop::requested()
-            || self.hurry.as_deref().is_some_and(hurried)
-            || self.at.is_some_and(|at| Instant::now() >= at)
+        let Limits { hurry, cancel, clock, .. } = &self.limits;
+        let is_hurried = hurry.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed));
+        is_hurried || cancel.is_cancelled() || self.at.is_some_and(|at| clock.now() >= at)
     }
 }

@@ -1,166 +1,118 @@
 //! The net as a player.
 
-use std::path::Path;
-use std::sync::Arc;
+use std::sync::LazyLock;
 
+use inarow_base::{Error, Result};
+use inarow_game::Rules;
 use inarow_game::spec::Spec;
-use inarow_game::{Cell, Position, Rules};
-use inarow_net::{FloatNet, Int8Net, Model, Network};
-use inarow_search::{Cached, EvalError, Evaluator, Selection, Settings};
-use inarow_support::{Error, Result, files};
+use inarow_search::{Cached, Evaluators, Settings};
+use inarow_settings::{Section, leaves, with_options};
 
-use crate::registry::MS;
-use crate::searcher::Effort;
-use crate::{Blueprint, Kind, OptionInfo, Searcher, shipped};
+use crate::blueprint::{Blueprint, FixedSearch};
+use crate::kind::{Kind, MS, OptionInfo};
+use crate::models::{MODEL, Models, Weights};
+use crate::searcher::{Effort, Searcher};
 
-/// Makes one evaluator for each thread.
-pub type NetSource = Arc<dyn Fn() -> Box<dyn Evaluator + Send> + Send + Sync>;
+pub const DEFAULT_CACHE_MB: usize = 16;
 
-/// Opens a TorchScript file for a game.
-pub type ModelLoader = fn(&Path, Rules) -> Result<NetSource>;
+const POLICY_TEMPERATURE: OptionInfo =
+    OptionInfo("policy_temperature", "1.5", "the usual name of softness");
 
-pub(crate) fn refuse_torchscript(path: &Path, _: Rules) -> Result<NetSource> {
-    Err(Error::in_file(path, "a TorchScript model needs libtorch, and this build is without it"))
-}
+const BEFORE_THE_SEARCH_OPTIONS: [OptionInfo; 4] = [
+    MODEL,
+    OptionInfo("sims", "400 without a clock", "simulations a move; 0 is the bare policy"),
+    MS,
+    OptionInfo("temperature", "0", "draws the move from the search policy to this inverse power"),
+];
 
-/// A network as an `Evaluator`.
-#[derive(Clone)]
-pub struct NetEvaluator<N>(pub N);
+const AFTER_THE_SEARCH_OPTIONS: [OptionInfo; 4] = [
+    POLICY_TEMPERATURE,
+    OptionInfo("threads", "1", "threads for one search; above 1, its moves do not repeat"),
+    OptionInfo("cache", "16", "megabytes of evaluation cache for each thread"),
+    OptionInfo("precision", "int8", "int8, or f32 for the slow reference"),
+];
 
-impl<N: Network> Evaluator for NetEvaluator<N> {
-    fn evaluate(
-        &mut self,
-        at: &Position,
-        moves: &[Cell],
-        logits: &mut [f32],
-    ) -> Result<f32, EvalError> {
-        Ok(self.0.evaluate(at, moves, logits).value())
-    }
-}
-
-/// Reads a model file, or the model of a run folder, and its fingerprint.
-pub fn read_model(path: &Path) -> Result<(Model, String)> {
-    let path = if path.is_dir() { &path.join("model.safetensors") } else { path };
-    let bytes = files::read(path, Model::LARGEST_FILE_MB)?;
-    let model = Model::from_bytes(&bytes).map_err(|cause| Error::in_file(path, cause))?;
-    Ok((model, files::fingerprint(&bytes)))
-}
-
-pub(crate) const MODEL: OptionInfo =
-    OptionInfo("model", "the shipped one", "a model file, a run folder, or a TorchScript .pt file");
-
-/// What a `net` engine searches with, for a caller that runs the searches itself.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct NetSearch {
-    pub model: Model,
-    pub settings: Settings,
-    pub simulations: u32,
-}
-
-/// The evaluator that `model=` and `precision=` name, its fingerprint, and the model if it is ours.
-pub(crate) fn source(
-    spec: &Spec,
-    rules: Rules,
-    loader: ModelLoader,
-) -> Result<(NetSource, String, Option<Model>)> {
-    fn boxed<N: Network + Clone + Send + Sync + 'static>(net: N) -> NetSource {
-        Arc::new(move || Box::new(NetEvaluator(net.clone())))
-    }
-    let in_floats = spec.choice("precision", &[("int8", false), ("f32", true)])?.unwrap_or(false);
-    let (model, fingerprint) = match spec.text(MODEL.0).map(Path::new) {
-        Some(path) if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("pt")) => {
-            let fingerprint = files::fingerprint_file(path)?;
-            return Ok((loader(path, rules)?, fingerprint, None));
-        }
-        Some(path) => {
-            let (model, fingerprint) = read_model(path)?;
-            model.check_plays(rules).map_err(|cause| Error::in_file(path, cause))?;
-            (model, fingerprint)
-        }
-        None => shipped::model(rules)?,
-    };
-    Ok((
-        if in_floats { boxed(FloatNet::new(&model)) } else { boxed(Int8Net::new(&model)) },
-        fingerprint,
-        Some(model),
-    ))
-}
-
-fn settings(spec: &Spec) -> Result<Settings> {
-    fn set<T>(setting: &mut T, given: Option<T>) {
-        given.into_iter().for_each(|value| *setting = value);
-    }
+/// The search that the `net` engine plays with, unless its options say otherwise.
+pub fn play_settings() -> Settings {
     let mut settings = Settings::default();
-    (settings.softness, settings.optimism) = (1.5, 8.0);
-    let searches = [("puct", Selection::Puct), ("gumbel", Selection::Gumbel)];
-    set(&mut settings.selection, spec.choice("search", &searches)?);
-    set(&mut settings.exploration, spec.number("exploration", 0.0..=100.0)?);
-    set(&mut settings.first_play_reduction, spec.number("first_play", 0.0..=10.0)?);
-    set(&mut settings.softness, spec.number("softness", 0.1..=10.0)?);
-    set(&mut settings.children, spec.number("children", 1..=1000)?);
-    set(&mut settings.noise, spec.number("noise", 0.0..=1.0)?);
-    set(&mut settings.dirichlet_total, spec.number("dirichlet", 0.01..=1000.0)?);
-    set(&mut settings.considered, spec.number("considered", 2..=1000)?);
-    set(&mut settings.value_scale, spec.number("value_scale", 0.0..=100.0)?);
-    set(&mut settings.tactics, spec.flag("tactics")?);
-    set(&mut settings.fours, spec.number("fours", 0..=1_000_000)?);
-    set(&mut settings.graph, spec.flag("graph")?);
-    set(&mut settings.optimism, spec.number("optimism", 0.0..=1000.0)?);
-    set(&mut settings.reuse_tree, spec.flag("reuse")?);
-    Ok(settings)
+    settings.softness = 1.5;
+    settings.optimism = 8.0;
+    settings
 }
 
-pub(crate) fn kind(loader: ModelLoader) -> Kind {
-    let options = [
-        MODEL,
-        OptionInfo("sims", "400 without a clock", "simulations a move; 0 is the bare policy"),
-        MS,
-        OptionInfo("search", "puct", "puct, or gumbel for sequential halving at the root"),
-        OptionInfo(
-            "noise",
-            "0",
-            "puct: the share of Dirichlet noise; gumbel: the scale of its noise",
-        ),
-        OptionInfo(
-            "temperature",
-            "0",
-            "draws the move from the search policy to this inverse power",
-        ),
-        OptionInfo("exploration", "1.5", "PUCT's constant"),
-        OptionInfo("first_play", "0.3", "how much worse an unvisited move is taken to be"),
-        OptionInfo(
-            "softness",
-            "1.5",
-            "divides the policy's logits; above 1, more moves get a look",
-        ),
-        OptionInfo("children", "20", "moves kept below the root"),
-        OptionInfo("dirichlet", "10", "the Dirichlet concentration, summed over the moves"),
-        OptionInfo("considered", "16", "gumbel: root moves that enter sequential halving"),
-        OptionInfo("value_scale", "0.5", "gumbel: the weight of values against logits"),
-        OptionInfo("tactics", "true", "settle wins in one and forced blocks without the net"),
-        OptionInfo("fours", "50", "with tactics: nodes at each leaf for a win by fours"),
-        OptionInfo("graph", "true", "search positions reached by different move orders as one"),
-        OptionInfo("optimism", "8", "with graph: how much less worse moves count in a value"),
-        OptionInfo("reuse", "true", "keep the tree between moves"),
-        OptionInfo("threads", "1", "threads for one search; above 1, its moves do not repeat"),
-        OptionInfo("cache", "16", "megabytes of evaluation cache for each thread"),
-        OptionInfo("precision", "int8", "int8, or f32 for the slow reference"),
-    ];
-    Kind::new("net", "the policy/value net with MCTS", &options, move |spec, rules| {
-        let (settings, effort) = (settings(spec)?, Effort::from_spec(spec)?);
-        let cache_bytes = spec.number("cache", 0..=2048usize)?.unwrap_or(16) << 20;
-        let threads = spec.number("threads", 1..=64)?.unwrap_or(1);
-        let (source, fingerprint, model) = source(spec, rules, loader)?;
-        let search = model.zip(effort.plain_simulations()).map(|(model, simulations)| NetSearch {
-            model,
-            settings: settings.clone(),
-            simulations,
-        });
-        let build = move || {
-            let evaluators = (0..threads).map(|_| Cached::new(source(), cache_bytes));
-            Searcher::with_effort(evaluators.collect(), settings.clone(), effort)
+/// An option for each declared setting of the search.
+fn search_options() -> impl Iterator<Item = OptionInfo> {
+    static TEXTS: LazyLock<Vec<[String; 3]>> = LazyLock::new(|| {
+        let declarations = Settings::declarations();
+        let describe = |(key, default): (String, serde_json::Value)| {
+            let declaration = declarations.iter().find(|declaration| declaration.key == key)?;
+            let default = default.to_string();
+            let default = default.trim_matches('"').trim_end_matches(".0");
+            Some([key, default.to_owned(), declaration.help.replace('`', "")])
         };
-        Ok(Blueprint::new(build).with_fingerprint(fingerprint).with_net_search(search))
+        leaves(&play_settings()).into_iter().filter_map(describe).collect()
+    });
+    TEXTS.iter().map(|[key, default, help]| OptionInfo(key, default, help))
+}
+
+fn search_settings(spec: &Spec) -> Result<Settings> {
+    let mut stored_keys = spec.clone();
+    if let Some(value) = spec.text(POLICY_TEMPERATURE.0) {
+        if spec.text("softness").is_some() {
+            return Err(Error::usage("net: policy_temperature and softness are one option"));
+        }
+        stored_keys.set("softness", value);
+    }
+    Ok(with_options(play_settings(), &stored_keys)?)
+}
+
+/// How a `net` engine searches, whatever its model is.
+struct NetOptions {
+    settings: Settings,
+    effort: Effort,
+    cache_mb: usize,
+    threads: usize,
+}
+
+impl NetOptions {
+    fn over(self, evaluators: Evaluators) -> Blueprint {
+        let NetOptions { settings, effort, cache_mb, threads } = self;
+        let fixed_search = effort
+            .fixed_simulations()
+            .map(|simulations| FixedSearch { settings: settings.clone(), simulations });
+        let build = move || {
+            let cached = (0..threads).map(|_| Cached::new(evaluators(), cache_mb << 20));
+            Searcher::with_effort(cached.collect(), settings.clone(), effort)
+        };
+        Blueprint::new(build).with_fixed_search(fixed_search)
+    }
+}
+
+/// The `net` engine over any evaluators. With no simulations it plays their bare policy.
+pub fn net_engine(evaluators: Evaluators, search: FixedSearch, cache_mb: usize) -> Blueprint {
+    let effort = Effort::simulations(search.simulations);
+    NetOptions { settings: search.settings, effort, cache_mb, threads: 1 }.over(evaluators)
+}
+
+fn prepare(spec: &Spec, rules: Rules, models: &Models) -> Result<Blueprint> {
+    let options = NetOptions {
+        settings: search_settings(spec)?,
+        effort: Effort::from_spec(spec)?,
+        cache_mb: spec.number("cache", 0..=2048)?.unwrap_or(DEFAULT_CACHE_MB),
+        threads: spec.number("threads", 1..=64)?.unwrap_or(1),
+    };
+    let loaded = models.load(spec, rules)?;
+    let blueprint = options.over(loaded.evaluators).with_fingerprint(loaded.fingerprint);
+    Ok(match loaded.weights {
+        Weights::Ours(model) => blueprint.with_model(model),
+        Weights::TorchScript(bytes) => blueprint.with_torchscript(bytes),
     })
+}
+
+pub(crate) fn kind(models: Models) -> Kind {
+    let mut options = BEFORE_THE_SEARCH_OPTIONS.to_vec();
+    options.extend(search_options());
+    options.extend(AFTER_THE_SEARCH_OPTIONS);
+    let about = "the policy/value net with MCTS";
+    Kind::new("net", about, &options, move |spec, rules| prepare(spec, rules, &models))
 }

@@ -1,16 +1,16 @@
 //! MCTS as an engine, over any evaluator.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use inarow_base::Result;
+use inarow_base::seed::{self, Stream};
 use inarow_game::Position;
 use inarow_game::spec::Spec;
 use inarow_search::{Evaluator, Mcts, Rollouts, SearchResult, Selection, Settings, softmax};
-use inarow_support::seed::{self, Stream};
-use inarow_support::{Result, stop};
 use rand::SeedableRng;
 
 use crate::engine::game_over;
-use crate::registry::{MS, move_time};
+use crate::kind::{MS, move_time};
 use crate::{Analysis, Blueprint, Candidate, Engine, EngineError, Kind, Limits, OptionInfo};
 
 const DEFAULT_SIMULATIONS: u32 = 400;
@@ -35,8 +35,12 @@ pub(crate) struct Effort {
 }
 
 impl Effort {
+    pub fn simulations(count: u32) -> Effort {
+        Effort { simulations: Some(count), ..Effort::default() }
+    }
+
     /// The simulations of a search that only counts them, and plays its best move.
-    pub fn plain_simulations(&self) -> Option<u32> {
+    pub fn fixed_simulations(&self) -> Option<u32> {
         Some(self.simulations.unwrap_or(DEFAULT_SIMULATIONS))
             .filter(|&count| count > 0 && self.time.is_none() && self.temperature == 0.0)
     }
@@ -52,8 +56,7 @@ impl Effort {
 
 impl<E: Evaluator + Send> Searcher<E> {
     pub fn new(evaluator: E, settings: Settings, simulations: u32) -> Searcher<E> {
-        let effort = Effort { simulations: Some(simulations), ..Effort::default() };
-        Searcher::with_effort(vec![evaluator], settings, effort)
+        Searcher::with_effort(vec![evaluator], settings, Effort::simulations(simulations))
     }
 
     pub(crate) fn with_effort(
@@ -108,11 +111,13 @@ impl<E: Evaluator + Send> Searcher<E> {
         if let [evaluator] = &mut self.evaluators[..] {
             // Under a clock for the whole game, time that cannot change the move is kept for later.
             let to_save = allowance.filter(|&time| Some(time) == limits.share_of_clock(at));
-            let (started, mut done) = (Instant::now(), 0u32);
+            let started = limits.clock.now();
+            let mut done = 0u32;
             while self.mcts.simulate(evaluator, rng)? {
                 done += 1;
-                let is_settled =
-                    |time| cannot_be_overtaken(self.mcts.lead(), done, started.elapsed(), time);
+                let is_settled = |time| {
+                    cannot_be_overtaken(self.mcts.lead(), done, limits.clock.since(started), time)
+                };
                 if done % CLOCK_INTERVAL == 0
                     && (deadline.passed() || to_save.is_some_and(is_settled))
                 {
@@ -122,7 +127,7 @@ impl<E: Evaluator + Send> Searcher<E> {
         } else {
             self.mcts.simulate_on_threads(&mut self.evaluators, rng, || deadline.passed())?;
         }
-        stop::check()?;
+        limits.cancel.check()?;
         Ok(self.mcts.result().ok_or_else(game_over)?.into())
     }
 }
@@ -185,6 +190,10 @@ impl<E: Evaluator + Send> Engine for Searcher<E> {
     }
 
     fn glance(&mut self, position: &Position) -> Option<f32> {
+        self.static_evaluation(position)
+    }
+
+    fn static_evaluation(&mut self, position: &Position) -> Option<f32> {
         let first = position.legal_moves().next()?;
         self.evaluators[0].evaluate(position, &[first], &mut [0.0]).ok()
     }
@@ -205,7 +214,9 @@ pub(crate) fn uct_kind() -> Kind {
         spec.number("sims", 1..=MOST_SIMULATIONS)?;
         let effort = Effort::from_spec(spec)?;
         let mut settings = Settings::default();
-        (settings.selection, settings.children, settings.fours) = (Selection::Ucb1, usize::MAX, 0);
+        settings.selection = Selection::Ucb1;
+        settings.children = usize::MAX;
+        settings.fours = 0;
         settings.graph = false;
         settings.exploration = spec.number("exploration", 0.0..=100.0)?.unwrap_or(0.7);
         settings.tactics = spec.flag("tactics")?.unwrap_or(true);

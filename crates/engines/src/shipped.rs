@@ -1,8 +1,8 @@
 //! The trained models and opening books inside the binary.
 
+use inarow_base::{Error, Result};
 use inarow_game::{Rules, WinRule};
 use inarow_net::Model;
-use inarow_support::{Error, Result, files};
 
 macro_rules! data {
     ($path:literal) => {
@@ -27,7 +27,7 @@ pub fn model(rules: Rules) -> Result<(Model, String)> {
             "no shipped model plays {rules}; train one with `inarow run` and give model=FILE"
         ))
     })?;
-    Ok((Model::from_bytes(bytes).map_err(Error::failed)?, files::fingerprint(bytes)))
+    Ok((Model::from_bytes(bytes).map_err(Error::failed)?, inarow_base::fingerprint(bytes)))
 }
 
 /// The name of the best engine that needs no file: `net`, or `alphabeta` where no model is shipped.

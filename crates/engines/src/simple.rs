@@ -1,7 +1,7 @@
 //! The two weakest players.
 
+use inarow_base::seed::Stream;
 use inarow_game::{Cell, Position, Shape};
-use inarow_support::seed::Stream;
 use rand::seq::{IteratorRandom, SliceRandom};
 
 use crate::engine::game_over;

@@ -1,8 +1,8 @@
 //! Random positions to start games from.
 
+use inarow_base::seed::Stream;
 use inarow_game::{Cell, Position, Rules, Tactic};
 use inarow_search::ForcedWins;
-use inarow_support::seed::Stream;
 use rand::Rng;
 use rand::seq::IndexedRandom;
 

@@ -1,7 +1,7 @@
+use inarow_base::fingerprint;
+use inarow_base::seed::{self, Stream};
 use inarow_engines::{Analysis, BookBuilder, Engine, EngineError, Limits, Registry, starts};
 use inarow_game::{Outcome, Player, Position, Rules};
-use inarow_support::files::fingerprint;
-use inarow_support::seed::{self, Stream};
 use rand::seq::SliceRandom;
 
 const ALL: [&str; 9] = [

@@ -1,9 +1,9 @@
 use std::collections::HashMap;
 
+use inarow_base::seed;
 use inarow_engines::{Engine, Limits, Registry, Solver, starts};
 use inarow_game::{Outcome, Player, Position, Rules};
-use inarow_support::seed;
-use inarow_support::table::TableReader;
+use inarow_store::read;
 
 /// Plain negamax over the rules, in the solver's unit.
 fn naive(position: &mut Position, known: &mut HashMap<u64, i32>) -> i32 {
@@ -120,8 +120,7 @@ fn the_solver_is_exact_on_ponss_sets() {
         ("L1_R3", 20),
     ] {
         let mut table =
-            TableReader::open(&folder.join(format!("Test_{set}.csv")), &["moves", "score"])
-                .unwrap();
+            read::table(&folder.join(format!("Test_{set}.csv")), &["moves", "score"]).unwrap();
         let [moves, score] = table.columns(["moves", "score"]);
         for _ in 0..rows {
             let row = table.next_row().unwrap().unwrap();

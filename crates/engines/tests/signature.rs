@@ -1,12 +1,11 @@
 //! The search signature: one number from fixed searches. A change that is not meant to alter any
 //! search must leave it alone, and every CPU path must give it.
 
+use inarow_base::{fingerprint, seed};
 use inarow_engines::{Analysis, Engine, Limits, NetEvaluator, Searcher, starts};
 use inarow_game::Rules;
 use inarow_net::{Architecture, CpuPath, Int8Net, Model, NetKind};
 use inarow_search::{Selection, Settings};
-use inarow_support::files::fingerprint;
-use inarow_support::seed;
 use rand::Rng;
 
 const SIGNATURE: &str = "a13051bdb8d8e037";

@@ -1,9 +1,11 @@
+use inarow_settings::{Any, Multiples, Section, settings};
 use serde::{Deserialize, Serialize};
 
+use crate::layer::{Layer, Role, TensorSpec};
 use crate::planes;
 use crate::sparse::LINE_KINDS;
 
-/// How a net's blocks carry news from cell to cell. docs/formats.md has the formulas.
+/// How a net's blocks pass messages from cell to cell. docs/formats.md has the formulas.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -15,98 +17,80 @@ pub enum NetKind {
     Lines,
 }
 
-/// The shape of a net: a stem, residual blocks, a policy logit for each cell, and a value head on
-/// the pooled channels.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct Architecture {
-    pub kind: NetKind,
-    pub blocks: usize,
-    pub channels: usize,
-    pub value_hidden: usize,
-    /// Whether the net sees the counts of windows and shapes.
-    pub threat_planes: bool,
-}
-
-impl Default for Architecture {
-    fn default() -> Architecture {
-        Architecture {
-            kind: NetKind::Lines,
-            blocks: 4,
-            channels: 32,
-            value_hidden: 64,
-            threat_planes: true,
-        }
-    }
-}
-
-/// A weight tensor, named and shaped as PyTorch would have it.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct TensorSpec {
-    pub name: String,
-    pub shape: Vec<usize>,
-}
-
-impl TensorSpec {
-    pub fn size(&self) -> usize {
-        self.shape.iter().product()
+settings! {
+    /// The shape of a net: a stem, residual blocks, a policy logit for each cell, and a value head
+    /// on the pooled channels.
+    #[derive(Copy, Eq)]
+    #[non_exhaustive]
+    pub struct Architecture {
+        /// `lines`, which works along the windows, or `plain` 3x3 convolutions.
+        pub kind: NetKind = NetKind::Lines, Any;
+        /// Residual blocks.
+        pub blocks: usize = 4, 1..=40;
+        /// The numbers that the net keeps for each cell.
+        pub channels: usize = 32, Multiples { of: 16, most: 256 };
+        /// Units in the value head.
+        pub value_hidden: usize = 64, Multiples { of: 16, most: 1024 };
+        /// Whether the net sees the counts of windows and shapes.
+        pub threat_planes: bool = true, Any;
     }
 }
 
 impl Architecture {
     /// Says what is out of range.
     pub fn check(&self) -> Result<(), String> {
-        let in_sixteens =
-            |size: usize, most| (16..=most).contains(&size) && size.is_multiple_of(16);
-        if !(1..=40).contains(&self.blocks) {
-            Err("blocks must be from 1 to 40".into())
-        } else if !in_sixteens(self.channels, 256) {
-            Err("channels must be a multiple of 16, from 16 to 256".into())
-        } else if !in_sixteens(self.value_hidden, 1024) {
-            Err("value_hidden must be a multiple of 16, from 16 to 1024".into())
-        } else {
-            Ok(())
-        }
+        Section::check(self)
     }
 
-    /// The convolutions before the heads in the order they run, the stem first.
+    /// Every layer in the order they run: the stem, the blocks and the heads.
     #[doc(hidden)]
-    pub fn convolutions(&self) -> impl Iterator<Item = String> {
-        let layers: Vec<_> = match self.kind {
-            NetKind::Plain => vec!["conv1".to_owned(), "conv2".to_owned()],
-            NetKind::Lines => (0..LINE_KINDS)
-                .map(|kind| format!("lines.{kind}"))
-                .chain(["mix".to_owned()])
-                .collect(),
+    pub fn layers(&self) -> Vec<Layer> {
+        [self.trunk(), self.heads()].concat()
+    }
+
+    fn trunk(&self) -> Vec<Layer> {
+        let side = if self.kind == NetKind::Plain { 3 } else { 1 };
+        let convolution = |name: String, role, inputs| {
+            Layer::new(&name, role, &[self.channels, inputs, side, side])
         };
-        let blocks = (0..self.blocks).flat_map(move |block| {
-            layers.clone().into_iter().map(move |layer| format!("blocks.{block}.{layer}"))
-        });
-        std::iter::once("stem".to_owned()).chain(blocks)
+        let mut of_a_block = Vec::new();
+        if self.kind == NetKind::Plain {
+            of_a_block.push(("conv1".to_owned(), Role::BlockInner));
+            of_a_block.push(("conv2".to_owned(), Role::BlockOutput));
+        } else {
+            let lines = (0..LINE_KINDS).map(|kind| (format!("lines.{kind}"), Role::Line(kind)));
+            of_a_block.extend(lines);
+            of_a_block.push(("mix".to_owned(), Role::BlockOutput));
+        }
+        let mut layers = vec![convolution("stem".to_owned(), Role::Stem, planes::COUNT)];
+        for block in 0..self.blocks {
+            for (name, role) in &of_a_block {
+                layers.push(convolution(format!("blocks.{block}.{name}"), *role, self.channels));
+            }
+        }
+        layers
+    }
+
+    /// A layer listed here is stored, initialised and optimised. Each back end computes it in its
+    /// own `heads`.
+    fn heads(&self) -> Vec<Layer> {
+        // A plain net pools by the mean and by the maximum, and a line net by the sum.
+        let pooled = if self.kind == NetKind::Plain { 2 * self.channels } else { self.channels };
+        vec![
+            Layer::new("policy", Role::HeadOutput, &[1, self.channels, 1, 1]),
+            Layer::new("value.hidden", Role::HeadHidden, &[self.value_hidden, pooled]),
+            Layer::new("value.out", Role::HeadOutput, &[3, self.value_hidden]),
+        ]
+    }
+
+    /// The names of the layers before the heads, in the order they run.
+    #[doc(hidden)]
+    pub fn convolutions(&self) -> impl Iterator<Item = String> + use<> {
+        self.trunk().into_iter().map(|layer| layer.name)
     }
 
     pub fn tensors(&self) -> Vec<TensorSpec> {
-        let (channels, hidden) = (self.channels, self.value_hidden);
-        let (side, pooled) = match self.kind {
-            NetKind::Plain => (3, 2 * channels),
-            NetKind::Lines => (1, channels),
-        };
-        let convolutions = self.convolutions().map(|name| {
-            let inputs = if name == "stem" { planes::COUNT } else { channels };
-            (name, vec![channels, inputs, side, side])
-        });
-        let heads = [
-            ("policy".to_owned(), vec![1, channels, 1, 1]),
-            ("value.hidden".to_owned(), vec![hidden, pooled]),
-            ("value.out".to_owned(), vec![3, hidden]),
-        ];
-        let with_bias = |(layer, shape): (String, Vec<usize>)| {
-            let bias = TensorSpec { name: format!("{layer}.bias"), shape: vec![shape[0]] };
-            [TensorSpec { name: format!("{layer}.weight"), shape }, bias]
-        };
-        convolutions.chain(heads).flat_map(with_bias).collect()
+        self.layers().iter().flat_map(|layer| [layer.weight(), layer.bias()]).collect()
     }
 
     pub fn parameter_count(&self) -> usize {

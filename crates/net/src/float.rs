@@ -67,13 +67,13 @@ impl FloatNet {
         for block in 0..net.blocks {
             let layer =
                 |name: &str, input: &[f32]| self.linear(&format!("blocks.{block}.{name}"), input);
-            let mut heard = zeros.clone();
-            for (kind, cells, hearers) in &lines {
-                let news = relu(layer(&format!("lines.{kind}"), &sum(&trunk, cells)));
-                hearers.iter().for_each(|&at| heard[at] = plus(&heard[at], &news));
+            let mut received = zeros.clone();
+            for (kind, cells, receivers) in &lines {
+                let message = relu(layer(&format!("lines.{kind}"), &sum(&trunk, cells)));
+                receivers.iter().for_each(|&at| received[at] = plus(&received[at], &message));
             }
             for &at in &focus {
-                trunk[at] = relu(plus(&trunk[at], &layer("mix", &heard[at])));
+                trunk[at] = relu(plus(&trunk[at], &layer("mix", &received[at])));
             }
         }
         focus.iter().for_each(|&at| policy[at] = self.linear("policy", &trunk[at])[0]);
@@ -81,7 +81,7 @@ impl FloatNet {
     }
 }
 
-/// Each line's kind, its cells and those that hear it, from the planes alone.
+/// Each line's kind, its cells and those that get its message, from the planes alone.
 fn lines(rules: Rules, input: &Board) -> Vec<(usize, Vec<usize>, Vec<usize>)> {
     let board: Vec<_> = (0..input.len()).collect();
     let mut lines = vec![(BOARD, board.clone(), board)];

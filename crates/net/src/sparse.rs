@@ -13,8 +13,8 @@ pub(crate) const LOWER: usize = 9;
 /// All the cells in focus.
 pub const BOARD: usize = 10;
 
-/// The kind whose lines hear those of `kind`, one for one. A line mostly tells its own cells.
-pub fn hearers(kind: usize) -> usize {
+/// The kind whose lines get the messages of those of `kind`, one for one. Mostly a line's own cells do.
+pub fn receiving_kind(kind: usize) -> usize {
     match kind {
         UPPER => LOWER,
         LOWER => UPPER,

@@ -3,9 +3,11 @@
 use std::process::ExitCode;
 
 use clap::Parser;
+use inarow_base::{Error, IoContext, Result};
 use inarow_engines::Registry;
 use inarow_game::Rules;
-use inarow_support::{Error, IoContext, Result, text};
+use inarow_store::read;
+use inarow_text::content_lines;
 
 /// Plays Gomoku and Renju over the Gomocup protocol, on standard input and output.
 #[derive(Parser)]
@@ -31,8 +33,8 @@ fn engine_beside_program() -> Result<Option<String>> {
     else {
         return Ok(None);
     };
-    std::env::set_current_dir(inarow_support::files::parent(&path)).reading(&path)?;
-    Ok(text::content_lines(&text::read(&path, 1)?).next().map(|(_, line)| line.to_owned()))
+    std::env::set_current_dir(inarow_store::files::parent(&path)).reading(&path)?;
+    Ok(content_lines(&read::text(&path, 1)?).next().map(|(_, line)| line.to_owned()))
 }
 
 fn run(arguments: Arguments) -> Result<()> {

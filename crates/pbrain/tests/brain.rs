@@ -1,4 +1,4 @@
-use inarow_support::seed;
+use inarow_base::seed;
 use rand::seq::IndexedRandom;
 
 fn talk(engine: &str, input: &str) -> Vec<String> {

@@ -12,7 +12,7 @@ use inarow_game::Rules;
 const BRAIN: &str = env!("CARGO_BIN_EXE_pbrain-inarow");
 
 fn games(engine: &str, rules: Rules, pairs: usize) -> Vec<Game> {
-    let registry = Registry::standard().with(inarow_gomocup::kind());
+    let registry = Registry::standard().with(inarow_gomocup::kind(Default::default()));
     let [outside, ours] = [engine, "random"].map(|text| registry.prepare(text, rules).unwrap());
     let fixtures: Vec<_> = (0..pairs).map(|number| Fixture::new(&outside, &ours, number)).collect();
     let mut openings =
@@ -140,7 +140,7 @@ fn what_cannot_work_is_refused_before_play() {
         ("gomocup".to_owned(), Rules::GOMOKU, "needs cmd"),
     ] {
         let message = Registry::standard()
-            .with(inarow_gomocup::kind())
+            .with(inarow_gomocup::kind(Default::default()))
             .prepare(&text, rules)
             .err()
             .unwrap()

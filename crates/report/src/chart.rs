@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use inarow_support::text;
+use inarow_text::excerpt;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
@@ -36,7 +36,7 @@ pub struct Series {
 impl Series {
     pub fn new(name: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Series {
         let points = points.into_iter().filter(|(x, y)| (x + y).is_finite()).collect();
-        Series { name: text::excerpt(name, 60), points: thinned(points), band: Vec::new() }
+        Series { name: excerpt(name, 60), points: thinned(points), band: Vec::new() }
     }
 
     /// Shades from `low` to `high` at each `x`.
@@ -121,7 +121,7 @@ impl Chart {
 
     /// A labelled horizontal mark.
     pub fn level(mut self, name: &str, y: f64) -> Chart {
-        self.levels.push((text::excerpt(name, 40), y));
+        self.levels.push((excerpt(name, 40), y));
         self
     }
 

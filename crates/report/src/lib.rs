@@ -3,11 +3,13 @@
 mod board;
 mod chart;
 mod page;
+mod rows;
 mod run;
 mod tournament;
 mod viewer;
 
 pub use chart::{Chart, Series};
 pub use page::Page;
-pub use run::RunReport;
+pub use rows::{Costs, Metrics, Strength};
+pub use run::{Judgement, RunReport};
 pub use tournament::TournamentReport;

@@ -1,4 +1,4 @@
-use inarow_support::table::Table;
+use inarow_text::table::Table;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::Chart;

@@ -2,10 +2,10 @@
 
 use inarow_arena::{Game, Ratings};
 use inarow_game::{Cell, Player, Position, Rules};
-use inarow_support::table::Table;
-use inarow_support::text::grouped;
+use inarow_text::grouped;
 use maud::html;
 
+use crate::rows::{Metrics, Strength};
 use crate::{Chart, Page, Series, board, page, viewer};
 
 /// A position, and the net's policy and value there.
@@ -15,9 +15,9 @@ pub struct RunReport<'a> {
     pub rules: Rules,
     /// Says how far the run has come.
     pub status: &'a str,
-    /// The contents of `elo.csv` and `metrics.csv`.
-    pub elo: &'a Table,
-    pub metrics: &'a Table,
+    pub warning: Option<String>,
+    pub strength: &'a [Strength],
+    pub metrics: &'a [Metrics],
     pub ratings: &'a Ratings,
     /// The classical players among `ratings`.
     pub rungs: &'a [String],
@@ -27,51 +27,73 @@ pub struct RunReport<'a> {
     pub config: &'a str,
 }
 
-/// Not a number where a cell is empty.
-fn column(table: &Table, name: &str) -> Vec<f64> {
-    let at = table.header().iter().position(|known| known == name);
-    table
-        .rows()
-        .iter()
-        .map(|row| at.and_then(|at| row[at].parse().ok()).unwrap_or(f64::NAN))
-        .collect()
-}
-
-fn over_time(table: &Table, name: &str, label: &str, factor: f64) -> Series {
-    Series::new(
-        label,
-        column(table, "seconds").into_iter().zip(column(table, name)).map(|(x, y)| (x, factor * y)),
-    )
+fn elo_of(row: &Strength) -> Option<f64> {
+    Some(row.rating.as_ref()?.estimate.elo)
 }
 
 impl RunReport<'_> {
-    fn latest(&self, name: &str) -> Option<f64> {
-        column(self.elo, name).into_iter().rfind(|value| value.is_finite())
+    /// Of the newest checkpoint that has this figure.
+    fn latest(&self, figure: fn(&Strength) -> Option<f64>) -> Option<f64> {
+        self.strength.iter().rev().find_map(figure)
     }
 
     fn tiles(&self) -> Vec<(String, String)> {
-        let tile = |name: &str, label: &str, show: fn(f64) -> String| {
-            Some((show(self.latest(name)?), label.to_owned()))
-        };
-        let tiles = [
-            tile("elo", "Elo above the table", |elo| format!("{elo:+.0}")),
-            tile("score", "score against the table", |score| format!("{:.0}%", 100.0 * score)),
-            tile("policy_error", "bare policy's error rate", |rate| {
-                format!("{:.1}%", 100.0 * rate)
-            }),
-            tile("games", "self-play games", |games| grouped(games as u64)),
-            tile("seconds", "of wall time", |seconds| {
-                format!("{}:{:02}", seconds as u64 / 60, seconds as u64 % 60)
-            }),
-        ];
-        tiles.into_iter().flatten().collect()
+        let mut tiles = Vec::new();
+        let mut add = |figure: String, label: &str| tiles.push((figure, label.to_owned()));
+        if let Some(elo) = self.latest(elo_of) {
+            add(format!("{elo:+.0}"), "Elo above the table");
+        }
+        if let Some(score) = self.latest(|row| row.score_against_table) {
+            add(format!("{:.0}%", 100.0 * score), "score against the table");
+        }
+        if let Some(rate) = self.latest(|row| row.policy_error) {
+            add(format!("{:.1}%", 100.0 * rate), "bare policy's error rate");
+        }
+        if let Some(Strength { costs, .. }) = self.strength.last() {
+            let seconds = costs.seconds as u64;
+            add(grouped(costs.games), "self-play games");
+            add(format!("{}:{:02}", seconds / 60, seconds % 60), "of wall time");
+        }
+        tiles
     }
 
-    fn strength(&self) -> Vec<Chart> {
-        let [seconds, low, high] = ["seconds", "low", "high"].map(|name| column(self.elo, name));
-        let band = (0..seconds.len()).map(|row| (seconds[row], low[row], high[row]));
+    fn strength_over_time(&self, label: &str, figure: impl Fn(&Strength) -> Option<f64>) -> Series {
+        Series::new(
+            label,
+            self.strength.iter().filter_map(|row| Some((row.costs.seconds, figure(row)?))),
+        )
+    }
+
+    fn metric_over_time(&self, label: &str, figure: fn(&Metrics) -> f64) -> Series {
+        Series::new(label, self.metrics.iter().map(|row| (row.seconds, figure(row))))
+    }
+
+    fn training_charts(&self) -> [Chart; 4] {
+        let line = |label, figure| self.metric_over_time(label, figure);
+        let chart = |title| Chart::new(title, "seconds");
+        let mut losses = chart("Loss, nats")
+            .line(line("policy", |row| row.losses.policy()))
+            .line(line("value", |row| row.losses.value()));
+        if self.metrics.iter().any(|row| row.losses.own().is_some()) {
+            losses = losses.line(line("your own loss", |row| row.losses.own().unwrap_or(f64::NAN)));
+        }
+        let speed = chart("Speed, a second")
+            .line(line("self-play evaluations", Metrics::evaluations_per_second))
+            .line(line("training samples", Metrics::samples_per_second));
+        let length = chart("Mean game length, moves").line(line("length", Metrics::game_length));
+        let results = chart("Self-play results, %")
+            .line(line("first player's score", |row| 100.0 * row.first_player_share()))
+            .line(line("draws", |row| 100.0 * row.draw_share()));
+        [losses, speed.including_zero(), length.including_zero(), results.including_zero()]
+    }
+
+    fn strength_charts(&self) -> Vec<Chart> {
+        let band = self.strength.iter().filter_map(|row| {
+            let estimate = row.rating.as_ref()?.estimate;
+            Some((row.costs.seconds, estimate.low, estimate.high))
+        });
         let mut elo = Chart::new("Elo, with its 95% interval", "seconds")
-            .line(over_time(self.elo, "elo", "Elo", 1.0).with_band(band));
+            .line(self.strength_over_time("Elo", elo_of).with_band(band));
         // A rung that rests on a sweep has no place to be drawn at, and random lies far below all.
         for rung in self
             .rungs
@@ -81,56 +103,37 @@ impl RunReport<'_> {
         {
             elo = elo.level(&rung.name, rung.estimate.elo);
         }
-        let (name, title) = match self.latest("policy_error") {
-            Some(_) => ("policy_error", "Bare policy's errors on solved positions, %"),
-            None => ("score", "Score against the table, %"),
+        let has_solved_positions = self.latest(|row| row.policy_error).is_some();
+        let title = match has_solved_positions {
+            true => "Bare policy's errors on solved positions, %",
+            false => "Score against the table, %",
         };
-        vec![
-            elo,
-            Chart::new(title, "seconds")
-                .line(over_time(self.elo, name, title, 100.0))
-                .including_zero(),
-        ]
+        let percent = self.strength_over_time(title, |row| {
+            Some(
+                100.0
+                    * if has_solved_positions {
+                        row.policy_error
+                    } else {
+                        row.score_against_table
+                    }?,
+            )
+        });
+        vec![elo, Chart::new(title, "seconds").line(percent).including_zero()]
     }
 
     pub fn html(&self) -> String {
         let mut page = Page::new(&format!("Learning {}", self.rules), self.status);
+        self.warning.iter().for_each(|warning| page.warning(warning));
         page.tiles(&self.tiles());
         let method = format!(
             "Every checkpoint plays at {} simulations a move, from even openings with both colours. All games go into one fit, with the table at 0.",
             self.rating_sims
         );
-        page.charts("Strength", &self.strength(), &method);
+        page.charts("Strength", &self.strength_charts(), &method);
 
-        let line = |name, label, factor| over_time(self.metrics, name, label, factor);
-        let chart = |title| Chart::new(title, "seconds");
-        let training = [
-            chart("Loss, nats").line(line("policy_loss", "policy", 1.0)).line(line(
-                "value_loss",
-                "value",
-                1.0,
-            )),
-            (chart("Speed, a second").line(line(
-                "evaluations_per_second",
-                "self-play evaluations",
-                1.0,
-            )))
-            .line(line("samples_per_second", "training samples", 1.0))
-            .including_zero(),
-            chart("Mean game length, moves")
-                .line(line("game_length", "length", 1.0))
-                .including_zero(),
-            (chart("Self-play results, %").line(line(
-                "first_player_share",
-                "first player's score",
-                100.0,
-            )))
-            .line(line("draw_share", "draws", 100.0))
-            .including_zero(),
-        ];
         page.charts(
             "Training and self-play",
-            &training,
+            &self.training_charts(),
             "Losses are on ever harder games, so they need not fall while the net improves.",
         );
 

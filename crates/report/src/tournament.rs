@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use inarow_arena::tournament::Tournament;
 use inarow_arena::{Bound, Game, Ratings};
 use inarow_game::{Outcome, Player};
-use inarow_support::table::{Table, markdown_text};
-use inarow_support::text::grouped;
+use inarow_text::grouped;
+use inarow_text::table::{Table, markdown_text};
 use maud::{Markup, html};
 
 use crate::{Chart, Page, Series, page, viewer};

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use inarow_game::{Cell, Position};
 use rand::Rng;
 
@@ -25,6 +27,9 @@ impl<E: Evaluator + ?Sized> Evaluator for Box<E> {
         (**self).evaluate(at, moves, logits)
     }
 }
+
+/// Makes one evaluator for each thread.
+pub type Evaluators = Arc<dyn Fn() -> Box<dyn Evaluator + Send> + Send + Sync>;
 
 /// Judges many positions at once, as a GPU needs.
 pub trait BatchEvaluator {

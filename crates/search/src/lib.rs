@@ -19,7 +19,7 @@ mod mcts;
 mod proof;
 
 pub use cache::Cached;
-pub use evaluator::{BatchEvaluator, EvalError, Evaluator, Rollouts, Uniform, softmax};
+pub use evaluator::{BatchEvaluator, EvalError, Evaluator, Evaluators, Rollouts, Uniform, softmax};
 pub use forcing::ForcedWins;
 pub use mcts::{Mcts, MoveStats, SearchResult, Selection, Settings, Step};
 pub use proof::Proof;

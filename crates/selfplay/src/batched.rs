@@ -1,15 +1,14 @@
 //! Many games in flight on one thread. Each waits with one leaf, and all leaves go to the evaluator
 //! together. No game's search knows of the others, so batching changes no game.
 
+use inarow_base::{Cancel, Error, Result};
 use inarow_data::GameRecord;
-use inarow_engines::NetSearch;
+use inarow_engines::FixedSearch;
 use inarow_game::{Cell, Position};
+use inarow_parallel::Queue;
 use inarow_search::{BatchEvaluator, Mcts, Step};
-use inarow_support::parallel::Queue;
-use inarow_support::{Error, Result};
 
-use crate::Recipe;
-use crate::game::Game;
+use crate::game::{Game, Recipe};
 
 struct Flight<'a> {
     recipe: &'a Recipe,
@@ -26,7 +25,12 @@ struct Flight<'a> {
 
 impl<'a> Flight<'a> {
     /// The starts that are tried do not depend on their values, so a dry run lists them.
-    fn new(recipe: &'a Recipe, search: &NetSearch, item: usize, number: u64) -> Result<Flight<'a>> {
+    fn new(
+        recipe: &'a Recipe,
+        search: &FixedSearch,
+        item: usize,
+        number: u64,
+    ) -> Result<Flight<'a>> {
         let mut starts = Vec::new();
         let game = Game::begin(recipe, number, |start| {
             starts.push((start.clone(), start.legal_moves().take(1).collect()));
@@ -92,10 +96,18 @@ impl<'a> Flight<'a> {
     }
 }
 
+/// What the threads of a batched job have in common.
+pub(crate) struct Batched<'a> {
+    pub recipe: &'a Recipe,
+    pub search: &'a FixedSearch,
+    /// Games on each thread.
+    pub in_flight: usize,
+    pub cancel: &'a Cancel,
+}
+
 /// Plays the items of `queue` until it has no more. `number` gives an item's game.
 pub(crate) fn work(
-    recipe: &Recipe,
-    search: &NetSearch,
+    &Batched { recipe, search, in_flight, cancel }: &Batched,
     evaluator: &mut dyn BatchEvaluator,
     queue: &Queue<GameRecord>,
     number: impl Fn(usize) -> u64,
@@ -106,7 +118,7 @@ pub(crate) fn work(
         ended.map(|result| queue.deliver(flight.item, result)).is_none()
     };
     while !queue.is_closed() {
-        while flights.len() < recipe.batch
+        while flights.len() < in_flight
             && let Some(item) = queue.claim()
         {
             match Flight::new(recipe, search, item, number(item)) {
@@ -115,6 +127,9 @@ pub(crate) fn work(
             }
         }
         let Some(oldest) = flights.first().map(|flight| flight.item) else { return };
+        if let Err(interrupted) = cancel.check() {
+            return queue.deliver(oldest, Err(interrupted));
+        }
         let leaves: Vec<_> = flights.iter().map(Flight::leaf).collect();
         let mut answers = match evaluator.evaluate_all(&leaves) {
             Ok(answers) => answers.into_iter(),

@@ -1,8 +1,8 @@
+use inarow_base::seed::{self, Stream};
+use inarow_base::{Cancel, Error, Result};
 use inarow_data::{GameRecord, Search};
 use inarow_engines::{Analysis, Engine, Limits, starts};
 use inarow_game::{Cell, Outcome, Position, Rules};
-use inarow_support::seed::{self, Stream};
-use inarow_support::{Error, Result, stop};
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 
@@ -91,10 +91,10 @@ impl Game {
     }
 
     pub fn play(&mut self, recipe: &Recipe, analysis: &Analysis) -> Result<()> {
-        stop::check()?;
         let is_warm = self.searches.len() < recipe.temperature_plies;
         let played = analysis.sample(if is_warm { recipe.temperature } else { 0.0 }, &mut self.rng);
-        let (is_foul, place) = (!self.position.is_legal(played), self.position.ply() + 1);
+        let is_foul = !self.position.is_legal(played);
+        let place = self.position.ply() + 1;
         self.position.play(played).map_err(|cause| {
             Error::failed(format!("in game {}, move {place} is illegal: {cause}", self.number))
         })?;
@@ -107,17 +107,29 @@ impl Game {
     pub fn record(&self) -> GameRecord {
         let mut record = GameRecord::from_moves(&self.position, self.start, Outcome::Draw, "");
         record.searches[..self.searches.len()].clone_from_slice(&self.searches);
-        (record.number, record.evaluations) = (self.number, self.evaluations);
+        record.number = self.number;
+        record.evaluations = self.evaluations;
         record
     }
 }
 
 /// Plays game `number`. The record's `engine` and `model` are left for the caller.
 pub fn play(recipe: &Recipe, engine: &mut dyn Engine, number: u64) -> Result<GameRecord> {
+    play_until(recipe, engine, number, &Cancel::new())
+}
+
+pub(crate) fn play_until(
+    recipe: &Recipe,
+    engine: &mut dyn Engine,
+    number: u64,
+    cancel: &Cancel,
+) -> Result<GameRecord> {
+    let limits = Limits::cancelled_by(cancel);
     engine.new_game()?;
-    let mut game = Game::begin(recipe, number, |start| engine.glance(start))?;
+    let mut game = Game::begin(recipe, number, |start| engine.static_evaluation(start))?;
     while !game.position.is_over() {
-        let analysis = engine.think(&game.position, &Limits::default(), &mut game.rng)?;
+        cancel.check()?;
+        let analysis = engine.think(&game.position, &limits, &mut game.rng)?;
         game.play(recipe, &analysis)?;
     }
     Ok(game.record())

@@ -6,6 +6,13 @@
 mod batched;
 mod game;
 mod job;
+mod manifest;
+mod part;
+mod shards;
+mod shared;
 
 pub use game::{Recipe, play};
-pub use job::{Job, Part};
+pub use job::Job;
+#[doc(hidden)]
+pub use manifest::Manifest;
+pub use part::Part;

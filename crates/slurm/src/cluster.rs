@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use inarow_support::config::VersionedFile;
-use inarow_support::files::{self, Lock};
-use inarow_support::{Error, Result};
+use inarow_base::{Error, Result};
+use inarow_store::{Lock, VersionedFile, files};
 use serde::{Deserialize, Serialize};
 
 use crate::{Role, Scripts};
@@ -17,6 +16,18 @@ pub struct Round {
     pub name: String,
     pub tasks: Vec<u64>,
     pub gathers: bool,
+    /// Whether the gathering job needs this round's tasks. Otherwise it runs beside them.
+    pub gather_waits: bool,
+}
+
+impl Round {
+    pub fn of_tasks(name: String, tasks: Vec<u64>) -> Round {
+        Round { name, tasks, gathers: false, gather_waits: true }
+    }
+
+    pub fn gathering_after(name: String, tasks: Vec<u64>) -> Round {
+        Round { gathers: true, ..Round::of_tasks(name, tasks) }
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -77,7 +88,9 @@ impl Cluster {
     pub fn open(out: &Path) -> Result<Cluster> {
         let folder = out.join("slurm");
         let _lock = Lock::wait(&folder.join(".lock"), &folder)?;
-        Ok(Cluster { state: state_file(&folder).load()?.unwrap_or_default(), folder, _lock })
+        let file = state_file(&folder);
+        let state = if file.path.exists() { file.load()? } else { State::default() };
+        Ok(Cluster { folder, state, _lock })
     }
 
     /// `None` when nothing was ever submitted for `out`.
@@ -147,15 +160,15 @@ impl Cluster {
         self.submit(scripts, round)
     }
 
-    /// For the watching job, whose number is `job`.
+    /// For the watching job, whose number is `job`. `round` is told how long the last one took.
     pub fn go_on(
         &mut self,
         job: u64,
         scripts: &Scripts,
-        round: impl FnOnce() -> Result<Option<Round>>,
+        round: impl FnOnce(f64) -> Result<Option<Round>>,
     ) -> Result<()> {
         match self.state.stage == Stage::Submitted && self.state.jobs.last() == Some(&job) {
-            true => self.submit(scripts, round()?),
+            true => self.submit(scripts, round(self.seconds_in_round())?),
             false => Ok(()),
         }
     }
@@ -177,7 +190,9 @@ impl Cluster {
             (Role::Watch, true),
         ];
         for (role, _) in roles.into_iter().filter(|&(_, is_needed)| is_needed) {
-            match self.submit_one(role, &scripts.text(role, &round.tasks)?) {
+            let waits = role != Role::Gather || round.gather_waits;
+            let after = if waits { &self.state.jobs[..] } else { &[] };
+            match self.submit_one(role, &scripts.text(role, &round.tasks)?, after) {
                 Ok(job) => self.state.jobs.push(job),
                 // Half a round would have no watcher.
                 Err(error) => return self.cancel().and(Err(error)),
@@ -187,7 +202,7 @@ impl Cluster {
         Ok(())
     }
 
-    fn submit_one(&self, role: Role, script: &str) -> Result<u64> {
+    fn submit_one(&self, role: Role, script: &str, after: &[u64]) -> Result<u64> {
         let name = format!("{}.sh", role.name());
         files::publish(&self.folder.join(&name), script)?;
         let mut command = Command::new("sbatch");
@@ -198,7 +213,7 @@ impl Cluster {
                 && name != "SLURM_CONF_SERVER"
         });
         inherited.for_each(|name| _ = command.env_remove(name));
-        let after: String = self.state.jobs.iter().map(|job| format!(":{job}")).collect();
+        let after: String = after.iter().map(|job| format!(":{job}")).collect();
         command
             .current_dir(&self.folder)
             .arg("--parsable")

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use inarow_support::{Error, Result};
+use inarow_base::{Error, Result};
 
 use crate::Settings;
 use crate::settings::Resources;

@@ -1,4 +1,4 @@
-use inarow_support::config::within;
+use inarow_settings::within;
 use serde::{Deserialize, Serialize};
 
 /// What the jobs ask for. docs/scaling.md explains each key.

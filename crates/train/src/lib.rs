@@ -1,33 +1,19 @@
-//! Training through libtorch. No other crate names tch.
+//! The two seams of the learning loop, and what every trainer shares.
+//!
+//! A [`Trainer`] takes batches and gives checkpoints. A [`ModelSource`] turns a checkpoint into
+//! evaluators. A [`Backend`] makes a pair of them. Nothing here knows libtorch.
 
-mod batch;
-pub mod bench;
-mod checkpoint;
-mod device;
-mod inference;
-mod input;
-pub mod job;
-mod layout;
-mod learner;
-mod lines;
-mod loss;
-mod net;
-mod optimizer;
-mod plain;
-mod pool;
-mod revive;
-mod script;
+mod backend;
+mod losses;
+mod models;
+mod saved;
 mod settings;
 pub mod tensorboard;
+mod trainer;
 
-pub use checkpoint::Checkpoint;
-pub use device::Device;
-pub use inference::TorchNet;
-pub use learner::Learner;
-pub use loss::Losses;
-pub use pool::Pool;
-pub use script::ScriptNet;
+pub use backend::{Backend, Start};
+pub use losses::Losses;
+pub use models::{Answers, BatchNet, ModelSource, OneAtATime};
+pub use saved::{Progress, Saved};
 pub use settings::{Optimizer, Precision, Settings};
-
-/// The one libtorch that tch is built for.
-pub const LIBTORCH_VERSION: &str = "2.13.0";
+pub use trainer::{Notes, Trainer, TrainerState, batch_threads, diverged};

@@ -1,4 +1,4 @@
-use inarow_support::config::within;
+use inarow_settings::{Any, Section, settings};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,55 +20,40 @@ pub enum Precision {
     F32,
 }
 
-/// How weights are updated.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct Settings {
-    pub optimizer: Optimizer,
-    /// AdamW's rate.
-    pub learning_rate: f64,
-    pub muon_rate: f64,
-    pub weight_decay: f64,
-    /// The share of the schedule after which the rates fall linearly.
-    pub decay_from: f64,
-    /// The rates are also divided by the root of 1 + steps / this, so that long runs do not lose
-    /// units to large steps; 0 turns that off.
-    pub cooling_steps: u64,
-    /// After each this many steps, a line net's units that no longer fire start afresh; 0 is never.
-    pub revive_steps: u64,
-    pub batch: usize,
-    pub value_weight: f64,
-    /// The share of the search's value in the value target, at each step back from the result.
-    pub value_mix: f64,
-    /// In a run, how often a position whose result the search had proven is drawn, against others.
-    pub settled: f64,
-    /// The model is an average of the weights over about this many steps; 1 turns that off.
-    pub average_steps: u64,
-    /// A batch is split this many ways, to run side by side. The result depends on this number
-    /// and not on how many cores there are.
-    pub threads: usize,
-    pub precision: Precision,
-}
-
-impl Default for Settings {
-    fn default() -> Settings {
-        Settings {
-            optimizer: Optimizer::Muon,
-            learning_rate: 0.006,
-            muon_rate: 0.03,
-            weight_decay: 0.05,
-            decay_from: 0.3,
-            cooling_steps: 2000,
-            revive_steps: 0,
-            batch: 256,
-            value_weight: 1.5,
-            value_mix: 0.07,
-            settled: 0.25,
-            average_steps: 30,
-            threads: 2,
-            precision: Precision::Auto,
-        }
+settings! {
+    /// How weights are updated.
+    #[non_exhaustive]
+    pub struct Settings {
+        /// `muon` for the hidden layers' weights with AdamW for the rest, or `adamw` for all.
+        pub optimizer: Optimizer = Optimizer::Muon, Any;
+        /// AdamW's rate.
+        pub learning_rate: f64 = 0.006, 0.0..=1e6;
+        /// Muon's rate.
+        pub muon_rate: f64 = 0.03, 0.0..=1e6;
+        /// Decoupled from the gradient, and not on biases.
+        pub weight_decay: f64 = 0.05, 0.0..=10.0;
+        /// From this share of the schedule, the rates fall linearly to 3%.
+        pub decay_from: f64 = 0.3, 0.0..=1.0;
+        /// The rates are also divided by √(1 + steps / this), so that long runs do not lose units
+        /// to large steps; 0 turns that off.
+        pub cooling_steps: u64 = 2000, Any;
+        /// After each this many steps, a line net's units that no longer fire start afresh; 0 is never.
+        pub revive_steps: u64 = 0, Any;
+        /// Positions a step, each with a random symmetry.
+        pub batch: usize = 256, 1..=16_384;
+        /// The weight of the value loss beside the policy loss.
+        pub value_weight: f64 = 1.5, 0.0..=100.0;
+        /// The value target runs back from the result, and takes this share of the search's value
+        /// at each move.
+        pub value_mix: f64 = 0.07, 0.0..=1.0;
+        /// How often a run draws a position whose result the search had proven, against any other.
+        pub settled: f64 = 0.25, 0.01..=1.0;
+        /// The model is an average of the weights over about this many steps; 1 turns that off.
+        pub average_steps: u64 = 30, 1..=1_000_000;
+        /// A step is split this many ways. The result depends on this, and not on `--threads`.
+        pub threads: usize = 2, 1..=256;
+        /// For a plain net: `bf16`, `f32`, or `auto` for bf16 where the device has instructions for it.
+        pub precision: Precision = Precision::Auto, Any;
     }
 }
 
@@ -77,16 +62,7 @@ const FINAL_RATE: f64 = 0.03;
 impl Settings {
     /// Says what is out of range.
     pub fn check(&self) -> Result<(), String> {
-        within("learning_rate", self.learning_rate, 0.0..=1e6)?;
-        within("muon_rate", self.muon_rate, 0.0..=1e6)?;
-        within("weight_decay", self.weight_decay, 0.0..=10.0)?;
-        within("decay_from", self.decay_from, 0.0..=1.0)?;
-        within("batch", self.batch, 1..=16_384)?;
-        within("value_weight", self.value_weight, 0.0..=100.0)?;
-        within("value_mix", self.value_mix, 0.0..=1.0)?;
-        within("settled", self.settled, 0.01..=1.0)?;
-        within("average_steps", self.average_steps, 1..=1_000_000)?;
-        within("threads", self.threads, 1..=256)
+        Section::check(self)
     }
 
     /// The factor on the rates when `progress`, from 0 to 1, of the schedule has passed.

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use inarow_support::table::Table;
-use inarow_support::{Result, files};
+use inarow_base::Result;
+use inarow_store::files;
+use inarow_text::table::Figure;
 use prost::Message;
 
 const FILE_NAME: &str = "events.out.tfevents.inarow";
@@ -43,32 +44,24 @@ fn push_record(file: &mut Vec<u8>, event: &Event) {
     }
 }
 
-/// Brings the event file in `folder` up to date with `metrics`, whose first column is the step.
-/// Every other number becomes a scalar, and a `seconds` column is the time.
-pub fn write(folder: &Path, metrics: &Table) -> Result<()> {
+/// Brings the event file in `folder` up to date. The first column is the step, and every other
+/// one a scalar. A `seconds` column is the time too.
+pub fn write<R>(folder: &Path, columns: &[Figure<R>], rows: &[R]) -> Result<()> {
+    let Some((step, scalars)) = columns.split_first() else { return Ok(()) };
+    let seconds = scalars.iter().find(|column| column.name == "seconds");
     let mut bytes = Vec::new();
-    push_record(
-        &mut bytes,
-        &Event { file_version: Some("brain.Event:2".to_owned()), ..Event::default() },
-    );
-    for row in metrics.rows() {
-        let numbers = metrics
-            .header()
-            .iter()
-            .zip(row)
-            .filter_map(|(tag, cell)| Some((tag, cell.parse::<f64>().ok()?)));
-        let value = numbers
-            .clone()
-            .skip(1)
-            .map(|(tag, x)| Scalar { tag: tag.clone(), simple_value: Some(x as f32) });
+    let header = Event { file_version: Some("brain.Event:2".to_owned()), ..Event::default() };
+    push_record(&mut bytes, &header);
+    for row in rows {
+        let scalar = |column: &Figure<R>| {
+            let value = column.of(row)? as f32;
+            Some(Scalar { tag: column.name.to_owned(), simple_value: Some(value) })
+        };
         let event = Event {
-            wall_time: numbers
-                .clone()
-                .find(|(tag, _)| *tag == "seconds")
-                .map_or(0.0, |(_, seconds)| seconds),
-            step: numbers.clone().next().map_or(0, |(_, step)| step as i64),
+            wall_time: seconds.and_then(|column| column.of(row)).unwrap_or(0.0),
+            step: step.of(row).unwrap_or(0.0) as i64,
             file_version: None,
-            summary: Some(Summary { value: value.collect() }),
+            summary: Some(Summary { value: scalars.iter().filter_map(scalar).collect() }),
         };
         push_record(&mut bytes, &event);
     }

@@ -2,11 +2,11 @@
 
 use std::time::{Duration, Instant};
 
+use inarow_base::seed::{self, Stream};
+use inarow_base::{Error, Result};
 use inarow_engines::{Analysis, EngineError, Forfeit, Limits};
 use inarow_game::{Cell, Player, Position};
 use inarow_search::ForcedWins;
-use inarow_support::seed::{self, Stream};
-use inarow_support::{Error, Result};
 use serde_json::{Value as Json, json};
 
 use crate::menu::{Level, Menu};
@@ -27,10 +27,11 @@ fn think(
     if at.is_over() {
         return Err(Error::usage("the game is over"));
     }
-    let (mut engine, mut limits) =
-        (menu.prepare(at.rules(), name, level)?.build(), Limits::default());
+    let mut engine = menu.prepare(at.rules(), name, level)?.build();
+    let mut limits = Limits::cancelled_by(&menu.cancel);
     // As a ceiling, this leaves an engine without a clock at its usual effort.
-    (limits.longest_time, limits.explain) = (Some(LONGEST_SEARCH), explain);
+    limits.longest_time = Some(LONGEST_SEARCH);
+    limits.explain = explain;
     match engine.new_game().and_then(|()| engine.think(at, &limits, rng)) {
         Err(EngineError::Forfeit { kind: Forfeit::Timeout, .. }) if name == "perfect" => {
             let stand_in = inarow_engines::shipped::best_engine(at.rules());
@@ -72,7 +73,7 @@ pub fn examine(menu: &Menu, at: &Position, name: &str, level: Level) -> Result<J
     }))
 }
 
-/// The first player's chances after each number of moves, at a glance; none if the engine has no values.
+/// The first player's chances after each number of moves, without search; none if the engine has no values.
 pub fn chances(menu: &Menu, end: &Position, name: &str) -> Result<Json> {
     let (mut engine, mut position) =
         (menu.prepare(end.rules(), name, Level::default())?.build(), end.clone());
@@ -82,7 +83,7 @@ pub fn chances(menu: &Menu, end: &Position, name: &str) -> Result<Json> {
         let value = position
             .outcome()
             .map(|outcome| outcome.value_for(Player::First))
-            .or_else(|| Some(sign * engine.glance(&position)?));
+            .or_else(|| Some(sign * engine.static_evaluation(&position)?));
         *chance = value.map(|value| (value + 1.0) / 2.0);
         position.undo();
     }

@@ -6,19 +6,19 @@ use std::sync::Arc;
 use axum::extract::rejection::JsonRejection;
 use axum::extract::{DefaultBodyLimit, State as Shared};
 use axum::http::StatusCode;
-use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, get, post};
 use axum::{Router, middleware};
+use inarow_base::{Error, Result};
 use inarow_data::records;
 use inarow_game::{Position, Rules};
-use inarow_support::text::excerpt;
-use inarow_support::{Error, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
 use crate::menu::{Level, PEOPLE};
-use crate::{State, analysis, guard, socket, view};
+use crate::refusal::Refusal;
+use crate::state::State;
+use crate::{analysis, guard, socket, view};
 
 const LARGEST_BODY: usize = 256 << 10;
 const LONGEST_GAME_SECONDS: f64 = 1e7;
@@ -39,28 +39,6 @@ const ASSETS: &[(&str, &str)] = &assets![
     "room.js",
     "run.js"
 ];
-
-pub struct Refusal(pub StatusCode, pub String);
-
-impl IntoResponse for Refusal {
-    fn into_response(self) -> Response {
-        (self.0, axum::Json(json!({ "error": excerpt(&self.1, 500) }))).into_response()
-    }
-}
-
-impl From<Error> for Refusal {
-    fn from(mut error: Error) -> Refusal {
-        match &mut error {
-            Error::Usage(_) => return Refusal(StatusCode::BAD_REQUEST, error.to_string()),
-            // A browser has no need to know where the server's files lie.
-            Error::Input { path, .. } | Error::Io { path, .. } => {
-                *path = path.file_name().unwrap_or_default().into();
-            }
-            _ => {}
-        }
-        Refusal(StatusCode::INTERNAL_SERVER_ERROR, error.to_string())
-    }
-}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -106,7 +84,7 @@ impl Question {
 
 fn keep(state: &State, game: Finished) -> Result<Json> {
     let end = Position::from_notation(game.game, &game.moves).map_err(Error::usage)?;
-    inarow_support::config::within("seconds", game.seconds, 0.0..=LONGEST_GAME_SECONDS)
+    inarow_settings::within("seconds", game.seconds, 0.0..=LONGEST_GAME_SECONDS)
         .map_err(Error::Usage)?;
     let label = |name: &str| {
         if name == PEOPLE[0] {
@@ -231,6 +209,6 @@ pub fn routes(state: Arc<State>) -> Router {
         .route("/api/room", get(socket::upgrade))
         .fallback(async || Refusal(StatusCode::NOT_FOUND, "There is no such page.".into()))
         .layer(DefaultBodyLimit::max(LARGEST_BODY))
-        .layer(middleware::from_fn_with_state(state.clone(), guard::admit))
+        .layer(middleware::from_fn_with_state(state.guard.clone(), guard::admit))
         .with_state(state)
 }

@@ -5,14 +5,15 @@ use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use axum::extract::{ConnectInfo, Request};
+use axum::extract::{ConnectInfo, Request, State};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-use crate::api::Refusal;
-use crate::{Options, State, locked};
+use crate::lock::locked;
+use crate::options::Options;
+use crate::refusal::Refusal;
 
 const WRONG_CODES_A_MINUTE: f64 = 10.0;
 const LONGEST_REQUEST: Duration = Duration::from_secs(120);
@@ -138,25 +139,24 @@ impl Guard {
 }
 
 pub async fn admit(
-    state: axum::extract::State<Arc<State>>,
+    guard: State<Arc<Guard>>,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     request: Request,
     next: Next,
 ) -> Response {
-    let mut response = if let Err(cause) =
-        state.guard.check_site(request.headers(), request.uri().path() == "/")
-    {
-        Refusal(StatusCode::FORBIDDEN, cause.into()).into_response()
-    } else if !state.guard.count_request(peer.ip()) {
-        Refusal(StatusCode::TOO_MANY_REQUESTS, "Too many requests. Wait a moment.".into())
-            .into_response()
-    } else {
-        let late = |_| {
-            Refusal(StatusCode::REQUEST_TIMEOUT, "The request took too long.".into())
+    let mut response =
+        if let Err(cause) = guard.check_site(request.headers(), request.uri().path() == "/") {
+            Refusal(StatusCode::FORBIDDEN, cause.into()).into_response()
+        } else if !guard.count_request(peer.ip()) {
+            Refusal(StatusCode::TOO_MANY_REQUESTS, "Too many requests. Wait a moment.".into())
                 .into_response()
+        } else {
+            let late = |_| {
+                Refusal(StatusCode::REQUEST_TIMEOUT, "The request took too long.".into())
+                    .into_response()
+            };
+            tokio::time::timeout(LONGEST_REQUEST, next.run(request)).await.unwrap_or_else(late)
         };
-        tokio::time::timeout(LONGEST_REQUEST, next.run(request)).await.unwrap_or_else(late)
-    };
     HEADERS.into_iter().for_each(|(name, value)| {
         _ = response.headers_mut().insert(name, HeaderValue::from_static(value))
     });

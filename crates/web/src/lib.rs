@@ -4,59 +4,34 @@ mod analysis;
 mod api;
 mod connections;
 mod guard;
+mod lock;
 mod menu;
+mod options;
+mod refusal;
 mod rooms;
 mod run;
 mod socket;
+mod state;
 mod stats;
 mod view;
 
 use std::net::TcpListener;
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use inarow_engines::Registry;
+use inarow_base::{Error, Result};
 use inarow_game::Rules;
-use inarow_support::{Error, Result, stop};
 use tokio::sync::Semaphore;
+
+use lock::locked;
+use state::State;
+
+pub use options::Options;
 
 const HEADER_TIME: Duration = Duration::from_secs(30);
 const WAITING_SEARCHES: usize = 16;
 /// Besides two for each room.
 const SPARE_SOCKETS: usize = 100;
-
-pub struct Options {
-    pub registry: Registry,
-    pub host: String,
-    pub port: u16,
-    pub allowed_hosts: Vec<String>,
-    pub game: Option<Rules>,
-    pub engines: Vec<String>,
-    pub run: Option<PathBuf>,
-    pub stats: PathBuf,
-    /// How many may run at once.
-    pub searches: usize,
-    pub requests_per_second: u32,
-    pub most_rooms: usize,
-    pub idle_time: Duration,
-}
-
-struct State {
-    game: Rules,
-    menu: menu::Menu,
-    guard: guard::Guard,
-    rooms: Mutex<rooms::Rooms>,
-    stats: stats::Stats,
-    /// Work that is running, and that is running or waiting.
-    running: Arc<Semaphore>,
-    admitted: Arc<Semaphore>,
-    sockets: Arc<Semaphore>,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 pub struct Server {
     listener: TcpListener,
@@ -70,13 +45,13 @@ impl Server {
         let game = options.game.or(run.as_ref().map(|run| run.game));
         let state = State {
             game: game.unwrap_or(Rules::CONNECT4),
-            guard: guard::Guard::new(&options),
+            guard: Arc::new(guard::Guard::new(&options)),
             rooms: Mutex::new(rooms::Rooms::new(options.most_rooms, options.idle_time)),
             stats: stats::Stats::new(options.stats),
             running: Arc::new(Semaphore::new(options.searches)),
             admitted: Arc::new(Semaphore::new(options.searches + WAITING_SEARCHES)),
             sockets: Arc::new(Semaphore::new(2 * options.most_rooms + SPARE_SOCKETS)),
-            menu: menu::Menu::new(options.registry, &options.engines, game, run)?,
+            menu: menu::Menu::new(options.registry, &options.engines, game, run, options.cancel)?,
         };
         let listener =
             TcpListener::bind((options.host.as_str(), options.port)).map_err(|cause| {
@@ -92,12 +67,12 @@ impl Server {
         Ok(format!("http://{}/", self.listener.local_addr().map_err(Error::failed)?))
     }
 
-    /// Serves until `stop::request`. Sockets share one thread, and searches get their own.
+    /// Serves until it is cancelled. Sockets share one thread, and searches get their own.
     pub fn run(self) -> Result<()> {
         let Server { listener, state } = self;
         let app = api::routes(state.clone());
         let housekeeping = async {
-            while !stop::requested() {
+            while !state.menu.cancel.is_cancelled() {
                 tokio::time::sleep(Duration::from_millis(200)).await;
                 locked(&state.rooms).expire();
                 state.guard.forget_quiet_addresses();

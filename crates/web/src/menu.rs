@@ -1,8 +1,8 @@
 //! The engines that a browser may choose. It sends a name and a level, and never an engine's text.
 
+use inarow_base::{Cancel, Error, Result};
 use inarow_engines::{Blueprint, Registry, Solver, shipped};
 use inarow_game::Rules;
-use inarow_support::{Error, Result};
 use serde::Deserialize;
 
 use crate::run::RunFolder;
@@ -38,6 +38,8 @@ pub struct Menu {
     /// Those of the command line, each prepared for every game that it is offered in.
     added: Vec<(Rules, Blueprint)>,
     pub run: Option<RunFolder>,
+    /// For every search.
+    pub cancel: Cancel,
 }
 
 impl Menu {
@@ -47,6 +49,7 @@ impl Menu {
         texts: &[String],
         game: Option<Rules>,
         run: Option<RunFolder>,
+        cancel: Cancel,
     ) -> Result<Menu> {
         let mut added = Vec::<(Rules, Blueprint)>::new();
         for text in texts {
@@ -71,7 +74,7 @@ impl Menu {
             }
             added.extend(prepared);
         }
-        Ok(Menu { registry, added, run })
+        Ok(Menu { registry, added, run, cancel })
     }
 
     /// The engines that play `rules`, each with whether it has levels.
@@ -103,7 +106,7 @@ impl Menu {
         offer.map(|offer| offer.1).ok_or_else(|| {
             Error::usage(format!(
                 "this server offers no engine {:?} for {rules}",
-                inarow_support::text::excerpt(name, 40)
+                inarow_text::excerpt(name, 40)
             ))
         })
     }

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use inarow_base::{Error, Result};
 use inarow_game::Rules;
-use inarow_support::table::TableReader;
-use inarow_support::{Error, Result, files};
+use inarow_store::{files, read};
 use serde_json::{Value as Json, json};
 
 pub struct RunFolder {
@@ -15,7 +15,7 @@ pub struct RunFolder {
 fn columns<const N: usize>(path: &Path, names: [&str; N]) -> Result<Json> {
     let mut values = names.map(|_| Vec::new());
     if path.exists() {
-        let mut table = TableReader::open(path, &names)?;
+        let mut table = read::table(path, &names)?;
         let places = table.columns(names);
         while let Some(row) = table.next_row()? {
             values.iter_mut().zip(places).try_for_each(|(column, place)| {

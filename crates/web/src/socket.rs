@@ -9,17 +9,18 @@ use axum::extract::{ConnectInfo, State as Shared};
 use axum::http::StatusCode;
 use axum::response::Response;
 use inarow_game::Rules;
-use inarow_support::text::excerpt;
+use inarow_text::excerpt;
 use serde::Deserialize;
 use serde_json::json;
 use tokio::sync::mpsc::{self, Sender};
 use tokio::time::{sleep, timeout};
 
-use crate::api::Refusal;
 use crate::guard::Allowance;
+use crate::lock::locked;
 use crate::menu::PEOPLE;
+use crate::refusal::Refusal;
 use crate::rooms::{Answer, Ticket};
-use crate::{State, locked};
+use crate::state::State;
 
 const LARGEST_MESSAGE: usize = 1024;
 const MESSAGES_A_SECOND: f64 = 50.0;

@@ -5,11 +5,10 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
+use inarow_base::{Error, IoContext, Result};
 use inarow_game::{Outcome, Player, Position, Rules};
-use inarow_support::config::check_version;
-use inarow_support::files::{self, Lock};
-use inarow_support::table::{TableReader, text_cell, write_row};
-use inarow_support::{Error, IoContext, Result};
+use inarow_store::{Lock, check_version, files, read};
+use inarow_text::table::{text_cell, write_row};
 use serde_json::{Value as Json, json};
 
 const FORMAT_VERSION: u64 = 1;
@@ -85,7 +84,7 @@ impl Stats {
     pub fn tally(&self, rules: Rules) -> Result<Json> {
         let (path, mut tallies) = (self.path(rules), BTreeMap::<String, [u64; 3]>::new());
         if path.exists() {
-            let mut table = TableReader::open(&path, &["first", "second", "result"])?;
+            let mut table = read::table(&path, &["first", "second", "result"])?;
             let [first, second, result, version] =
                 table.columns(["first", "second", "result", "version"]);
             while let Some(row) = table.next_row()? {

@@ -10,14 +10,15 @@ mod table;
 
 use std::collections::HashMap;
 
+use inarow_base::{Error, Result};
 use inarow_game::spec::SpecError;
-use inarow_support::{Error, Result};
 use petgraph::algo::{has_path_connecting, kosaraju_scc};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::unionfind::UnionFind;
 use serde::Serialize;
 
 use fit::{Edge, Fit};
+
 pub use results::Results;
 
 pub(crate) const ELO_PER_NAT: f64 = 400.0 / std::f64::consts::LN_10;

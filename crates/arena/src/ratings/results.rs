@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
+use inarow_base::{Error, Result};
 use inarow_game::{Outcome, Player};
-use inarow_support::table::TableReader;
-use inarow_support::{Error, Result, text};
+use inarow_store::read;
+use inarow_text::excerpt;
 
 use crate::Pair;
 
@@ -71,7 +72,7 @@ impl Results {
         if names.contains(&"") {
             return Err("a player has no name".to_owned());
         } else if names[0] == names[1] {
-            return Err(format!("{:?} plays itself", text::excerpt(names[0], 60)));
+            return Err(format!("{:?} plays itself", excerpt(names[0], 60)));
         }
         let mut numbers = [0; 2];
         for (player, name) in Player::BOTH.into_iter().zip(names) {
@@ -133,20 +134,22 @@ impl Results {
     /// Repeats count in the players' totals, and not in the fit.
     pub fn of_pairs<'a>(pairs: impl IntoIterator<Item = &'a Pair>) -> Result<Results> {
         let mut results = Results::default();
-        for Pair { games, repeat, .. } in pairs {
-            results.enter_pair(
-                games[0].names.each_ref().map(String::as_str),
-                games.each_ref().map(|game| game.outcome),
-                *repeat,
-            )?;
+        for pair in pairs {
+            results.add_pair_as(pair.games[0].names.each_ref().map(String::as_str), pair)?;
         }
         Ok(results)
+    }
+
+    /// Adds `pair` with these names for the players of its first game.
+    #[doc(hidden)]
+    pub fn add_pair_as(&mut self, names: [&str; 2], pair: &Pair) -> Result<()> {
+        self.enter_pair(names, pair.games.each_ref().map(|game| game.outcome), pair.repeat)
     }
 
     /// Reads `first,second,result`. Two games of two players with swapped colours and the same
     /// `pair` cell are a pair, and a `repeat` cell of 1 keeps a game out of the fit.
     pub fn read(path: &Path) -> Result<Results> {
-        let mut table = TableReader::open(path, &["first", "second", "result"])?;
+        let mut table = read::table(path, &["first", "second", "result"])?;
         let [first, second, result, pair, repeat] =
             table.columns(["first", "second", "result", "pair", "repeat"]);
         let mut results = Results::default();
@@ -155,7 +158,7 @@ impl Results {
             let outcome = Outcome::parse(&row.get(result)).ok_or_else(|| {
                 row.error(format!(
                     "unknown result {:?}; write 1-0, 0-1 or 1/2-1/2",
-                    text::excerpt(&row.get(result), 40)
+                    excerpt(&row.get(result), 40)
                 ))
             })?;
             let is_repeat =

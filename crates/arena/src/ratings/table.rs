@@ -1,6 +1,6 @@
 //! Ratings as tables and sentences.
 
-use inarow_support::table::{Table, text_cell};
+use inarow_text::table::{Table, text_cell};
 
 use super::{Bound, Estimate, Rating, Ratings};
 

@@ -1,5 +1,5 @@
 use inarow_game::Rules;
-use inarow_support::config::within;
+use inarow_settings::within;
 use serde::{Deserialize, Serialize};
 
 use crate::{Controls, Sprt};

@@ -1,16 +1,15 @@
 //! What a tournament folder was made with, so that later games are comparable with earlier ones.
 
+use std::collections::HashSet;
 use std::path::Path;
 
+use inarow_base::{Error, Result};
 use inarow_engines::Blueprint;
 use inarow_game::Rules;
-use inarow_support::config::{VersionedFile, check_unchanged};
-use inarow_support::{Error, Result};
+use inarow_store::{Folder, Record, VersionedFile};
 use serde::{Deserialize, Serialize};
 
 use crate::Controls;
-
-pub(super) const FILE_NAME: &str = "tournament.json";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Conditions {
@@ -33,29 +32,48 @@ pub struct Entrant {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Manifest {
+pub(super) struct Manifest {
     #[serde(flatten)]
     conditions: Conditions,
     engines: Vec<Entrant>,
 }
 
+fn manifest_file(path: &Path) -> VersionedFile {
+    VersionedFile { path: path.to_owned(), format: "inarow-tournament", version: 1 }
+}
+
+impl Record for Manifest {
+    const FILE_NAME: &str = "tournament.json";
+    const FOLDER_KIND: &str = "a tournament";
+
+    fn read(path: &Path) -> Result<Manifest> {
+        manifest_file(path).load()
+    }
+
+    fn write(&self, path: &Path) -> Result<()> {
+        manifest_file(path).store(self)
+    }
+
+    fn identity(&self) -> impl Serialize {
+        &self.conditions
+    }
+}
+
 /// Records the conditions and engines, refuses any that clash with the folder's, and returns every
 /// engine that the folder knows. One that has not played yet is free to change.
 pub(super) fn enter(
-    folder: &Path,
+    folder: &Folder<Manifest>,
     conditions: Conditions,
     engines: &[Blueprint],
-    has_played: impl Fn(&str) -> bool,
+    have_played: &HashSet<&str>,
 ) -> Result<Vec<Entrant>> {
-    let file =
-        VersionedFile { path: folder.join(FILE_NAME), format: "inarow-tournament", version: 1 };
-    let mut known = Vec::new();
-    if let Some(stored) = file.load::<Manifest>()? {
-        known.extend(stored.engines.into_iter().filter(|entrant| has_played(&entrant.name)));
-        if !known.is_empty() {
-            check_unchanged(folder, &stored.conditions, &conditions)?;
-        }
+    let mut manifest = Manifest { conditions, engines: Vec::new() };
+    // Until a game has been played, the conditions are free to change too.
+    if !have_played.is_empty() {
+        manifest = folder.resume_or_begin(manifest)?;
     }
+    let known = &mut manifest.engines;
+    known.retain(|entrant| have_played.contains(entrant.name.as_str()));
     for engine in engines {
         let new = Entrant {
             name: engine.name().to_owned(),
@@ -76,9 +94,9 @@ pub(super) fn enter(
         return Err(Error::failed(format!(
             "{:?} has already played in {}, and {change}; give the new one another name=",
             new.name,
-            folder.display()
+            folder.path().display()
         )));
     }
-    let manifest = Manifest { conditions, engines: known };
-    file.store(&manifest).map(|()| manifest.engines)
+    folder.save(&manifest)?;
+    Ok(manifest.engines)
 }

@@ -5,20 +5,21 @@ mod manifest;
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use inarow_base::{Cancel, Error, Result};
 use inarow_data::openings as lists;
 use inarow_engines::{Blueprint, Registry};
 use inarow_game::Cell;
 use inarow_game::spec::SpecError;
-use inarow_support::files::{self, Lock};
-use inarow_support::{Error, Result};
-
-pub use config::Config;
-pub use manifest::Entrant;
+use inarow_store::{Folder, files};
 
 use crate::openings::Generator;
 use crate::{Fixture, Ledger, Match, Ratings, SprtState, Verdict};
+use manifest::Manifest;
+
+pub use config::Config;
+pub use manifest::Entrant;
 
 const OPENINGS_FILE: &str = "openings.txt";
 /// A test is scheduled in stages that start at this many pairs and double, as it may end early.
@@ -29,13 +30,12 @@ const MOST_REPEATS: usize = 200;
 /// A claim on a tournament's folder.
 pub struct Tournament {
     config: Config,
-    folder: PathBuf,
+    folder: Folder<Manifest>,
     engines: Vec<Blueprint>,
     entrants: Vec<Entrant>,
     openings: Vec<Vec<Cell>>,
     ledger: Ledger,
     sprt: Option<SprtState>,
-    _lock: Lock,
 }
 
 /// Pair by pair across the pairings, so that a tournament cut short is still balanced.
@@ -81,16 +81,15 @@ impl Tournament {
         let given = (!config.openings.is_empty())
             .then(|| lists::read(Path::new(&config.openings), config.game))
             .transpose()?;
-        files::check_owned(folder, manifest::FILE_NAME, "a tournament")?;
-        let _lock = Lock::take(&folder.join(".lock"), folder)?;
-        let ledger = Ledger::open(folder)?;
+        let folder = Folder::claim(folder)?;
+        let ledger = Ledger::open(folder.path())?;
         let listed = given.as_ref().map(|openings| lists::format(openings, config.game));
         let conditions = manifest::Conditions {
             game: config.game,
             seed: config.seed,
             openings: listed
                 .as_ref()
-                .map_or("generated".to_owned(), |text| files::fingerprint(text.as_bytes())),
+                .map_or("generated".to_owned(), |text| inarow_base::fingerprint(text.as_bytes())),
             controls: config.controls.clone(),
         };
         let played: HashSet<_> = ledger
@@ -99,8 +98,8 @@ impl Tournament {
             .flat_map(|pair| &pair.games[0].names)
             .map(String::as_str)
             .collect();
-        let entrants = manifest::enter(folder, conditions, &engines, |name| played.contains(name))?;
-        let stored = folder.join(OPENINGS_FILE);
+        let entrants = manifest::enter(&folder, conditions, &engines, &played)?;
+        let stored = folder.path().join(OPENINGS_FILE);
         listed.map_or(Ok(()), |text| files::publish(&stored, text))?;
         let openings = match given {
             Some(openings) => openings,
@@ -114,16 +113,7 @@ impl Tournament {
                 ledger.pairs().iter().filter(|pair| !pair.repeat && pair.is_between(one, other));
             earlier.for_each(|pair| state.add(pair.half_points(one)));
         }
-        Ok(Tournament {
-            config: config.clone(),
-            folder: folder.to_owned(),
-            engines,
-            entrants,
-            openings,
-            ledger,
-            sprt,
-            _lock,
-        })
+        Ok(Tournament { config: config.clone(), folder, engines, entrants, openings, ledger, sprt })
     }
 
     pub fn config(&self) -> &Config {
@@ -157,7 +147,11 @@ impl Tournament {
     }
 
     /// Plays what is left on the current rayon pool, and calls `after_pair` for each pair.
-    pub fn play(&mut self, mut after_pair: impl FnMut(Option<&SprtState>) + Send) -> Result<()> {
+    pub fn play(
+        &mut self,
+        cancel: &Cancel,
+        mut after_pair: impl FnMut(Option<&SprtState>) + Send,
+    ) -> Result<()> {
         let (config, total) = (&self.config, self.config.pairs());
         let mut pairs = 0;
         while pairs < total && !is_settled(self.sprt.as_ref(), &self.ledger) {
@@ -167,22 +161,19 @@ impl Tournament {
                 total
             };
             if config.openings.is_empty() && self.openings.len() < pairs {
-                Generator::new(config.game, config.seed)?.extend(
+                Generator::new(config.game, config.seed)?.cancelled_by(cancel).extend(
                     &mut self.openings,
                     pairs,
                     || (),
                 )?;
-                files::publish(
-                    &self.folder.join(OPENINGS_FILE),
-                    lists::format(&self.openings, config.game),
-                )?;
+                self.folder.publish(OPENINGS_FILE, lists::format(&self.openings, config.game))?;
             }
             let fixtures: Vec<_> = schedule(config, &self.engines, pairs)
                 .filter(|fixture| !self.ledger.has(fixture))
                 .collect();
-            Match::new(config.game, &self.openings, &config.controls, config.seed).play(
-                &fixtures,
-                |pair| {
+            Match::new(config.game, &self.openings, &config.controls, config.seed)
+                .cancelled_by(cancel)
+                .play(&fixtures, |pair| {
                     let pair = self.ledger.add(pair)?;
                     if let Some(state) = self.sprt.as_mut().filter(|_| !pair.repeat) {
                         state.add(pair.half_points(self.engines[0].name()));
@@ -193,8 +184,7 @@ impl Tournament {
                     } else {
                         ControlFlow::Continue(())
                     })
-                },
-            )?;
+                })?;
         }
         Ok(())
     }
@@ -203,14 +193,11 @@ impl Tournament {
     pub fn publish(&self) -> Result<Ratings> {
         let results = self.ledger.results()?;
         let anchor = results.names().find(|&name| name == self.config.anchor);
-        files::publish(
-            &self.folder.join("games.csv"),
-            self.ledger.games_table(self.config.game).csv(),
-        )?;
+        self.folder.publish("games.csv", self.ledger.games_table(self.config.game).csv())?;
         let ratings = Ratings::fit(&results, anchor, self.config.advantage)?;
-        files::publish(&self.folder.join("ratings.csv"), ratings.data_table().csv())?;
-        let verdict = inarow_support::config::VersionedFile {
-            path: self.folder.join("sprt.json"),
+        self.folder.publish("ratings.csv", ratings.data_table().csv())?;
+        let verdict = inarow_store::VersionedFile {
+            path: self.folder.path().join("sprt.json"),
             format: "inarow-sprt",
             version: 1,
         };

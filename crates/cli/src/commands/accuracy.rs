@@ -2,13 +2,14 @@ use std::fs::File;
 use std::path::PathBuf;
 
 use clap::Args;
-use inarow::accuracy::{count_errors, own_positions};
+use inarow::accuracy::{count_errors_until, own_positions};
+use inarow_base::{Error, IoContext, Result};
 use inarow_data::solved;
-use inarow_support::table::{Table, text_cell};
-use inarow_support::{Error, IoContext, Result};
+use inarow_text::table::{Table, text_cell};
 
-use super::Game;
+use super::arguments::Game;
 use crate::console::{self, Format};
+use crate::ctrl_c::{self, CANCEL};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -36,7 +37,7 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<()> {
         let rules = self.game.rules()?;
-        let engine = inarow::registry().prepare(&self.engine, rules)?;
+        let engine = ctrl_c::registry().prepare(&self.engine, rules)?;
         let read = |path: &PathBuf| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             Ok((text_cell(&name), solved::read(File::open(path).reading(path)?, path, rules)?))
@@ -55,7 +56,8 @@ impl Arguments {
         let mut table = Table::new(["file", "positions", "errors", "error_percent"]);
         let (mut all_errors, mut mean) = (0, 0.0);
         for (name, positions) in &sets {
-            let errors = count_errors(&engine, rules, positions, self.seed, || bar.inc(1))?;
+            let errors =
+                count_errors_until(&engine, rules, positions, self.seed, &CANCEL, || bar.inc(1))?;
             let percent = 100.0 * errors as f64 / positions.len() as f64;
             table.push([
                 name.clone(),

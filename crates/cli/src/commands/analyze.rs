@@ -2,16 +2,18 @@ use std::ops::ControlFlow;
 use std::time::Instant;
 
 use clap::{Args, ValueEnum};
+use inarow_base::{Error, Result, seed};
 use inarow_engines::{Analysis, Engine, Limits};
 use inarow_game::{Cell, Player, Position, WinRule};
+use inarow_parallel as parallel;
 use inarow_search::Proof;
-use inarow_support::table::Table;
-use inarow_support::text::grouped;
-use inarow_support::{Error, Result, parallel, seed};
+use inarow_text::grouped;
+use inarow_text::table::Table;
 use serde_json::{Value as Json, json};
 
-use super::{Game, Positions};
+use super::arguments::{Game, Positions};
 use crate::console;
+use crate::ctrl_c::{self, CANCEL};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
@@ -150,7 +152,8 @@ impl Finding {
 
 impl Arguments {
     fn examine(&self, engine: &mut dyn Engine, position: Position) -> Result<Finding> {
-        let mut limits = Limits::default();
+        CANCEL.check()?;
+        let mut limits = Limits::cancelled_by(&CANCEL);
         limits.explain = self.top > 1;
         engine.new_game()?;
         let (rng, started) =
@@ -163,7 +166,7 @@ impl Arguments {
     pub fn run(self) -> Result<()> {
         let rules = self.game.rules()?;
         let (engine, positions) =
-            (inarow::registry().prepare(&self.engine, rules)?, self.positions.read(rules)?);
+            (ctrl_c::registry().prepare(&self.engine, rules)?, self.positions.read(rules)?);
         let bar = console::bar(positions.len() as u64, "positions, {elapsed} so far");
         parallel::in_order(
             positions.len(),

@@ -3,18 +3,18 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::Args;
+use inarow_base::{Error, Result, seed};
 use inarow_data::GameRecord;
 use inarow_engines::{Limits, NetEvaluator, read_model, starts};
 use inarow_game::{Position, Rules};
 use inarow_net::{Architecture, CpuPath, Int8Net, Model, NetKind, Network};
 use inarow_search::{Mcts, Settings};
 use inarow_selfplay::Recipe;
-use inarow_support::config::within;
-use inarow_support::table::Table;
-use inarow_support::{Error, Result, seed};
+use inarow_settings::within;
+use inarow_text::table::Table;
 use rand::Rng;
 
-use super::Game;
+use super::arguments::Game;
 use crate::console::{self, Format};
 
 /// The measures take turns, so that a noisy machine disturbs them alike.
@@ -127,21 +127,28 @@ fn libtorch_work(
     positions: &[Position],
     each: Duration,
 ) -> Result<Vec<(&'static str, String, Work<'static>)>> {
-    use inarow_train::{Learner, Pool, bench};
+    use inarow_replay::ReplayBuffer;
+    use inarow_torch::{Learner, bench};
 
-    let (settings, mut pool) = (inarow_train::Settings::default(), Pool::default());
-    games.iter().for_each(|game| pool.add(game, settings.value_mix));
+    let settings = inarow_train::Settings::default();
+    let mut buffer = ReplayBuffer::default();
+    games.iter().for_each(|game| buffer.add(game, settings.value_mix));
     let (mut labels, mut cases): (Vec<_>, Vec<_>) =
         bench::inference(model, positions).into_iter().unzip();
     let trial = rates(&mut cases, each / 10)?;
     let best = (0..trial.len()).max_by(|&a, &b| trial[a].total_cmp(&trial[b])).unwrap_or(0);
     let threads = settings.threads.min(rayon::current_num_threads());
-    let on_one_batch =
-        bench::steps_on_one_batch(Learner::from_model(rules, model, &settings)?, &pool);
+    let on_one_batch = bench::steps_on_one_batch(
+        Learner::from_model(rules, model, &settings)?,
+        &settings,
+        &buffer,
+    );
     let (mut learner, mut rng) =
         (Learner::from_model(rules, model, &settings)?, seed::stream("bench", &[]));
     let train: Work =
-        Box::new(move || Ok(learner.step_on_sample(&[&pool], 0.99, &mut rng)?.samples() as usize));
+        Box::new(
+            move || Ok(learner.step_on_sample(&[&buffer], 0.99, &mut rng)?.samples() as usize),
+        );
     Ok(vec![
         (
             "libtorch_evals",

@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use inarow_base::{Error, Result};
 use inarow_data::Dataset;
 use inarow_engines::BookBuilder;
-use inarow_support::{Error, Result};
 
-use super::Output;
+use super::arguments::Output;
+use crate::ctrl_c::CANCEL;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -29,7 +30,7 @@ impl Arguments {
     pub fn run(self) -> Result<()> {
         self.output.check()?;
         let mut builder = None;
-        Dataset::open(&self.paths)?.for_each(|record| {
+        Dataset::open(&self.paths)?.cancelled_by(&CANCEL).for_each(|record| {
             let builder =
                 builder.get_or_insert_with(|| BookBuilder::new(record.rules, self.plies.into()));
             builder.add_game(&record.moves, record.start(), record.outcome);

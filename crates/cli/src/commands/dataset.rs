@@ -1,13 +1,14 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand, ValueEnum};
+use inarow_base::{Error, Result};
 use inarow_data::{Dataset, Info, export, records};
-use inarow_support::table::{Table, text_cell};
-use inarow_support::text::grouped;
-use inarow_support::{Error, Result};
+use inarow_text::grouped;
+use inarow_text::table::{Table, text_cell};
 
-use super::check_new;
+use super::arguments::check_new;
 use crate::console::{self, Format};
+use crate::ctrl_c::CANCEL;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -32,6 +33,12 @@ pub struct Paths {
     /// Dataset folders, run folders or shards
     #[arg(required = true)]
     paths: Vec<PathBuf>,
+}
+
+impl Paths {
+    fn open(&self) -> Result<Dataset> {
+        Ok(Dataset::open(&self.paths)?.cancelled_by(&CANCEL))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -158,7 +165,8 @@ fn verify(dataset: &Dataset) -> Result<()> {
 
 impl Export {
     fn run(self) -> Result<()> {
-        let (dataset, out) = (Dataset::open(&self.paths.paths)?, &self.out);
+        let dataset = self.paths.open()?;
+        let out = &self.out;
         let by_ending =
             out.extension().and_then(|ending| Layout::from_str(ending.to_str()?, true).ok());
         let layout = self.format.or(by_ending).unwrap_or(Layout::Npy);
@@ -187,7 +195,7 @@ impl Export {
 impl Import {
     fn run(self) -> Result<()> {
         let asked = self.game.as_deref().map(str::parse).transpose()?;
-        let done = records::import(&self.paths, asked, &self.out, |fault| {
+        let done = records::import(&self.paths, asked, &self.out, &CANCEL, |fault| {
             if !self.skip_damaged {
                 return Err(Error::failed(format!("{fault}; --skip-damaged imports the rest")));
             }
@@ -206,8 +214,8 @@ impl Import {
 impl Command {
     pub fn run(self) -> Result<()> {
         match self {
-            Command::Info { paths, format } => info(&Dataset::open(&paths.paths)?, format),
-            Command::Verify(paths) => verify(&Dataset::open(&paths.paths)?),
+            Command::Info { paths, format } => info(&paths.open()?, format),
+            Command::Verify(paths) => verify(&paths.open()?),
             Command::Export(export) => export.run(),
             Command::Import(import) => import.run(),
         }

@@ -1,9 +1,9 @@
 use std::env::consts::{ARCH, OS};
 
 use clap::Args;
+use inarow_base::Result;
 use inarow_net::CpuPath;
-use inarow_support::Result;
-use inarow_support::table::Table;
+use inarow_text::table::Table;
 
 use crate::console::{self, Format};
 
@@ -53,7 +53,7 @@ fn libtorch() -> Vec<Finding> {
 
 #[cfg(feature = "torch")]
 fn libtorch() -> Vec<Finding> {
-    use inarow_train::{Device, LIBTORCH_VERSION};
+    use inarow_torch::{Device, LIBTORCH_VERSION};
 
     let maps = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
     let loaded = maps
@@ -96,21 +96,23 @@ fn libtorch() -> Vec<Finding> {
 
 /// Learns one game by heart, which must lower the loss.
 #[cfg(feature = "torch")]
-fn try_training(device: inarow_train::Device) -> Result<()> {
-    use inarow_train::{Learner, Pool, Settings};
+fn try_training(device: inarow_torch::Device) -> Result<()> {
+    use inarow::train::{Learner, ReplayBuffer, Settings};
 
-    let (rules, mut pool, mut settings) =
-        (inarow_game::Rules::TICTACTOE, Pool::default(), Settings::default());
+    let rules = inarow_game::Rules::TICTACTOE;
+    let mut buffer = ReplayBuffer::default();
+    let mut settings = Settings::default();
     settings.batch = 16;
     let mut table = inarow::registry().prepare("table", rules)?.build();
-    pool.add(&inarow_selfplay::play(&inarow_selfplay::Recipe::new(rules), table.as_mut(), 0)?, 0.0);
+    buffer
+        .add(&inarow_selfplay::play(&inarow_selfplay::Recipe::new(rules), table.as_mut(), 0)?, 0.0);
     let mut learner = Learner::new(rules, Default::default(), &settings, 0)?;
     learner.move_to(device);
-    let (before, rng) = (learner.validate(&pool).policy(), &mut inarow::stream("doctor", &[]));
-    (0..30).try_for_each(|_| learner.step_on_sample(&[&pool], 0.0, rng).map(drop))?;
-    (learner.validate(&pool).policy() < before)
+    let (before, rng) = (learner.validate(&buffer).policy(), &mut inarow::stream("doctor", &[]));
+    (0..30).try_for_each(|_| learner.step_on_sample(&[&buffer], 0.0, rng).map(drop))?;
+    (learner.validate(&buffer).policy() < before)
         .then_some(())
-        .ok_or_else(|| inarow_support::Error::failed("the loss does not fall"))
+        .ok_or_else(|| inarow_base::Error::failed("the loss does not fall"))
 }
 
 impl Arguments {

@@ -1,7 +1,7 @@
 use clap::Args;
+use inarow_base::Result;
 use inarow_engines::{OptionInfo, Registry};
-use inarow_support::Result;
-use inarow_support::table::Table;
+use inarow_text::table::Table;
 
 use crate::console::{self, Format};
 

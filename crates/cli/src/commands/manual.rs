@@ -2,7 +2,8 @@ use std::path::PathBuf;
 
 use clap::{Args, CommandFactory};
 use clap_complete::Shell;
-use inarow_support::{IoContext, Result, files};
+use inarow_base::{IoContext, Result};
+use inarow_store::files;
 
 use crate::console;
 

@@ -2,36 +2,33 @@
 
 mod accuracy;
 mod analyze;
+mod arguments;
 mod bench;
 mod book;
 mod dataset;
-pub mod device;
+mod device;
 mod doctor;
 mod engines;
+#[cfg(feature = "torch")]
+mod learning;
 mod manual;
 mod model;
 mod openings;
 mod perft;
 mod play;
 mod rate;
-pub mod run;
+mod run;
 mod selfplay;
 mod serve;
-pub mod slurm;
+mod settings;
+mod slurm;
 mod solve;
 mod sweep;
 mod tournament;
 mod train;
 
-use std::ops::RangeInclusive;
-use std::path::PathBuf;
-
-use clap::{Args, Subcommand};
-use inarow_game::{Cell, Position, Rules};
-use inarow_support::table::TableReader;
-use inarow_support::{Error, Result, files};
-
-use crate::console;
+use clap::Subcommand;
+use inarow_base::Result;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -69,6 +66,8 @@ pub enum Command {
     Book(book::Arguments),
     /// List the engines with their options and defaults
     Engines(engines::Arguments),
+    /// List the settings of a run with their values, ranges and meanings
+    Settings(settings::Arguments),
     /// Count the move sequences of a given length
     Perft(perft::Arguments),
     /// Measure the speed of inference, search and training
@@ -102,6 +101,7 @@ impl Command {
             Command::Solve(arguments) => arguments.run(),
             Command::Book(arguments) => arguments.run(),
             Command::Engines(arguments) => arguments.run(),
+            Command::Settings(arguments) => arguments.run(),
             Command::Perft(arguments) => arguments.run(),
             Command::Bench(arguments) => arguments.run(),
             Command::Sweep(arguments) => arguments.run(),
@@ -112,94 +112,4 @@ impl Command {
             Command::Man(arguments) => arguments.run(),
         }
     }
-}
-
-#[derive(Args)]
-struct Game {
-    /// tictactoe, connect4, gomoku or renju, with any options; or mnk:width=W,height=H,k=K
-    #[arg(long = "game", value_name = "GAME")]
-    text: String,
-}
-
-impl Game {
-    fn rules(&self) -> Result<Rules> {
-        Ok(self.text.parse()?)
-    }
-}
-
-#[derive(Args)]
-struct Positions {
-    /// The moves so far, such as h8i9, or under gravity the columns, such as 4453 [default: none]
-    #[arg(long, conflicts_with = "positions")]
-    moves: Option<String>,
-
-    /// A CSV file with a moves column
-    #[arg(long, value_name = "FILE")]
-    positions: Option<PathBuf>,
-}
-
-impl Positions {
-    /// All are checked before any is used.
-    fn read(&self, rules: Rules) -> Result<Vec<Vec<Cell>>> {
-        let Some(path) = &self.positions else {
-            let position =
-                Position::from_notation(rules, self.moves.as_deref().unwrap_or_default());
-            return Ok(vec![position.map_err(Error::usage)?.moves().to_vec()]);
-        };
-        let mut table = TableReader::open(path, &["moves"])?;
-        let ([moves], mut all) = (table.columns(["moves"]), Vec::new());
-        while let Some(row) = table.next_row()? {
-            all.push(
-                Position::from_notation(rules, &row.moves(moves)?)
-                    .map_err(|cause| row.error(cause))?
-                    .moves()
-                    .to_vec(),
-            );
-        }
-        if all.is_empty() { Err(Error::in_file(path, "holds no positions")) } else { Ok(all) }
-    }
-}
-
-/// Where a command with one text result puts it.
-#[derive(Args)]
-struct Output {
-    /// The file to write, which must be new [default: standard output]
-    #[arg(long, value_name = "FILE")]
-    out: Option<PathBuf>,
-}
-
-impl Output {
-    fn check(&self) -> Result<()> {
-        self.out.as_deref().map_or(Ok(()), check_new)
-    }
-
-    fn write(&self, text: &str) -> Result<()> {
-        self.out.as_ref().map_or_else(|| console::print(text), |path| files::publish(path, text))
-    }
-}
-
-fn check_new(path: &std::path::Path) -> Result<()> {
-    match path.is_file() {
-        true => Err(Error::failed(format!(
-            "{} already exists; remove it, or choose another --out",
-            path.display()
-        ))),
-        false => Ok(()),
-    }
-}
-
-/// `N` or `LEAST-MOST`.
-fn parse_plies(text: &str) -> Result<RangeInclusive<usize>, String> {
-    let (least, most) = text.split_once('-').unwrap_or((text, text));
-    match (least.trim().parse(), most.trim().parse()) {
-        (Ok(least), Ok(most)) if least <= most && most <= 484 => Ok(least..=most),
-        _ => Err("expected a number of moves up to 484, or a range such as 2-6".to_owned()),
-    }
-}
-
-#[cfg(not(feature = "torch"))]
-fn needs_libtorch(command: &str) -> Result<()> {
-    Err(Error::failed(format!(
-        "`inarow {command}` needs libtorch, and this build is without it; build with the default features"
-    )))
 }

@@ -1,15 +1,16 @@
 use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
+use inarow_base::Result;
 use inarow_engines::{read_model, shipped};
 use inarow_game::Rules;
 use inarow_net::{Model, onnx};
-use inarow_support::table::{Table, text_cell};
-use inarow_support::text::grouped;
-use inarow_support::{Result, files};
+use inarow_store::files;
+use inarow_text::grouped;
+use inarow_text::table::{Table, text_cell};
 use serde_json::json;
 
-use super::check_new;
+use super::arguments::check_new;
 use crate::console::{self, Format};
 
 #[derive(Subcommand)]

@@ -2,10 +2,11 @@ use std::ops::RangeInclusive;
 
 use clap::Args;
 use inarow_arena::openings::Generator;
-use inarow_support::Result;
+use inarow_base::Result;
 
-use super::{Game, Output, parse_plies};
+use super::arguments::{Game, Output, parse_plies};
 use crate::console;
+use crate::ctrl_c::{self, CANCEL};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -40,9 +41,9 @@ impl Arguments {
     pub fn run(self) -> Result<()> {
         let (rules, count) = (self.game.rules()?, self.count as usize);
         self.output.check()?;
-        let mut generator = Generator::new(rules, self.seed)?;
+        let mut generator = Generator::new(rules, self.seed)?.cancelled_by(&CANCEL);
         if let Some(engine) = &self.engine {
-            generator = generator.judged_by(inarow::registry().prepare(engine, rules)?);
+            generator = generator.judged_by(ctrl_c::registry().prepare(engine, rules)?);
         }
         generator.plies = self.plies.unwrap_or(generator.plies);
         generator.tries = self.tries.map_or(generator.tries, usize::from);

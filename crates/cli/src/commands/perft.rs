@@ -1,8 +1,8 @@
 use clap::Args;
+use inarow_base::{Error, Result};
 use inarow_game::{Position, perft};
-use inarow_support::{Error, Result};
 
-use super::Game;
+use super::arguments::Game;
 use crate::console;
 
 #[derive(Args)]

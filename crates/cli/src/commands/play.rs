@@ -2,10 +2,11 @@ use std::io::{BufRead, Read};
 use std::path::Path;
 
 use clap::{Args, ValueEnum};
+use inarow_base::seed::{self, Stream};
+use inarow_base::{Error, IoContext, Result};
 use inarow_engines::{Analysis, Engine, Limits};
 use inarow_game::{Cell, Outcome, Player, Position};
-use inarow_support::seed::{self, Stream};
-use inarow_support::{Error, IoContext, Result, text};
+use inarow_text::{decode, excerpt};
 
 use crate::console;
 
@@ -58,8 +59,7 @@ fn read_line() -> Result<Option<String>> {
     if length as u64 == LONGEST_LINE && !bytes.ends_with(b"\n") {
         input.skip_until(b'\n').reading(Path::new("the input"))?;
     }
-    Ok((length > 0)
-        .then(|| text::decode(&bytes).trim_start_matches('\u{feff}').trim().to_lowercase()))
+    Ok((length > 0).then(|| decode(&bytes).trim_start_matches('\u{feff}').trim().to_lowercase()))
 }
 
 impl Sitting {
@@ -92,7 +92,7 @@ impl Sitting {
             console::print(&format!("Your move ({}): ", ["X", "O"][self.human.index()]))?;
             let Some(line) = read_line()? else { return console::print("\n").map(|()| false) };
             if !std::io::IsTerminal::is_terminal(&std::io::stdin()) {
-                console::print(&(text::excerpt(&line, 80) + "\n"))?;
+                console::print(&(excerpt(&line, 80) + "\n"))?;
             }
             let answer = match line.as_str() {
                 "quit" | "exit" => return Ok(false),

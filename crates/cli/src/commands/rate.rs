@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 use inarow_arena::{Ratings, Results};
-use inarow_support::Result;
-use inarow_support::table::markdown_text;
+use inarow_base::Result;
+use inarow_text::table::markdown_text;
 
 use crate::console::{self, Format};
 

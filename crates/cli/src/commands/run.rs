@@ -37,36 +37,25 @@ pub struct Arguments {
 
 #[cfg(not(feature = "torch"))]
 impl Arguments {
-    pub fn run(self) -> inarow_support::Result<()> {
-        super::needs_libtorch("run")
+    pub fn run(self) -> inarow_base::Result<()> {
+        super::arguments::needs_libtorch("run")
     }
 }
 
 #[cfg(feature = "torch")]
-pub mod work {
-    use std::ops::ControlFlow;
+mod work {
     use std::path::Path;
 
-    use inarow::run::{Config, Event, NextGames, Run};
+    use inarow_base::{Error, Result};
+    use inarow_lab::{Config, Event, OnCluster, Run, play_part};
     use inarow_slurm::Round;
-    use inarow_support::{Error, Result};
+    use inarow_torch::{BuiltIn, Device};
 
     use super::Arguments;
+    use crate::commands::learning;
     use crate::commands::slurm::Work;
     use crate::console;
-
-    /// Learns to the end under a progress bar. `on_generation` gets each generation's line.
-    pub fn learn_with_bar(run: &mut Run, on_generation: fn(&str)) -> Result<()> {
-        let bar = console::bar_with(10_000, "{percent}%");
-        run.learn(|event| match event {
-            Event::Progress(share, stage) => {
-                bar.set_position((share * 10_000.0) as u64);
-                bar.set_message(stage.to_owned());
-            }
-            Event::Generation(line) => bar.suspend(|| on_generation(line)),
-            _ => {}
-        })
-    }
+    use crate::ctrl_c::CANCEL;
 
     struct Plan<'a> {
         arguments: &'a Arguments,
@@ -74,16 +63,10 @@ pub mod work {
     }
 
     impl Plan<'_> {
-        fn open(&self) -> Result<Run> {
-            Run::open(&self.config, &self.arguments.command(), &self.arguments.out)
-        }
-
-        fn missing_tasks(&self, run: &Run) -> Result<Vec<u64>> {
-            if run.is_finished() {
-                Ok(Vec::new())
-            } else {
-                NextGames::of(&self.arguments.out)?.unfinished_parts(self.task_count())
-            }
+        fn open(&self, device: Device) -> Result<Run> {
+            let Plan { arguments, config } = self;
+            let host = learning::host(arguments.device);
+            Run::open(config, &arguments.command(), &arguments.out, &BuiltIn(device), &host)
         }
     }
 
@@ -94,36 +77,70 @@ pub mod work {
             self.config.slurm.tasks
         }
 
-        fn next_round(&self) -> Result<Option<Round>> {
-            let run = self.open()?;
-            let name = format!("generation {}", run.generation() + u64::from(!run.is_finished()));
-            let round = Round { name, tasks: self.missing_tasks(&run)?, gathers: true };
-            Ok((!(run.is_finished() && run.is_reported())).then_some(round))
+        fn next_round(&self, seconds: f64) -> Result<Option<Round>> {
+            OnCluster(&mut self.open(Device::CPU)?).next_round(seconds)
         }
 
         fn task(&self, index: u64) -> Result<()> {
-            let games = NextGames::of(&self.arguments.out)?;
             // With int8 self-play, only the training job has to have a GPU.
-            let device = if games.is_batched() {
-                self.arguments.device.find()?
-            } else {
-                inarow_train::Device::CPU
+            let backend = |is_batched| match is_batched {
+                true => self.arguments.device.find().map(BuiltIn),
+                false => Ok(BuiltIn(Device::CPU)),
             };
-            games.play(index, self.task_count(), device, || ControlFlow::Continue(()))
+            play_part(&self.arguments.out, index, backend, &CANCEL)
         }
 
         fn gather(&self, seconds: f64) -> Result<()> {
-            let mut run = self.open()?;
-            if !self.missing_tasks(&run)?.is_empty() {
-                return console::print("Games are missing, so training waits for the next try.\n");
-            }
-            run.move_to(self.arguments.device.find()?);
-            run.learn_once(seconds, |event| {
-                if let Event::Generation(line) = event {
-                    console::note(line);
+            let mut run = self.open(self.arguments.device.find()?)?;
+            let had_games = OnCluster(&mut run).gather(seconds, |event| {
+                if let Event::Rated(summary) = event {
+                    console::note(&summary.to_string());
                 }
-            })
+            })?;
+            if had_games {
+                Ok(())
+            } else {
+                console::print("Games are missing, so training waits.\n")
+            }
         }
+    }
+
+    fn greet(run: &Run) {
+        if run.is_finished() {
+            console::note("This run is finished. A larger --minutes or --generations extends it.");
+        } else if run.generation() > 0 {
+            console::note(&format!("Going on from generation {}.", run.generation()));
+        }
+        let recorded = run.kept_settings().iter();
+        let kept: Vec<_> = recorded
+            .filter_map(|kept| Some(format!("{}={}", kept.key, kept.before.as_ref()?)))
+            .collect();
+        if !kept.is_empty() {
+            console::note(&format!("It keeps what it began with: {}.", kept.join(", ")));
+        }
+    }
+
+    fn learn(run: &mut Run) -> Result<()> {
+        let bar = learning::bar();
+        run.learn(|event| match event {
+            Event::Working(share, stage) => learning::show(&bar, share, stage.name()),
+            Event::Rated(summary) => bar.suspend(|| console::note(&summary.to_string())),
+            _ => {}
+        })
+    }
+
+    fn conclude(run: &Run, folder: &Path) -> Result<()> {
+        if run.generation() == 0 {
+            console::note(
+                "warning: no game ended in time, so the model is untrained; give more --minutes or fewer selfplay.sims",
+            );
+        }
+        let mut paths = format!("Model:  {}\n", run.model_path().display());
+        if let Some(regression) = run.summary().and_then(|summary| summary.regression.as_ref()) {
+            console::note(&format!("warning: {regression}"));
+            paths.extend(run.best_model_path().map(|best| format!("Best:   {}\n", best.display())));
+        }
+        console::print(&format!("{paths}Report: {}\n", folder.join("report.html").display()))
     }
 
     impl Arguments {
@@ -131,32 +148,22 @@ pub mod work {
         fn command(&self) -> String {
             let source = Path::new(&self.source).file_name().unwrap_or_default().to_string_lossy();
             let mut words = vec!["inarow".to_owned(), "run".to_owned(), source.into_owned()];
-            let flags = [
-                ("--minutes", self.minutes.map(|m| m.to_string())),
-                ("--generations", self.generations.map(|n| n.to_string())),
-                ("--seed", self.seed.map(|n| n.to_string())),
-            ];
-            words.extend(
-                flags
-                    .into_iter()
-                    .filter_map(|(flag, value)| Some([flag.to_owned(), value?]))
-                    .flatten(),
-            );
-            let lasting = self
-                .set
-                .iter()
-                .filter(|assignment| !assignment.trim().to_lowercase().starts_with("slurm."));
-            words.extend(lasting.flat_map(|assignment| ["--set".to_owned(), assignment.clone()]));
+            let mut add = |flag: &str, value: Option<String>| {
+                words.extend(value.into_iter().flat_map(|value| [flag.to_owned(), value]));
+            };
+            add("--minutes", self.minutes.map(|minutes| minutes.to_string()));
+            add("--generations", self.generations.map(|count| count.to_string()));
+            add("--seed", self.seed.map(|seed| seed.to_string()));
+            for assignment in &self.set {
+                let is_for_slurm = assignment.trim().to_lowercase().starts_with("slurm.");
+                add("--set", (!is_for_slurm).then(|| assignment.clone()));
+            }
             console::command_line(words)
         }
 
         pub fn run(self) -> Result<()> {
-            let overrides: Vec<_> = self
-                .set
-                .iter()
-                .cloned()
-                .chain(self.seed.map(|seed| format!("seed={seed}")))
-                .collect();
+            let mut overrides = self.set.clone();
+            overrides.extend(self.seed.map(|seed| format!("seed={seed}")));
             let config = Config::load(&self.source, &overrides)?
                 .with_budget(self.minutes, self.generations)?;
             let plan = Plan { arguments: &self, config };
@@ -167,19 +174,10 @@ pub mod work {
             } else if self.slurm.is_on() {
                 return self.slurm.run(&plan.config.slurm, &self.out, &plan);
             }
-            let (device, mut run) = (self.device.find()?, plan.open()?);
-            run.move_to(device);
-            if run.is_finished() {
-                console::note(
-                    "This run is finished. A larger --minutes or --generations extends it.",
-                );
-            } else if run.generation() > 0 {
-                console::note(&format!("Going on from generation {}.", run.generation()));
-            }
-            learn_with_bar(&mut run, console::note)?;
-            let [model, report] =
-                ["model.safetensors", "report.html"].map(|name| self.out.join(name));
-            console::print(&format!("Model:  {}\nReport: {}\n", model.display(), report.display()))
+            let mut run = plan.open(self.device.find()?)?;
+            greet(&run);
+            learn(&mut run)?;
+            conclude(&run, &self.out)
         }
     }
 }

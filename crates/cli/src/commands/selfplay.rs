@@ -3,19 +3,23 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
+use inarow_base::{Error, Result};
 use inarow_data::openings;
 use inarow_engines::Blueprint;
-use inarow_selfplay::{Job, Part, Recipe};
+use inarow_game::Rules;
+use inarow_selfplay::{Job, Manifest, Part, Recipe};
+use inarow_settings::{Layers, within};
 use inarow_slurm::Round;
-use inarow_support::config::{Layers, within};
-use inarow_support::text::grouped;
-use inarow_support::{Error, Result};
+use inarow_store::{Record, read};
+use inarow_text::grouped;
+use inarow_train::BatchNet;
 use serde::{Deserialize, Serialize};
 
+use super::arguments::{Game, parse_plies};
 use super::device::DeviceName;
 use super::slurm::{Slurm, Work};
-use super::{Game, parse_plies};
 use crate::console;
+use crate::ctrl_c::{self, CANCEL};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -61,7 +65,7 @@ pub struct Arguments {
     /// The same seed gives the same games
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Evaluates through libtorch, with this many games in flight on each thread [default: 256 on a GPU; else int8, one at a time]
+    /// Evaluates through libtorch, with this many games in flight on each thread [default: 256 on a GPU; 32 for a .pt model; else int8, one at a time]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=16_384))]
     batch: Option<u16>,
     /// Where libtorch evaluates the batches
@@ -77,8 +81,6 @@ pub struct Arguments {
     set: Vec<String>,
 }
 
-const DEFAULT_BATCH: u16 = 256;
-
 #[derive(Default, Serialize, Deserialize)]
 struct Config {
     slurm: inarow_slurm::Settings,
@@ -92,28 +94,49 @@ struct Plan<'a> {
 }
 
 impl Plan<'_> {
-    fn open(&self, part: Part) -> Result<Job<'_>> {
-        Job::open(&self.recipe, &self.engine, self.arguments.games, part, &self.arguments.out)
+    /// What the threads share in batched self-play; `None` for one position at a time.
+    #[cfg(feature = "torch")]
+    fn batch_nets(&self) -> Result<Option<Vec<Box<dyn BatchNet>>>> {
+        use inarow_torch::{ScriptNet, TorchNet};
+
+        let device = self.arguments.device.find()?;
+        let Recipe { game, batch, .. } = self.recipe;
+        let threads = rayon::current_num_threads();
+        Ok(match (self.engine.net_search(), self.engine.torchscript()) {
+            _ if batch == 0 => None,
+            (Some(search), _) => Some(TorchNet::shared(
+                &search.model,
+                device,
+                batch,
+                inarow_train::Precision::Auto,
+                threads,
+            )),
+            (_, Some(bytes)) => Some(ScriptNet::load(bytes, game, device)?.shared(batch, threads)?),
+            _ => None,
+        })
+    }
+
+    #[cfg(not(feature = "torch"))]
+    fn batch_nets(&self) -> Result<Option<Vec<Box<dyn BatchNet>>>> {
+        Ok(None)
     }
 
     fn play(&self, part: Part) -> Result<()> {
-        #[cfg(feature = "torch")]
-        let device = self.arguments.device.find()?;
-        let (job, out) = (self.open(part)?, self.arguments.out.display());
-        let (games, started) = (job.games_left(), Instant::now());
+        let batch_nets = self.batch_nets()?;
+        let Arguments { games, out, .. } = self.arguments;
+        let job = Job::open(&self.recipe, &self.engine, *games, part, out)?.cancelled_by(&CANCEL);
+        let games = job.games_left();
+        let started = Instant::now();
         let bar = console::bar(games, "games");
         let count = || {
             bar.inc(1);
             ControlFlow::Continue(())
         };
-        match self.recipe.batch {
-            #[cfg(feature = "torch")]
-            batch @ 1.. => job.run_batched(
-                |search| inarow_train::TorchNet::batched(&search.model, device, batch),
-                count,
-            ),
-            _ => job.run(count),
-        }?;
+        match batch_nets {
+            Some(nets) => job.run_shared(nets, count)?,
+            None => job.run(count)?,
+        }
+        let out = out.display();
         bar.finish_and_clear();
         console::print(&match games {
             0 => format!("{out} already holds these games\n"),
@@ -133,14 +156,10 @@ impl Work for Plan<'_> {
         self.tasks
     }
 
-    fn next_round(&self) -> Result<Option<Round>> {
+    fn next_round(&self, _: f64) -> Result<Option<Round>> {
         let Arguments { games, out, .. } = self.arguments;
         let tasks = Job::unfinished_parts(&self.recipe, &self.engine, *games, self.tasks, out)?;
-        Ok((!tasks.is_empty()).then(|| Round {
-            name: "self-play".to_owned(),
-            tasks,
-            gathers: false,
-        }))
+        Ok((!tasks.is_empty()).then(|| Round::of_tasks("self-play".to_owned(), tasks)))
     }
 
     fn task(&self, index: u64) -> Result<()> {
@@ -151,37 +170,62 @@ impl Work for Plan<'_> {
 }
 
 impl Arguments {
-    fn recipe(&self) -> Result<Recipe> {
-        within("--temperature", self.temperature, 0.0..=100.0).map_err(Error::Usage)?;
-        let mut recipe = Recipe::new(self.game.rules()?);
-        (recipe.seed, recipe.balance, recipe.temperature) =
-            (self.seed, self.balance.into(), self.temperature);
-        recipe.random_plies = self
-            .random_plies
-            .as_ref()
-            .map_or(recipe.random_plies, |range| [*range.start(), *range.end()]);
-        recipe.temperature_plies = self.temperature_plies.unwrap_or(recipe.temperature_plies);
-        recipe.openings = self
-            .openings
-            .as_ref()
-            .map_or(Ok(Vec::new()), |path| openings::read(path, recipe.game))?;
+    /// The batch of a new dataset, unless `--batch` names one.
+    #[cfg(feature = "torch")]
+    fn default_batch(&self, engine: &Blueprint, rules: Rules) -> Result<usize> {
+        use inarow_torch::{Device, ScriptNet};
+
+        if let Some(bytes) = engine.torchscript()
+            && let Err(cause) = ScriptNet::load(bytes, rules, Device::CPU)?.check_takes_batches()
+        {
+            console::note(&format!("warning: self-play will be slow, as {cause}"));
+            return Ok(0);
+        }
         // A cluster's nodes differ, and all must make the same dataset.
-        let on_gpu =
-            self.device == DeviceName::Cuda || (!self.slurm.is_on() && self.device.finds_gpu());
-        recipe.batch = self.batch.or(on_gpu.then_some(DEFAULT_BATCH)).map_or(0, usize::from);
+        let finds_gpu = || self.device.find().is_ok_and(|device| device != Device::CPU);
+        if self.device == DeviceName::Cuda || (!self.slurm.is_on() && finds_gpu()) {
+            return Ok(Device::GPU_SELFPLAY_BATCH);
+        }
+        let needs_libtorch = engine.torchscript().is_some() && engine.fixed_search().is_some();
+        Ok(if needs_libtorch { Device::CPU_SELFPLAY_BATCH } else { 0 })
+    }
+
+    #[cfg(not(feature = "torch"))]
+    fn default_batch(&self, _: &Blueprint, _: Rules) -> Result<usize> {
+        Ok(usize::from(self.device == DeviceName::Cuda))
+    }
+
+    fn recipe(&self, engine: &Blueprint, rules: Rules) -> Result<Recipe> {
+        within("--temperature", self.temperature, 0.0..=100.0).map_err(Error::Usage)?;
+        let mut recipe = Recipe::new(rules);
+        recipe.seed = self.seed;
+        recipe.balance = self.balance.into();
+        recipe.temperature = self.temperature;
+        recipe.temperature_plies = self.temperature_plies.unwrap_or(recipe.temperature_plies);
+        if let Some(plies) = &self.random_plies {
+            recipe.random_plies = [*plies.start(), *plies.end()];
+        }
+        if let Some(path) = &self.openings {
+            recipe.openings = openings::read(path, rules)?;
+        }
+        recipe.batch = match (self.batch, Manifest::peek(&self.out)?) {
+            (Some(batch), _) => batch.into(),
+            (None, Some(begun)) => begun.recipe.batch,
+            (None, None) => self.default_batch(engine, rules)?,
+        };
         #[cfg(not(feature = "torch"))]
         if recipe.batch > 0 {
-            super::needs_libtorch("selfplay --batch")?;
+            super::arguments::needs_libtorch("selfplay --batch")?;
         }
         Ok(recipe)
     }
 
     pub fn run(self) -> Result<()> {
         let mut layers = Layers::new(&Config::default(), |config| config.slurm.check())?;
-        self.config.as_ref().map_or(Ok(()), |path| layers.add_file(path))?;
-        self.set.iter().try_for_each(|assignment| layers.add_override(assignment))?;
-        let (settings, recipe) = (layers.finish()?.slurm, self.recipe()?);
-        let engine = inarow::registry().prepare(&self.engine, recipe.game)?;
+        let settings = read::settings(&mut layers, self.config.as_deref(), &self.set)?.slurm;
+        let rules = self.game.rules()?;
+        let engine = ctrl_c::registry().prepare(&self.engine, rules)?;
+        let recipe = self.recipe(&engine, rules)?;
         let plan = Plan { arguments: &self, recipe, engine, tasks: settings.tasks };
         if self.slurm.is_on() {
             self.slurm.run(&settings, &self.out, &plan)

@@ -2,11 +2,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use inarow_support::config::within;
-use inarow_support::{Error, Result};
+use inarow_base::{Error, Result};
+use inarow_settings::within;
 use inarow_web::{Options, Server};
 
 use crate::console;
+use crate::ctrl_c::{self, CANCEL};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -46,7 +47,7 @@ impl Arguments {
     pub fn run(self) -> Result<()> {
         within("--idle-minutes", self.idle_minutes, 0.001..=10_000.0).map_err(Error::Usage)?;
         let server = Server::bind(Options {
-            registry: inarow::registry(),
+            registry: ctrl_c::registry(),
             host: self.host,
             port: self.port,
             allowed_hosts: self.allow_host,
@@ -57,6 +58,7 @@ impl Arguments {
             searches: rayon::current_num_threads(),
             requests_per_second: self.rate,
             most_rooms: self.rooms as usize,
+            cancel: CANCEL.clone(),
             idle_time: Duration::from_secs_f64(60.0 * self.idle_minutes),
         })?;
         console::print(&format!("Serving {}\n", server.url()?))?;

@@ -4,10 +4,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
+use inarow_base::{Error, IoContext, Result};
 use inarow_slurm::{Cluster, Role, Round, Scripts, Settings};
-use inarow_support::{Error, IoContext, Result, stop};
 
 use crate::console;
+use crate::ctrl_c::CANCEL;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Action {
@@ -43,8 +44,8 @@ pub trait Work {
     /// The tasks of a whole round.
     fn task_count(&self) -> u64;
 
-    /// Begins the folder if it is new, and says what is missing.
-    fn next_round(&self) -> Result<Option<Round>>;
+    /// Begins the folder if it is new, and says what is missing. The last round took `seconds`.
+    fn next_round(&self, seconds: f64) -> Result<Option<Round>>;
 
     fn task(&self, index: u64) -> Result<()>;
 
@@ -101,7 +102,7 @@ fn submit(scripts: &Scripts, out: &Path, work: &impl Work) -> Result<()> {
     {
         return show(cluster);
     }
-    let round = work.next_round()?;
+    let round = work.next_round(0.0)?;
     let mut cluster = earlier.map_or_else(|| Cluster::open(out), Ok)?;
     cluster.start(scripts, round)?;
     show(&cluster)
@@ -127,7 +128,7 @@ fn wait(out: &Path) -> Result<()> {
         // Ever more rarely, to spare the controller.
         for _ in 0..(10 + polls).min(300) {
             std::thread::sleep(Duration::from_millis(100));
-            stop::check().map_err(|_| Error::failed("stopped waiting; the jobs go on"))?;
+            CANCEL.check().map_err(|_| Error::failed("stopped waiting; the jobs go on"))?;
         }
     }
     Ok(())
@@ -164,7 +165,9 @@ impl Slurm {
                 work.gather(seconds)
             }
             Action::Watch => {
-                submitted(out)?.go_on(number_from("SLURM_JOB_ID")?, &scripts, || work.next_round())
+                submitted(out)?.go_on(number_from("SLURM_JOB_ID")?, &scripts, |seconds| {
+                    work.next_round(seconds)
+                })
             }
         }
     }

@@ -2,15 +2,17 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use clap::Args;
+use inarow_base::{Error, Result};
 use inarow_data::solved;
-use inarow_engines::Solver;
+use inarow_engines::{Limits, Solver};
 use inarow_game::Position;
-use inarow_support::config::within;
-use inarow_support::table::Table;
-use inarow_support::{Error, Result, parallel, stop};
+use inarow_parallel as parallel;
+use inarow_settings::within;
+use inarow_text::table::Table;
 
-use super::{Game, Output, Positions};
+use super::arguments::{Game, Output, Positions};
 use crate::console;
+use crate::ctrl_c::CANCEL;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -38,7 +40,9 @@ pub struct Arguments {
 
 impl Arguments {
     fn solve(&self, solver: &mut Solver, position: &Position) -> Option<Vec<String>> {
-        solver.allow(self.seconds.map(Duration::from_secs_f64));
+        let mut limits = Limits::cancelled_by(&CANCEL);
+        limits.move_time = self.seconds.map(Duration::from_secs_f64);
+        solver.limit(&limits);
         match self.value_only {
             true => Some(vec![position.notation(), solver.score(position)?.to_string()]),
             false => Some(solved::row(position, &solver.move_scores(position)?)),
@@ -72,7 +76,7 @@ impl Arguments {
                 let position =
                     Position::from_moves(rules, &positions[number]).map_err(Error::failed)?;
                 let row = self.solve(solver.as_mut().map_err(Error::failed)?, &position);
-                stop::check().map(|()| (position, row))
+                CANCEL.check().map(|()| (position, row))
             },
             |_, (position, row)| {
                 bar.inc(1);

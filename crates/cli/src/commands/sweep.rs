@@ -1,7 +1,6 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use inarow_support::Result;
 
 use super::device::DeviceName;
 use super::slurm::Slurm;
@@ -29,20 +28,93 @@ pub struct Arguments {
     format: Format,
 }
 
+#[cfg(not(feature = "torch"))]
 impl Arguments {
-    #[cfg(not(feature = "torch"))]
-    pub fn run(self) -> Result<()> {
-        super::needs_libtorch("sweep")
+    pub fn run(self) -> inarow_base::Result<()> {
+        super::arguments::needs_libtorch("sweep")
+    }
+}
+
+#[cfg(feature = "torch")]
+mod work {
+    use inarow_base::Result;
+    use inarow_lab::{Event, Sweep, SweepEvent};
+    use inarow_slurm::Round;
+    use inarow_text::table::Table;
+    use inarow_torch::{BuiltIn, Device};
+
+    use super::Arguments;
+    use crate::commands::learning;
+    use crate::commands::slurm::Work;
+    use crate::console;
+
+    /// Its bar goes when it is dropped.
+    fn listener() -> impl Fn(SweepEvent) + Sync {
+        let bar = learning::bar();
+        move |event| match event {
+            SweepEvent::RunStarts { number, of, setting, seed } => {
+                bar.reset();
+                bar.suspend(|| {
+                    console::note(&format!("run {number} of {of}: {setting}, seed {seed}"))
+                });
+            }
+            SweepEvent::Run(Event::Working(share, stage)) => {
+                learning::show(&bar, share, stage.name())
+            }
+            SweepEvent::Rating { games, of } => {
+                learning::show(&bar, games as f64 / of as f64, "rating games")
+            }
+            _ => {}
+        }
     }
 
-    #[cfg(feature = "torch")]
-    pub fn run(self) -> Result<()> {
-        use crate::sweep::{OnCluster, Plan};
+    struct Plan<'a> {
+        arguments: &'a Arguments,
+        sweep: Sweep,
+    }
 
-        let plan = Plan::load(&self.file, &self.set, &self.out)?;
-        match self.slurm.is_on() {
-            true => self.slurm.run(&plan.config.slurm, &self.out, &OnCluster(&plan, self.device)),
-            false => plan.run(self.device.find()?, self.format),
+    impl Plan<'_> {
+        fn print(&self, standings: &Table) -> Result<()> {
+            console::print_table(standings, self.arguments.format)?;
+            console::note(&format!("Report: {}", self.sweep.report_path().display()));
+            Ok(())
+        }
+    }
+
+    impl Work for Plan<'_> {
+        const GATHERS: bool = true;
+
+        fn task_count(&self) -> u64 {
+            self.sweep.run_count()
+        }
+
+        fn next_round(&self, _: f64) -> Result<Option<Round>> {
+            self.sweep.next_round(&BuiltIn(Device::CPU))
+        }
+
+        fn task(&self, index: u64) -> Result<()> {
+            self.sweep.learn(index, &BuiltIn(self.arguments.device.find()?), &listener())
+        }
+
+        fn gather(&self, _: f64) -> Result<()> {
+            let standings = self.sweep.gather(&BuiltIn(Device::CPU), &listener())?;
+            match standings {
+                Some(standings) => self.print(&standings),
+                None => console::print("Runs are unfinished, so rating waits for the next try.\n"),
+            }
+        }
+    }
+
+    impl Arguments {
+        pub fn run(self) -> Result<()> {
+            let sweep =
+                Sweep::load(&self.file, &self.set, &self.out, &learning::host(self.device))?;
+            let plan = Plan { arguments: &self, sweep };
+            if self.slurm.is_on() {
+                return self.slurm.run(plan.sweep.slurm(), &self.out, &plan);
+            }
+            let standings = plan.sweep.run(&BuiltIn(self.device.find()?), &listener())?;
+            plan.print(&standings)
         }
     }
 }

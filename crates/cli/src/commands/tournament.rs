@@ -3,12 +3,14 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use inarow_arena::tournament::{Config, Tournament};
+use inarow_base::{Error, Result};
 use inarow_report::TournamentReport;
-use inarow_support::config::{Layers, to_toml};
-use inarow_support::{Error, Result, files};
+use inarow_settings::{Layers, to_toml};
+use inarow_store::{files, read};
 use serde_json::json;
 
 use crate::console::{self, Format};
+use crate::ctrl_c::{self, CANCEL};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -127,8 +129,7 @@ impl Arguments {
             given.iter().for_each(|value| setting.clone_from(value));
         }
         let mut layers = Layers::new(&Config::default(), Config::check)?;
-        self.config.as_ref().map_or(Ok(()), |path| layers.add_file(path))?;
-        let mut config = layers.finish()?;
+        let mut config = read::settings(&mut layers, self.config.as_deref(), &[])?;
         set(&mut config.game, &self.game.as_deref().map(str::parse).transpose()?);
         if self.games == Some(0) {
             return Err(Error::usage("--games must be at least 2"));
@@ -154,7 +155,7 @@ impl Arguments {
     fn play(tournament: &mut Tournament) -> Result<()> {
         let bar = console::bar(tournament.games_left() as u64, "games");
         let mut last_line = Instant::now();
-        tournament.play(|sprt| {
+        tournament.play(&CANCEL, |sprt| {
             bar.inc(2);
             if let Some(state) = sprt {
                 let line = format!(
@@ -172,7 +173,7 @@ impl Arguments {
 
     pub fn run(self) -> Result<()> {
         let config = self.config()?;
-        let mut tournament = Tournament::open(&config, &inarow::registry(), &self.out)?;
+        let mut tournament = Tournament::open(&config, &ctrl_c::registry(), &self.out)?;
         files::publish(&self.out.join("config.toml"), to_toml(&config)?)?;
         let earlier = tournament.ledger().pairs().len();
         if earlier > 0 {

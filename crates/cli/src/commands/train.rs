@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use inarow_support::Result;
+use inarow_base::Result;
 
 #[derive(Args)]
 #[cfg_attr(not(feature = "torch"), allow(dead_code))]
@@ -81,17 +81,17 @@ pub struct Arguments {
 #[cfg(not(feature = "torch"))]
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        super::needs_libtorch("train")
+        super::arguments::needs_libtorch("train")
     }
 }
 
 #[cfg(feature = "torch")]
 impl Arguments {
-    fn config(&self) -> Result<inarow_train::job::Config> {
-        use inarow_train::job::Config;
+    fn config(&self) -> Result<inarow_torch::job::Config> {
+        use inarow_settings::Section;
+        use inarow_torch::job::Config;
 
-        let mut layers = inarow_support::config::Layers::new(&Config::default(), Config::check)?;
-        self.config.as_ref().map_or(Ok(()), |path| layers.add_file(path))?;
+        let mut layers = inarow_settings::Layers::new(&Config::default(), Config::check)?;
         let flags = [
             ("epochs", &self.epochs),
             ("net.kind", &self.kind),
@@ -107,20 +107,20 @@ impl Arguments {
         ];
         let given =
             flags.into_iter().filter_map(|(key, value)| Some(format!("{key}={}", value.as_ref()?)));
-        given
-            .chain(self.set.iter().cloned())
-            .try_for_each(|assignment| layers.add_override(&assignment))?;
-        layers.finish()
+        let overrides: Vec<_> = given.chain(self.set.iter().cloned()).collect();
+        inarow_store::read::settings(&mut layers, self.config.as_deref(), &overrides)
     }
 
     pub fn run(self) -> Result<()> {
-        use inarow_support::Error;
-        use inarow_support::text::grouped;
-        use inarow_train::job::{Event, Job};
+        use inarow_base::Error;
+        use inarow_text::grouped;
+        use inarow_torch::job::{Event, Job};
 
         use crate::console;
+        use crate::ctrl_c::CANCEL;
 
-        let (config, dataset) = (self.config()?, inarow_data::Dataset::open(&self.data)?);
+        let config = self.config()?;
+        let dataset = inarow_data::Dataset::open(&self.data)?.cancelled_by(&CANCEL);
         let device = self.device.find()?;
         let init = self.init.as_deref().map(inarow_engines::read_model).transpose()?;
         let mut job = Job::open(&dataset, &config, init, &self.out, |damage| {
@@ -143,7 +143,7 @@ impl Arguments {
             console::note(&format!("Going on from step {}.", job.steps()));
         }
         let bar = console::bar(0, "samples");
-        job.run(|event| match event {
+        job.run(&CANCEL, |event| match event {
             Event::Samples(done, planned) => {
                 bar.set_length(planned);
                 bar.set_position(done);

@@ -75,7 +75,7 @@ fn a_run_extends_prunes_by_rule_and_refuses_changes() {
         sandbox.run(&format!("{run} --out whole --generations {generations}"));
     }
     let names = |folder: &str| {
-        let paths = inarow_support::files::list(&sandbox.path(folder)).unwrap();
+        let paths = inarow_store::files::list(&sandbox.path(folder)).unwrap();
         paths
             .iter()
             .map(|path| path.file_stem().unwrap().to_str().unwrap()[7..].to_owned())

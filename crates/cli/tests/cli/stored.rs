@@ -10,7 +10,7 @@ use crate::{Sandbox, column};
 fn with_samples() -> Sandbox {
     let (sandbox, samples) =
         (Sandbox::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/version-1"));
-    for path in inarow_support::files::find(std::slice::from_ref(&samples), &|_| true).unwrap() {
+    for path in inarow_store::files::find(std::slice::from_ref(&samples), &|_| true).unwrap() {
         sandbox.write(
             path.strip_prefix(&samples).unwrap().to_str().unwrap(),
             std::fs::read(&path).unwrap(),

@@ -5,11 +5,11 @@ use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use half::f16;
+use inarow_base::{Error, IoContext, Result};
 use inarow_game::Rules;
 use inarow_net::planes;
-use inarow_support::config::VersionedFile;
-use inarow_support::files::{self, Draft};
-use inarow_support::{Error, IoContext, Result};
+use inarow_store::VersionedFile;
+use inarow_store::files::{self, Draft};
 use serde_json::json;
 
 use super::{Row, for_each_row};

@@ -5,15 +5,15 @@ mod arrays;
 use std::io::Write;
 use std::path::Path;
 
+use inarow_base::{IoContext, Result};
 use inarow_game::{Cell, Position, Symmetry};
-use inarow_support::files::{self, Draft};
-use inarow_support::table::{text_cell, write_row};
-use inarow_support::{IoContext, Result};
-
-pub use arrays::{to_npy_parts, to_npz};
+use inarow_store::files::{self, Draft};
+use inarow_text::table::{text_cell, write_row};
 
 use crate::records::{self, ForeignGame};
 use crate::{Dataset, GameRecord};
+
+pub use arrays::{to_npy_parts, to_npz};
 
 /// One position of an export, already turned by its symmetry.
 struct Row<'a> {

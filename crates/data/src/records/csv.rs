@@ -3,9 +3,9 @@
 use std::io::Read;
 use std::path::Path;
 
+use inarow_base::Result;
 use inarow_game::{Outcome, Position, Rules};
-use inarow_support::Result;
-use inarow_support::table::{Row, TableReader};
+use inarow_text::table::{Row, TableReader};
 
 use super::ForeignGame;
 

@@ -2,8 +2,10 @@ use std::fs::File;
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
+use inarow_base::{Cancel, Error, IoContext, Result};
 use inarow_game::{Position, Rules};
-use inarow_support::{Error, IoContext, Result, files, stop, text};
+use inarow_store::{files, read};
+use inarow_text::{decode_declared, excerpt};
 
 use super::{ForeignGame, csv, piskvork, sgf};
 use crate::{GAMES_PER_SHARD, GameRecord, SHARD_SUFFIX, ShardWriter};
@@ -19,10 +21,10 @@ pub fn read_file(
     mut visit: impl FnMut(Result<ForeignGame>) -> Result<()>,
 ) -> Result<()> {
     match ending(path).as_str() {
-        "psq" | "rec" => read_text(path, &text::read(path, LARGEST_RECORD_MB)?, asked, visit),
+        "psq" | "rec" => read_text(path, &read::text(path, LARGEST_RECORD_MB)?, asked, visit),
         "sgf" => read_text(
             path,
-            &text::read_declared(path, LARGEST_RECORD_MB, declared_encoding)?,
+            &decode_declared(&read::bytes(path, LARGEST_RECORD_MB)?, declared_encoding),
             asked,
             visit,
         ),
@@ -77,7 +79,7 @@ fn to_record(game: ForeignGame, path: &Path, first: Option<Rules>) -> Result<Gam
     let end =
         Position::from_moves(game.rules, &game.moves).map_err(|error| fault(error.to_string()))?;
     let mut record = GameRecord::from_moves(&end, game.start, outcome, &game.reason);
-    record.engine = match game.names.map(|name| text::excerpt(&name, 300)) {
+    record.engine = match game.names.map(|name| excerpt(&name, 300)) {
         [first, second] if first != second => format!("{first} vs {second}"),
         [name, _] if name.is_empty() => "import".to_owned(),
         [name, _] => name,
@@ -92,6 +94,7 @@ pub fn import(
     paths: &[PathBuf],
     asked: Option<Rules>,
     out: &Path,
+    cancel: &Cancel,
     mut on_fault: impl FnMut(Error) -> Result<()>,
 ) -> Result<Imported> {
     let sources = files::find(paths, &|name| ENDINGS.iter().any(|ending| name.ends_with(ending)))?;
@@ -100,7 +103,7 @@ pub fn import(
         for path in &sources {
             let mut refused = false;
             let read = read_file(path, asked, |game| {
-                stop::check()?;
+                cancel.check()?;
                 let mut record = match game.and_then(|game| to_record(game, path, done.rules)) {
                     Ok(record) => record,
                     Err(fault) => {

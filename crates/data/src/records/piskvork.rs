@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use inarow_base::{Error, IoContext, Result};
 use inarow_game::{Outcome, Player, Position, Rules};
-use inarow_support::{Error, IoContext, Result, text};
+use inarow_text::excerpt;
 
 use super::{ForeignGame, name_of_rules, play_point, point_of, rules_by_name, settle_rules};
 
@@ -116,7 +117,7 @@ pub fn write_psq(folder: &Path, number: u64, game: &ForeignGame) -> Result<()> {
             .map(|&cell| point_of(game.rules, cell))
             .map(|(x, y)| format!("{},{},0", x + 1, y + 1)),
     );
-    lines.extend(game.names.iter().map(|name| match text::excerpt(name, 300) {
+    lines.extend(game.names.iter().map(|name| match excerpt(name, 300) {
         // A name must not read as a move, nor vanish as a blank line.
         name if name.trim().is_empty() || point(&name).is_some() => format!("({name})"),
         name => name,

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use inarow_base::{Error, Result};
 use inarow_game::{Outcome, Player, Position, Rules};
-use inarow_support::{Error, Result, text};
+use inarow_text::excerpt;
 
 use super::{ForeignGame, name_of_rules, play_point, point_of, rules_by_name, settle_rules};
 
@@ -115,9 +116,7 @@ fn interpret(path: &Path, properties: &[Property], asked: Option<Rules>) -> Resu
     let size = match get("SZ").map(|size| size.split_once(':').unwrap_or((size, size))) {
         None => asked.map_or((DEFAULT_SIZE, DEFAULT_SIZE), |rules| (rules.width(), rules.height())),
         Some((width, height)) => (width.trim().parse().ok().zip(height.trim().parse().ok()))
-            .ok_or_else(|| {
-                fault(format!("SZ[{}] is not a board size", text::excerpt(width, 20)))
-            })?,
+            .ok_or_else(|| fault(format!("SZ[{}] is not a board size", excerpt(width, 20))))?,
     };
     let stated = get("RU").map_or(Ok(None), |name| rules_by_name(name, size)).map_err(fault)?;
     let mut position = Position::new(settle_rules(size, stated, asked).map_err(fault)?);
@@ -143,7 +142,7 @@ fn interpret(path: &Path, properties: &[Property], asked: Option<Rules>) -> Resu
             _ => {
                 return Err(fault(format!(
                     "move {place} ({:?}) is not a point",
-                    text::excerpt(&property.value, 20)
+                    excerpt(&property.value, 20)
                 )));
             }
         }
@@ -157,7 +156,7 @@ fn interpret(path: &Path, properties: &[Property], asked: Option<Rules>) -> Resu
     let names = ["PB", "PW"].map(|name| get(name).unwrap_or_default().to_owned());
     let mut game = ForeignGame::checked(&position, stated, names).map_err(fault)?;
     if let Some(reason) = get("TE").filter(|_| !position.is_over()) {
-        game.reason = text::excerpt(reason, 100);
+        game.reason = excerpt(reason, 100);
     }
     Ok(ForeignGame { start, line, ..game })
 }

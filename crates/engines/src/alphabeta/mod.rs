@@ -1,25 +1,22 @@
 //! Iterative deepening over the shape score, after a search for forced wins.
 
-mod board;
 mod search;
 
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use inarow_base::seed::Stream;
+use inarow_base::{Files, Result};
 use inarow_game::spec::Spec;
 use inarow_game::{Cell, Position, Rules, Tactic};
 use inarow_search::{ForcedWins, Proof};
-use inarow_support::seed::Stream;
-use inarow_support::{Result, files, stop};
 use rand::seq::SliceRandom;
 
-pub(crate) use board::ShapeBoard;
-
 use crate::engine::game_over;
-use crate::registry::{MS, move_time};
+use crate::kind::{MS, move_time};
+use crate::shape_board::ShapeBoard;
 use crate::table::Table;
-use crate::table::weights::{UNIT, Weights};
+use crate::weights::{UNIT, UserWeights, Weights};
 use crate::{Analysis, Blueprint, Candidate, Engine, EngineError, Kind, Limits, OptionInfo};
 use search::{DECIDED, Entry, Search, Stopped, WON};
 
@@ -30,12 +27,7 @@ const TABLE_ENTRIES: usize = 1 << 17;
 /// The balance at which the value reaches tanh(1).
 const VALUE_SCALE: f64 = 700.0;
 
-/// The weights of the static evaluation.
-pub(crate) fn evaluation(file: Option<&Path>) -> Result<Arc<Weights>> {
-    Weights::load(include_str!("../../../../configs/tables/evaluation.toml"), file).map(Arc::new)
-}
-
-pub(crate) fn kind() -> Kind {
+pub(crate) fn kind(files: Arc<dyn Files>) -> Kind {
     let options = [
         OptionInfo("depth", "4 without another limit", "plies, not counting forced replies"),
         OptionInfo("nodes", "no limit", "nodes a move"),
@@ -47,7 +39,9 @@ pub(crate) fn kind() -> Kind {
         ),
         OptionInfo("weights", "shipped", "a TOML file of weights for the evaluation"),
     ];
-    Kind::new("alphabeta", "alpha-beta search over a shape score", &options, prepare)
+    Kind::new("alphabeta", "alpha-beta search over a shape score", &options, move |spec, rules| {
+        prepare(spec, rules, UserWeights::read(spec, files.as_ref())?.as_ref())
+    })
 }
 
 #[derive(Clone)]
@@ -60,15 +54,14 @@ struct Options {
     evaluation: Arc<Weights>,
 }
 
-fn prepare(spec: &Spec, rules: Rules) -> Result<Blueprint> {
-    let file = spec.text("weights").map(Path::new);
+fn prepare(spec: &Spec, rules: Rules, file: Option<&UserWeights>) -> Result<Blueprint> {
     let options = Options {
         depth: spec.number("depth", 1..=DEEPEST)?,
         nodes: spec.number("nodes", 1..=1_000_000_000_000)?,
         time: move_time(spec)?,
         threats: spec.number("threats", 0..=10_000_000)?,
         ordering: Table::new(rules, None)?,
-        evaluation: evaluation(file)?,
+        evaluation: Weights::evaluation(file)?,
     };
     let blueprint = Blueprint::new(move || AlphaBeta {
         options: options.clone(),
@@ -76,7 +69,7 @@ fn prepare(spec: &Spec, rules: Rules) -> Result<Blueprint> {
         searches: 0,
         forced_wins: ForcedWins::default(),
     });
-    Ok(blueprint.with_fingerprint(file.map(files::fingerprint_file).transpose()?))
+    Ok(blueprint.with_fingerprint(file.map(UserWeights::fingerprint)))
 }
 
 struct AlphaBeta {
@@ -204,7 +197,7 @@ impl Engine for AlphaBeta {
                 break;
             }
         }
-        stop::check()?;
+        limits.cancel.check()?;
         let candidates = moves.iter().map(|&(cell, score)| Candidate::scored(cell, shown(score)));
         let analysis = Analysis {
             value: Some(value_of(moves[0].1)),
@@ -217,6 +210,10 @@ impl Engine for AlphaBeta {
     }
 
     fn glance(&mut self, position: &Position) -> Option<f32> {
+        self.static_evaluation(position)
+    }
+
+    fn static_evaluation(&mut self, position: &Position) -> Option<f32> {
         Some(value_of(ShapeBoard::new(position, self.options.evaluation.clone()).evaluate()))
     }
 }

@@ -3,9 +3,9 @@
 use inarow_game::{Cell, Outcome, Player, Tactic};
 use inarow_search::ForcedWins;
 
-use super::ShapeBoard;
 use crate::limits::Deadline;
-use crate::table::weights::Weights;
+use crate::shape_board::ShapeBoard;
+use crate::weights::Weights;
 
 /// Scores are thousandths of the evaluation's unit. A win is this, less the stones on the board.
 pub(super) const WON: i64 = 1 << 60;

@@ -6,14 +6,14 @@ mod general;
 
 use std::time::Duration;
 
+use inarow_base::seed::Stream;
+use inarow_base::{Error, Result};
 use inarow_game::{Cell, Outcome, Position, Rules};
 use inarow_search::Proof;
-use inarow_support::seed::Stream;
-use inarow_support::{Error, Result, stop};
 use rand::seq::SliceRandom;
 
 use crate::engine::game_over;
-use crate::registry::move_time;
+use crate::kind::move_time;
 use crate::{
     Analysis, Blueprint, Candidate, Engine, EngineError, Forfeit, Kind, Limits, OptionInfo,
 };
@@ -69,7 +69,12 @@ impl Solver {
 
     /// Starts a clock for the calls that follow. Once it runs out they return `None`.
     pub fn allow(&mut self, time: Option<Duration>) {
-        self.budget.deadline = Limits::default().deadline(time);
+        self.limit(&Limits { move_time: time, ..Limits::default() });
+    }
+
+    /// The same with the `move_time`, clock and cancel handle of `limits`.
+    pub fn limit(&mut self, limits: &Limits) {
+        self.budget.deadline = limits.deadline(limits.move_time);
     }
 
     /// The positions visited so far.
@@ -183,7 +188,7 @@ impl Engine for Perfect {
         let nodes_before = self.solver.nodes();
         self.solver.budget.deadline = limits.deadline(limits.allowance(self.time, at));
         let solved = self.best_moves(at, limits.explain, rng);
-        stop::check()?;
+        limits.cancel.check()?;
         let moves = solved.ok_or_else(|| EngineError::Forfeit {
             kind: Forfeit::Timeout,
             detail: "the position was not solved in time".to_owned(),

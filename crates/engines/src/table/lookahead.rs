@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use inarow_game::{Cell, Outcome, Position, Tactic};
 
-use super::Table;
-use super::weights::{UNIT, Weights};
-use crate::alphabeta::ShapeBoard;
+use super::ranking::Table;
+use crate::shape_board::ShapeBoard;
+use crate::weights::{UNIT, Weights};
 
 /// Moves followed at each ply.
 const WIDTH: usize = 5;

@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
+use inarow_base::seed::{self, Stream};
 use inarow_engines::{Engine, Registry};
 use inarow_game::spec::Spec;
 use inarow_game::{MAX_SIDE, Position, Rules};
-use inarow_support::seed::{self, Stream};
-use inarow_support::text::excerpt;
+use inarow_text::excerpt;
 
 use crate::wire::{self, Lines};
 use limits::Info;
@@ -216,7 +216,7 @@ impl Brain<'_> {
         Ok(position)
     }
 
-    fn prepare_engine(&mut self, rules: Rules) -> inarow_support::Result<&mut dyn Engine> {
+    fn prepare_engine(&mut self, rules: Rules) -> inarow_base::Result<&mut dyn Engine> {
         let wanted = (rules, self.info.memory_bytes);
         let built = match self.engine.take().filter(|(made_for, _)| *made_for == wanted) {
             Some(built) => built,

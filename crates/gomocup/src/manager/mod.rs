@@ -7,21 +7,22 @@ mod session;
 
 use std::sync::Arc;
 
+use inarow_base::Cancel;
+use inarow_base::seed::Stream;
 use inarow_engines::{Analysis, Blueprint, Engine, EngineError, Kind, Limits};
 use inarow_game::Position;
-use inarow_support::seed::Stream;
 
 use options::Options;
 use session::Session;
 
-/// The `gomocup` engine, for `Registry::with`.
-pub fn kind() -> Kind {
+/// The `gomocup` engine, for `Registry::with`. `cancel` ends any wait for a program, even between moves.
+pub fn kind(cancel: Cancel) -> Kind {
     Kind::new(
         "gomocup",
         "an outside program that speaks the Gomocup protocol",
         options::LISTED,
-        |spec, rules| {
-            let options = Arc::new(Options::read(spec, rules)?);
+        move |spec, rules| {
+            let options = Arc::new(Options::read(spec, rules, cancel.clone())?);
             let fingerprint = options.fingerprint()?;
             Ok(Blueprint::new(move || Outside { options: options.clone(), session: None })
                 .with_fingerprint(fingerprint))

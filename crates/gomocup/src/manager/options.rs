@@ -1,10 +1,11 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use inarow_base::{Cancel, Error, IoContext, Result};
 use inarow_engines::OptionInfo;
 use inarow_game::Rules;
 use inarow_game::spec::Spec;
-use inarow_support::{Error, IoContext, Result, files};
+use inarow_store::read;
 
 pub(super) const LISTED: &[OptionInfo] = &[
     OptionInfo("cmd", "required", "the program: a path, or a name on the PATH"),
@@ -36,6 +37,7 @@ pub(super) struct Options {
     pub info: Vec<String>,
     pub sync: Option<bool>,
     pub log: Option<PathBuf>,
+    pub cancel: Cancel,
 }
 
 fn find_program(name: &str) -> Result<PathBuf> {
@@ -50,7 +52,7 @@ fn find_program(name: &str) -> Result<PathBuf> {
 }
 
 impl Options {
-    pub fn read(spec: &Spec, rules: Rules) -> Result<Options> {
+    pub fn read(spec: &Spec, rules: Rules, cancel: Cancel) -> Result<Options> {
         if rules.k() != 5 || rules.gravity() {
             return Err(Error::usage(format!(
                 "gomocup engines play five in a row without gravity, not {rules}"
@@ -92,6 +94,7 @@ impl Options {
             info,
             sync: spec.flag("sync")?,
             log: spec.text("log").map(PathBuf::from),
+            cancel,
         })
     }
 
@@ -102,9 +105,8 @@ impl Options {
             .iter()
             .map(|argument| self.folder.join(argument))
             .filter(|path| path.is_file());
-        let hashes = std::iter::once(self.program.clone())
-            .chain(named)
-            .map(|path| files::fingerprint_file(&path));
+        let hashes =
+            std::iter::once(self.program.clone()).chain(named).map(|path| read::fingerprint(&path));
         Ok(hashes.collect::<Result<Vec<_>>>()?.join("+"))
     }
 }

@@ -5,16 +5,17 @@ use std::io::{self, Write};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use inarow_base::{Cancel, IoContext};
 use inarow_engines::{EngineError, Forfeit};
-use inarow_support::{IoContext, stop, text};
+use inarow_text::excerpt;
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
-use super::Options;
+use super::options::Options;
 use super::pipes::Pipes;
 use crate::wire::Lines;
 
 /// How often a wait looks for Ctrl-C.
-const GLANCE: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 const TIME_TO_END: Duration = Duration::from_millis(1000);
 const MOST_LOGGED_BYTES: usize = 256 << 20;
 
@@ -25,6 +26,7 @@ pub(super) struct Process {
     lines: Lines,
     log: Option<File>,
     logged: usize,
+    cancel: Cancel,
 }
 
 pub(super) fn forfeit(kind: Forfeit, detail: impl Into<String>) -> EngineError {
@@ -60,7 +62,7 @@ impl Process {
             Ok((Pipes::new(input, output)?, child))
         });
         let (pipes, child) = started.map_err(|cause| {
-            inarow_support::Error::failed(format!(
+            inarow_base::Error::failed(format!(
                 "cannot start {}: {cause}",
                 options.program.display()
             ))
@@ -72,13 +74,13 @@ impl Process {
             lines: Lines::default(),
             log,
             logged: 0,
+            cancel: options.cancel.clone(),
         })
     }
 
     fn record(&mut self, arrow: char, line: &str) {
         if let Some(log) = self.log.as_mut().filter(|_| self.logged < MOST_LOGGED_BYTES) {
-            let entry =
-                format!("{} {arrow} {}\n", self.child.id(), text::excerpt(line, usize::MAX));
+            let entry = format!("{} {arrow} {}\n", self.child.id(), excerpt(line, usize::MAX));
             self.logged += entry.len();
             // A log that cannot be written is no reason to lose the game.
             let _ = log.write_all(entry.as_bytes());
@@ -86,7 +88,7 @@ impl Process {
     }
 
     fn crash(&mut self) -> EngineError {
-        let deadline = Instant::now() + GLANCE;
+        let deadline = Instant::now() + POLL_INTERVAL;
         while matches!(self.child.try_wait(), Ok(None)) && Instant::now() < deadline {
             std::thread::sleep(Duration::from_millis(1));
         }
@@ -110,11 +112,11 @@ impl Process {
                 self.record('<', &line);
                 return Ok(Some(line));
             }
-            stop::check()?;
+            self.cancel.check()?;
             let Some(left) = deadline.checked_duration_since(Instant::now()) else {
                 return Ok(None);
             };
-            match self.pipes.read(&mut buffer, left.min(GLANCE)) {
+            match self.pipes.read(&mut buffer, left.min(POLL_INTERVAL)) {
                 Some([]) => return Err(self.crash()),
                 Some(bytes) => self.lines.feed(bytes),
                 // A helper that the program started may hold the pipe open after its death.

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use inarow_engines::{EngineError, Forfeit, Limits};
 use inarow_game::{Cell, Position};
-use inarow_support::text::excerpt;
+use inarow_text::excerpt;
 
-use super::Options;
+use super::options::Options;
 use super::process::{Process, forfeit};
 use crate::wire::{self, point_text};
 

@@ -5,14 +5,14 @@ use inarow_game::{Cell, Position};
 use super::pack::{Convolution, Packed};
 use super::simd::Kernel;
 use super::{Aligned, Bytes, Floats, GROUP, heads};
-use crate::sparse::{LINE_KINDS, Sparse, hearers};
+use crate::sparse::{LINE_KINDS, Sparse, receiving_kind};
 
 const ZEROS: Aligned<Floats> = Aligned([0.0; GROUP]);
 
 #[derive(Clone, Default)]
 pub(super) struct Buffers {
     sparse: Sparse,
-    /// For each cell, the residual stream and then what it has heard from its lines.
+    /// For each cell, the residual stream and then the sum of its lines' messages.
     cells: Vec<Aligned<Floats>>,
     /// A layer's input, with a scale for each row.
     bytes: Vec<Bytes>,
@@ -98,7 +98,9 @@ impl<K: Kernel, const AT_ONCE: usize> Pass<K, AT_ONCE> {
             }
             let mut rows = bytes.chunks_exact(groups).zip(scales.iter());
             for (kind, weights) in block[..LINE_KINDS].iter().enumerate() {
-                for (line, (row, &scale)) in sparse.lines[hearers(kind)].iter().zip(&mut rows) {
+                for (line, (row, &scale)) in
+                    sparse.lines[receiving_kind(kind)].iter().zip(&mut rows)
+                {
                     self.scatter(weights, row, scale, line, cells);
                 }
             }
@@ -132,27 +134,28 @@ impl<K: Kernel, const AT_ONCE: usize> Pass<K, AT_ONCE> {
         }
     }
 
-    /// Adds a line's output to what each of `hearers` has heard.
+    /// Adds a line's output to what each of `receivers` has got.
     #[inline(always)]
     fn scatter(
         self,
         weights: &Convolution,
         row: &[Bytes],
         scale: f32,
-        hearers: &[u16],
+        receivers: &[u16],
         cells: &mut [Aligned<Floats>],
     ) {
         let kernel = self.kernel;
         for first in (0..self.groups / AT_ONCE).map(|part| part * AT_ONCE) {
-            let mut news = self.product(weights, row, scale, first);
-            for group in &mut news {
+            let mut message = self.product(weights, row, scale, first);
+            for group in &mut message {
                 *group = kernel.max(*group, kernel.splat(0.0));
             }
-            for &place in hearers {
+            for &place in receivers {
                 let start = (usize::from(place) * 2 + 1) * self.groups + first;
-                let heard = &mut cells[start..][..AT_ONCE];
+                let received = &mut cells[start..][..AT_ONCE];
                 for g in 0..AT_ONCE {
-                    heard[g].0 = kernel.store(kernel.add(kernel.load(&heard[g].0), news[g]));
+                    received[g].0 =
+                        kernel.store(kernel.add(kernel.load(&received[g].0), message[g]));
                 }
             }
         }

@@ -83,29 +83,29 @@ pub(super) fn trunk(graph: &mut Graph, net: Architecture, rules: Rules) -> (Stri
         let layer = |graph: &mut Graph, name: &str, input: &str| {
             graph.layer("Conv", &format!("blocks.{block}.{name}"), input, &[])
         };
-        let news = |graph: &mut Graph, kind: usize, input: &str, mask: &str| {
+        let message = |graph: &mut Graph, kind: usize, input: &str, mask: &str| {
             let output = layer(graph, &format!("lines.{kind}"), input);
             masked(graph, output, mask)
         };
         let board = board_sum(graph, &trunk);
-        let mut heard = vec![news(graph, BOARD, &board, &focus)];
+        let mut received = vec![message(graph, BOARD, &board, &focus)];
         for Windows { kernel, masks } in &directions {
             let sums = graph.add("Conv", &[&trunk, kernel], &along);
-            let told: Vec<_> =
-                masks.iter().map(|(kind, mask)| news(graph, *kind, &sums, mask)).collect();
-            let told = sum(graph, &told);
-            heard.push(graph.add("ConvTranspose", &[&told, kernel], &along));
+            let sent: Vec<_> =
+                masks.iter().map(|(kind, mask)| message(graph, *kind, &sums, mask)).collect();
+            let sent = sum(graph, &sent);
+            received.push(graph.add("ConvTranspose", &[&sent, kernel], &along));
         }
         for (kind, kernel) in &shifts {
-            let told = news(graph, *kind, &trunk, &focus);
-            heard.push(graph.add(
+            let sent = message(graph, *kind, &trunk, &focus);
+            received.push(graph.add(
                 "Conv",
-                &[&told, kernel],
+                &[&sent, kernel],
                 &[("group", &groups), ("pads", &[1, 0, 1, 0])],
             ));
         }
-        let heard = sum(graph, &heard);
-        let change = layer(graph, "mix", &heard);
+        let received = sum(graph, &received);
+        let change = layer(graph, "mix", &received);
         let changed = sum(graph, &[trunk, change]);
         trunk = masked(graph, changed, &focus);
     }

@@ -304,7 +304,7 @@ impl Mcts {
     /// Gives the waiting leaf its children from the logits in `priors`.
     fn expand(&mut self, value: f32) -> Result<(), EvalError> {
         self.evaluations += 1;
-        let sharpness = self.settings.softness.recip();
+        let sharpness = self.settings.policy_temperature().recip();
         self.priors.iter_mut().for_each(|logit| *logit *= sharpness);
         softmax(&mut self.priors);
         if !(value.is_finite() && self.priors.iter().all(|prior| prior.is_finite())) {

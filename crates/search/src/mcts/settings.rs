@@ -1,5 +1,12 @@
+//! What can be set in a search. A setting declared here is at once an option of the `net` engine,
+//! and a key of a run's `selfplay` section.
+
+use inarow_settings::{Any, Unlisted, settings};
+use serde::{Deserialize, Serialize};
+
 /// How moves are picked for simulation.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Selection {
     /// PUCT throughout. The policy is the share of visits.
@@ -8,63 +15,52 @@ pub enum Selection {
     /// below it. The policy is the prior improved by the values found.
     Gumbel,
     /// UCB1, which ignores the prior.
+    #[serde(skip)]
     Ucb1,
 }
 
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Settings {
-    pub selection: Selection,
-    /// The exploration constant of PUCT or UCB1.
-    pub exploration: f32,
-    /// How far an unvisited move's value lies below its parent's, times the root of the prior
-    /// already visited.
-    pub first_play_reduction: f32,
-    /// The evaluator's logits are divided by this, so that above 1 more moves get a look.
-    pub softness: f32,
-    /// Below the root, only this many of the likeliest moves are kept until all of them are proven.
-    pub children: usize,
-    /// PUCT: the share of Dirichlet noise in the root's prior. Gumbel: the scale of its noise.
-    pub noise: f32,
-    /// The sum of the Dirichlet concentrations over the root's moves.
-    pub dirichlet_total: f32,
-    /// Gumbel: how many root moves enter sequential halving.
-    pub considered: usize,
-    /// Gumbel: the weight of values against logits.
-    pub value_scale: f32,
-    /// Whether wins in one, forced blocks and moves beneath a winning cell skip the evaluator.
-    pub tactics: bool,
-    /// The node limit of the search for a win by fours at each new leaf; 0 turns it off.
-    pub fours: u64,
-    /// Whether positions reached by different orders of moves are searched as one. A node's value
-    /// is then worked out anew from its children, and is otherwise the mean of its simulations.
-    pub graph: bool,
-    /// With `graph`: how much less a move counts in its parent's value for lying below the best.
-    pub optimism: f32,
-    /// Whether a search goes on from the previous one's subtree.
-    pub reuse_tree: bool,
-    /// A search ends early once its tree takes this many bytes.
-    pub tree_bytes: usize,
+settings! {
+    #[non_exhaustive]
+    pub struct Settings {
+        /// `puct`, or `gumbel` for sequential halving at the root.
+        pub selection as "search": Selection = Selection::Puct, Any;
+        /// PUCT: the share of Dirichlet noise in the root's prior. Gumbel: the scale of its noise.
+        pub noise: f32 = 0.0, 0.0..=1.0;
+        /// Gumbel: how many root moves enter sequential halving.
+        pub considered: usize = 16, 2..=1000;
+        /// Gumbel: the weight of values against logits.
+        pub value_scale: f32 = 0.5, 0.0..=100.0;
+        /// The policy temperature: logits are divided by it, so above 1 more moves get a look.
+        pub softness: f32 = 1.0, 0.1..=10.0;
+        /// The exploration constant of PUCT or UCB1.
+        pub exploration: f32 = 1.5, 0.0..=100.0;
+        /// Whether wins in one, forced blocks and moves beneath a winning cell skip the net.
+        pub tactics: bool = true, Any;
+        /// With `tactics`: the nodes spent at each new leaf on a win by fours; 0 turns that off.
+        pub fours: u64 = 50, 0..=1_000_000;
+        /// Whether transpositions are searched as one node, whose value is then worked out from
+        /// its children in place of the mean of its simulations.
+        pub graph: bool = true, Any;
+        /// With `graph`: how much less a move counts in its parent's value for lying below the best.
+        pub optimism: f32 = 0.0, 0.0..=1000.0;
+        /// Whether a search goes on from the previous one's subtree.
+        pub reuse_tree as "reuse": bool = true, Any;
+        /// First-play urgency: an unvisited move's value lies this far below its parent's, times
+        /// the root of the prior already visited.
+        pub first_play_reduction as "first_play": f32 = 0.3, 0.0..=10.0;
+        /// Below the root, only this many of the likeliest moves are kept until all are proven.
+        pub children: usize = 20, 1..=1000;
+        /// The sum of the Dirichlet concentrations over the root's moves.
+        pub dirichlet_total as "dirichlet": f32 = 10.0, 0.01..=1000.0;
+        /// A search ends early once its tree takes this many bytes.
+        #[serde(skip)]
+        pub tree_bytes: usize = 512 << 20, Unlisted;
+    }
 }
 
-impl Default for Settings {
-    fn default() -> Settings {
-        Settings {
-            selection: Selection::Puct,
-            exploration: 1.5,
-            first_play_reduction: 0.3,
-            softness: 1.0,
-            children: 20,
-            noise: 0.0,
-            dirichlet_total: 10.0,
-            considered: 16,
-            value_scale: 0.5,
-            tactics: true,
-            fours: 50,
-            graph: true,
-            optimism: 0.0,
-            reuse_tree: true,
-            tree_bytes: 512 << 20,
-        }
+impl Settings {
+    /// The field `softness`, under its usual name.
+    pub fn policy_temperature(&self) -> f32 {
+        self.softness
     }
 }

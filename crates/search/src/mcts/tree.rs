@@ -82,9 +82,10 @@ impl Tree {
 
     /// Lets `id` share what is known of its position, if anything is.
     pub fn link(&mut self, hash: u64, id: NodeId) -> bool {
-        let Some(&twin) = self.opened.get(&hash) else { return false };
+        let Some(&transposition) = self.opened.get(&hash) else { return false };
         let Node { cell, prior, visits, pending, .. } = self.nodes[id];
-        self.nodes[id] = Node { cell, prior, visits, pending, ..self.nodes[twin as usize] };
+        self.nodes[id] =
+            Node { cell, prior, visits, pending, ..self.nodes[transposition as usize] };
         true
     }
 

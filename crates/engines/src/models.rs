@@ -1,0 +1,110 @@
+//! From `model=` to evaluators.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use inarow_base::system::Disk;
+use inarow_base::{Error, Files, Result, fingerprint};
+use inarow_game::spec::Spec;
+use inarow_game::{Cell, Position, Rules};
+use inarow_net::{FloatNet, Int8Net, Model, Network};
+use inarow_search::{EvalError, Evaluator, Evaluators};
+
+use crate::kind::OptionInfo;
+use crate::shipped;
+
+const LARGEST_TORCHSCRIPT_MB: u64 = 2048;
+
+pub(crate) const MODEL: OptionInfo =
+    OptionInfo("model", "the shipped one", "a model file, a run folder, or a TorchScript .pt file");
+
+/// Opens the bytes of a TorchScript file for a game.
+pub type TorchScriptLoader = fn(&[u8], Rules) -> Result<Evaluators>;
+
+/// A network as an `Evaluator`.
+#[derive(Clone)]
+pub struct NetEvaluator<N>(pub N);
+
+impl<N: Network> Evaluator for NetEvaluator<N> {
+    fn evaluate(
+        &mut self,
+        at: &Position,
+        moves: &[Cell],
+        logits: &mut [f32],
+    ) -> Result<f32, EvalError> {
+        Ok(self.0.evaluate(at, moves, logits).value())
+    }
+}
+
+/// Gives each thread a clone of `network`.
+pub fn evaluators_of<N: Network + Clone + Send + Sync + 'static>(network: N) -> Evaluators {
+    Arc::new(move || Box::new(NetEvaluator(network.clone())))
+}
+
+/// Reads a model file, or the model of a run folder, and its fingerprint.
+pub fn read_model(path: &Path) -> Result<(Model, String)> {
+    read_model_from(&Disk, path)
+}
+
+fn read_model_from(files: &dyn Files, path: &Path) -> Result<(Model, String)> {
+    let path = if files.is_folder(path) { &path.join("model.safetensors") } else { path };
+    let bytes = files.read(path, Model::LARGEST_FILE_MB)?;
+    let model = Model::from_bytes(&bytes).map_err(|cause| Error::in_file(path, cause))?;
+    Ok((model, fingerprint(&bytes)))
+}
+
+pub(crate) enum Weights {
+    Ours(Model),
+    TorchScript(Arc<[u8]>),
+}
+
+pub(crate) struct LoadedModel {
+    pub evaluators: Evaluators,
+    pub fingerprint: String,
+    pub weights: Weights,
+}
+
+/// What the host has handed over to open models with.
+#[derive(Clone)]
+pub(crate) struct Models {
+    pub files: Arc<dyn Files>,
+    pub torchscript: Option<TorchScriptLoader>,
+}
+
+impl Models {
+    /// The model that `model=` and `precision=` name.
+    pub fn load(&self, spec: &Spec, rules: Rules) -> Result<LoadedModel> {
+        let in_floats = spec.choice("precision", &[("int8", false), ("f32", true)])?;
+        let (model, fingerprint) = match spec.text(MODEL.0).map(Path::new) {
+            Some(path) if is_torchscript(path) => return self.load_torchscript(path, rules),
+            Some(path) => {
+                let (model, fingerprint) = read_model_from(self.files.as_ref(), path)?;
+                model.check_plays(rules).map_err(|cause| Error::in_file(path, cause))?;
+                (model, fingerprint)
+            }
+            None => shipped::model(rules)?,
+        };
+        let evaluators = match in_floats {
+            Some(true) => evaluators_of(FloatNet::new(&model)),
+            _ => evaluators_of(Int8Net::new(&model)),
+        };
+        Ok(LoadedModel { evaluators, fingerprint, weights: Weights::Ours(model) })
+    }
+
+    fn load_torchscript(&self, path: &Path, rules: Rules) -> Result<LoadedModel> {
+        let bytes = self.files.read(path, LARGEST_TORCHSCRIPT_MB)?;
+        let Some(load) = self.torchscript else {
+            let cause = "a TorchScript model needs libtorch, and this build is without it";
+            return Err(Error::in_file(path, cause));
+        };
+        Ok(LoadedModel {
+            evaluators: load(&bytes, rules).map_err(|cause| Error::in_file(path, cause))?,
+            fingerprint: fingerprint(&bytes),
+            weights: Weights::TorchScript(bytes.into()),
+        })
+    }
+}
+
+fn is_torchscript(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("pt"))
+}

@@ -1,0 +1,87 @@
+//! A run's checkpoints: where they lie, and how they become players.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use inarow_base::{Error, Result, fingerprint};
+use inarow_engines::{Blueprint, FixedSearch, net_engine, play_settings};
+use inarow_search::Evaluators;
+use inarow_store::{files, read};
+use inarow_train::{BatchNet, ModelSource};
+
+const LARGEST_CHECKPOINT_MB: u64 = 1024;
+
+/// In file names, and in results.
+pub(crate) fn generation_name(generation: u64) -> String {
+    format!("gen-{generation:04}")
+}
+
+pub(crate) fn generation_of(name: &str) -> Option<u64> {
+    name.strip_prefix("gen-")?.parse().ok()
+}
+
+#[derive(Clone)]
+pub(crate) struct Checkpoints {
+    pub run_folder: PathBuf,
+    source: Arc<dyn ModelSource>,
+}
+
+/// A checkpoint that has been read.
+pub(crate) struct Checkpoint {
+    pub generation: u64,
+    evaluators: Evaluators,
+    fingerprint: String,
+}
+
+impl Checkpoint {
+    pub fn searching(&self, search: FixedSearch, cache_mb: usize) -> Blueprint {
+        net_engine(self.evaluators.clone(), search, cache_mb)
+            .with_fingerprint(self.fingerprint.clone())
+            .named(&generation_name(self.generation))
+    }
+
+    /// As `net:sims=N` plays it. With no simulations, that is its bare policy.
+    pub fn player(&self, simulations: u32, cache_mb: usize) -> Blueprint {
+        self.searching(FixedSearch { settings: play_settings(), simulations }, cache_mb)
+    }
+}
+
+impl Checkpoints {
+    pub fn new(run_folder: &Path, source: Arc<dyn ModelSource>) -> Checkpoints {
+        Checkpoints { run_folder: run_folder.to_owned(), source }
+    }
+
+    /// Such as `model.safetensors`, in the run's folder.
+    pub fn path_named(&self, stem: &str) -> PathBuf {
+        self.run_folder.join(format!("{stem}.{}", self.source.extension()))
+    }
+
+    pub fn path(&self, generation: u64) -> PathBuf {
+        self.path_named(&format!("checkpoints/{}", generation_name(generation)))
+    }
+
+    pub fn is_kept(&self, generation: u64) -> bool {
+        self.path(generation).exists()
+    }
+
+    fn bytes(&self, generation: u64) -> Result<Vec<u8>> {
+        read::bytes(&self.path(generation), LARGEST_CHECKPOINT_MB)
+    }
+
+    pub fn copy_to(&self, stem: &str, generation: u64) -> Result<()> {
+        files::publish(&self.path_named(stem), self.bytes(generation)?)
+    }
+
+    pub fn load(&self, generation: u64) -> Result<Checkpoint> {
+        let bytes = self.bytes(generation)?;
+        let evaluators = self.source.evaluators(&bytes);
+        let evaluators =
+            evaluators.map_err(|cause| Error::in_file(&self.path(generation), cause))?;
+        Ok(Checkpoint { generation, evaluators, fingerprint: fingerprint(&bytes) })
+    }
+
+    /// For the threads of the current rayon pool.
+    pub fn batch_nets(&self, generation: u64, batch: usize) -> Result<Vec<Box<dyn BatchNet>>> {
+        self.source.batch_nets(&self.bytes(generation)?, batch, rayon::current_num_threads())
+    }
+}

@@ -1,0 +1,32 @@
+//! The settings that a new run takes from its machine. docs/scaling.md has the measurements.
+
+use inarow_train::Backend;
+use serde::{Deserialize, Serialize};
+
+use crate::host::Host;
+
+/// With fewer, the stages fill the cores in turn, and a lag would only make the games staler.
+const CORES_FOR_OVERLAP: usize = 4;
+/// Smaller shares of a batch cost more to hand out than they save.
+const MOST_TRAIN_THREADS: usize = 8;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Machine {
+    pub lag: u64,
+    pub train_threads: usize,
+    pub selfplay_batch: usize,
+}
+
+impl Machine {
+    /// What every machine got in release 1.
+    pub const TWO_CORES: Machine = Machine { lag: 0, train_threads: 2, selfplay_batch: 0 };
+
+    pub fn of(host: &Host, backend: &dyn Backend) -> Machine {
+        let has_gpu = host.expects_gpu || backend.trains_on_gpu();
+        Machine {
+            lag: u64::from(has_gpu || host.cores >= CORES_FOR_OVERLAP),
+            train_threads: (host.cores / 2).clamp(2, MOST_TRAIN_THREADS),
+            selfplay_batch: backend.selfplay_batch(),
+        }
+    }
+}

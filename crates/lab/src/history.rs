@@ -1,0 +1,196 @@
+//! What a run has done so far.
+//!
+//! It is saved with the trainer's state, in `state.safetensors`: the one record of how far the run
+//! has come. Whatever was written after it is written again, the same, when the run goes on. Old
+//! generations move to files of their own, so that saving costs the same however long the run is.
+
+use std::path::Path;
+
+use inarow_base::Result;
+use inarow_replay::Played;
+use inarow_store::{Record, VersionedFile};
+use inarow_train::{Losses, Progress, Saved};
+use serde::{Deserialize, Serialize};
+
+use crate::budget::{Budget, Schedule};
+use crate::config::{Config, Origin};
+
+const GENERATIONS_OF_AN_ARCHIVE: usize = 100;
+
+/// Generation 0 is the untrained net.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Generation {
+    pub played: Played,
+    pub losses: Losses,
+    pub window: u64,
+    pub rate_factor: f64,
+    /// Since the run began, when its checkpoint was ready.
+    pub seconds: f64,
+    pub selfplay_seconds: f64,
+    pub train_seconds: f64,
+    pub rating_seconds: f64,
+    pub is_rated: bool,
+    pub policy_error: Option<f64>,
+}
+
+/// A generation that a cluster has played, and that waits for its training.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Waiting {
+    pub played: Played,
+    pub seconds: f64,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct History {
+    /// The config without its budget, and with the hash of its first model in place of the path.
+    pub identity: Config,
+    /// Of the first sitting's settings. Version 1 has none.
+    #[serde(default)]
+    pub origin: Option<Origin>,
+    pub schedules: Vec<Schedule>,
+    pub seconds: f64,
+    /// The checkpoint that `best.safetensors` holds.
+    #[serde(default)]
+    pub best: Option<u64>,
+    #[serde(default)]
+    pub waiting: Vec<Waiting>,
+    /// The files in `history`, which hold the generations before `recent`.
+    #[serde(default)]
+    archives: usize,
+    #[serde(skip)]
+    archived: Vec<Generation>,
+    #[serde(rename = "generations")]
+    recent: Vec<Generation>,
+}
+
+impl Progress for History {
+    const FOLDER_KIND: &str = "a run";
+    const FORMAT_VERSION: u64 = 2;
+
+    fn identity(&self) -> impl Serialize {
+        &self.identity
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Archive {
+    generations: Vec<Generation>,
+}
+
+fn archive_file(folder: &Path, number: usize) -> VersionedFile {
+    let name = format!("gen-{:04}.json", number * GENERATIONS_OF_AN_ARCHIVE);
+    VersionedFile { path: folder.join("history").join(name), format: "inarow-history", version: 1 }
+}
+
+impl History {
+    pub fn new(identity: Config, budget: Budget) -> History {
+        let mut history = History {
+            origin: Some(identity.origin.clone()),
+            identity,
+            schedules: Vec::new(),
+            seconds: 0.0,
+            best: None,
+            waiting: Vec::new(),
+            archives: 0,
+            archived: Vec::new(),
+            recent: Vec::new(),
+        };
+        history.work_towards(budget);
+        history
+    }
+
+    /// That of the run in `folder`, if there is one, read without a claim on it.
+    pub fn peek(folder: &Path) -> Result<Option<History>> {
+        let Some(Saved::<History> { mut progress, .. }) = Saved::peek(folder)? else {
+            return Ok(None);
+        };
+        progress.read_archives(folder)?;
+        Ok(Some(progress))
+    }
+
+    pub fn read_archives(&mut self, folder: &Path) -> Result<()> {
+        for number in 0..self.archives {
+            self.archived.extend(archive_file(folder, number).load::<Archive>()?.generations);
+        }
+        Ok(())
+    }
+
+    /// Adds a generation. Those before it are final by now.
+    pub fn push(&mut self, generation: Generation, folder: &Path) -> Result<()> {
+        while let Some(oldest) = self.recent.first_chunk::<GENERATIONS_OF_AN_ARCHIVE>() {
+            archive_file(folder, self.archives).store(&Archive { generations: oldest.to_vec() })?;
+            self.archives += 1;
+            self.archived.extend(self.recent.drain(..GENERATIONS_OF_AN_ARCHIVE));
+        }
+        self.recent.push(generation);
+        if !self.waiting.is_empty() {
+            self.waiting.remove(0);
+        }
+        Ok(())
+    }
+
+    /// Begins a new schedule, unless the present one has this budget.
+    pub fn work_towards(&mut self, budget: Budget) {
+        if self.schedules.last().is_none_or(|last| last.budget != budget) {
+            self.schedules.push(Schedule {
+                from_generation: self.latest(),
+                from_seconds: self.seconds,
+                budget,
+                ran_out_of_time: budget.seconds() <= self.seconds,
+            });
+        }
+    }
+
+    /// The settings that the run's first command gave.
+    pub fn first_config(&self) -> Config {
+        let budget = self.schedules.first().map(|schedule| schedule.budget);
+        budget.unwrap_or_default().put_into(&self.identity)
+    }
+
+    pub fn schedule(&self) -> Schedule {
+        *self.schedules.last().expect("an open run has a schedule")
+    }
+
+    pub fn note_that_time_ran_out(&mut self) {
+        self.schedules.last_mut().into_iter().for_each(|last| last.ran_out_of_time = true);
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.schedule().is_spent(&self.played())
+    }
+
+    /// From generation 0.
+    pub fn generations(&self) -> impl Iterator<Item = &Generation> {
+        self.archived.iter().chain(&self.recent)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.recent.is_empty()
+    }
+
+    /// The number of the newest checkpoint.
+    pub fn latest(&self) -> u64 {
+        (self.archived.len() + self.recent.len()).saturating_sub(1) as u64
+    }
+
+    pub fn newest(&self) -> &Generation {
+        self.recent.last().expect("an open run has generation 0")
+    }
+
+    pub fn newest_mut(&mut self) -> &mut Generation {
+        self.recent.last_mut().expect("an open run has generation 0")
+    }
+
+    pub fn played(&self) -> Vec<Played> {
+        self.generations().map(|generation| generation.played).collect()
+    }
+
+    /// The same, and then the generations that wait.
+    pub fn played_and_waiting(&self) -> Vec<Played> {
+        [self.played(), self.waiting.iter().map(|waiting| waiting.played).collect()].concat()
+    }
+
+    pub fn total_games(&self) -> u64 {
+        self.generations().map(|generation| generation.played.games).sum()
+    }
+}

@@ -1,0 +1,176 @@
+//! The files of a run that are for people. All of them can be made again from its state.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use inarow_arena::{Game, Pentanomial};
+use inarow_base::{Error, Result, seed};
+use inarow_engines::Limits;
+use inarow_game::Position;
+use inarow_report::{Costs, Judgement, Metrics, RunReport, Strength};
+use inarow_settings::to_toml;
+use inarow_store::files;
+use inarow_text::table::Table;
+use inarow_train::tensorboard;
+
+use crate::checkpoints::{Checkpoint, generation_name};
+use crate::config::Config;
+use crate::history::History;
+use crate::ladder::{ANCHOR, Ladder, Standings};
+
+const GAMES_SHOWN: usize = 60;
+/// These files grow with the run. From this generation on, they are rewritten only so often that
+/// it takes the share of the time below.
+const ALWAYS_WRITTEN_UP_TO: u64 = 100;
+const WRITING_SHARE: f64 = 0.05;
+
+/// When the files are next due, by the run's clock.
+#[derive(Default)]
+pub(crate) struct Due(f64);
+
+impl Due {
+    pub fn is_now(&self, history: &History, now: f64) -> bool {
+        history.latest() <= ALWAYS_WRITTEN_UP_TO || history.is_finished() || now >= self.0
+    }
+
+    pub fn after_writing(started: f64, ended: f64) -> Due {
+        Due(started + (ended - started) / WRITING_SHARE)
+    }
+}
+
+/// For each generation from 0.
+pub(crate) fn costs(history: &History) -> Vec<Costs> {
+    let mut so_far = Costs::default();
+    let mut rows = Vec::new();
+    for (number, generation) in (0..).zip(history.generations()) {
+        so_far.generation = number;
+        so_far.seconds = generation.seconds;
+        so_far.games += generation.played.games;
+        so_far.evaluations += generation.played.evaluations;
+        so_far.samples += generation.losses.samples();
+        rows.push(so_far);
+    }
+    rows
+}
+
+pub(crate) struct Output<'a> {
+    pub config: &'a Config,
+    pub history: &'a History,
+    pub ladder: &'a Ladder,
+    pub standings: &'a Standings,
+    pub newest: &'a Checkpoint,
+    /// Such as `A net of 4 line blocks of 32 channels`.
+    pub net: String,
+    pub warning: Option<String>,
+}
+
+impl Output<'_> {
+    fn strength(&self) -> Vec<Strength> {
+        let mut against_table = HashMap::<&str, Pentanomial>::new();
+        for pair in self.ladder.ledger.pairs().iter().filter(|pair| !pair.repeat) {
+            let [player, opponent] = &pair.games[0].names;
+            if opponent == ANCHOR {
+                against_table.entry(player).or_default().add(pair.half_points(player));
+            }
+        }
+        let rows = costs(self.history).into_iter().zip(self.history.generations());
+        rows.map(|(costs, generation)| Strength {
+            costs,
+            rating: self.standings.of(costs.generation).cloned(),
+            score_against_table: against_table
+                .get(&*generation_name(costs.generation))
+                .map(Pentanomial::score),
+            policy_error: generation.policy_error,
+        })
+        .collect()
+    }
+
+    fn metrics(&self) -> Vec<Metrics> {
+        let trained = (0..).zip(self.history.generations()).skip(1);
+        trained
+            .map(|(number, generation)| Metrics {
+                generation: number,
+                seconds: generation.seconds,
+                played: generation.played,
+                losses: generation.losses,
+                window: generation.window,
+                rate_factor: generation.rate_factor,
+                selfplay_seconds: generation.selfplay_seconds,
+                train_seconds: generation.train_seconds,
+                rating_seconds: generation.rating_seconds,
+            })
+            .collect()
+    }
+
+    fn config_text(&self) -> Result<String> {
+        let mut text = String::new();
+        for schedule in &self.history.schedules {
+            let budget = to_toml(&schedule.budget)?.trim().replace('\n', ", ");
+            text += &format!(
+                "# Schedule from generation {} at {:.0} s: {budget}\n",
+                schedule.from_generation, schedule.from_seconds
+            );
+        }
+        Ok(text + &to_toml(self.config)?)
+    }
+
+    fn newest_games(&self) -> Vec<&Game> {
+        let name = generation_name(self.newest.generation);
+        let own = self.ladder.ledger.pairs().iter().filter(|pair| pair.games[0].names[0] == name);
+        own.flat_map(|pair| &pair.games).take(GAMES_SHOWN).collect()
+    }
+
+    /// What the bare net makes of the empty board, and of the start and the middle of a long game.
+    fn judgements(&self, games: &[&Game]) -> Result<Vec<Judgement>> {
+        let mut positions = vec![Position::new(self.config.game)];
+        if let Some(game) = games.iter().max_by_key(|game| game.length.min(36)) {
+            let end =
+                Position::from_notation(self.config.game, &game.moves).map_err(Error::failed)?;
+            for ply in [game.start, (game.start + game.length.min(60)) / 2] {
+                let mut position = end.clone();
+                position.rewind(ply);
+                positions.push(position);
+            }
+        }
+        let mut net = self.newest.player(0, 0).build();
+        let rng = &mut seed::stream("report", &[]);
+        let judge = |position| {
+            let analysis = net.think(&position, &Limits::default(), rng)?;
+            Ok((position, analysis.policy, analysis.value.unwrap_or(0.0)))
+        };
+        positions.into_iter().map(judge).collect()
+    }
+
+    fn status(&self) -> String {
+        let state =
+            if self.history.is_finished() { "Finished after" } else { "Not finished; this is" };
+        format!("{state} generation {}. {}, taught by self-play.", self.newest.generation, self.net)
+    }
+
+    pub fn write(&self, folder: &Path) -> Result<()> {
+        let strength = self.strength();
+        let metrics = self.metrics();
+        let config = self.config_text()?;
+        let games = self.newest_games();
+        let report = RunReport {
+            rules: self.config.game,
+            status: &self.status(),
+            warning: self.warning.clone(),
+            strength: &strength,
+            metrics: &metrics,
+            ratings: &self.standings.ratings,
+            rungs: &self.ladder.rung_names(),
+            rating_sims: self.config.rating.sims,
+            judgements: &self.judgements(&games)?,
+            games: &games,
+            config: &config,
+        };
+        let write = |name: &str, text: &str| files::publish(&folder.join(name), text);
+        write("elo.csv", &Strength::table(&strength).csv())?;
+        write("metrics.csv", &Table::of_figures(&Metrics::FIGURES, &metrics).csv())?;
+        write("games.csv", &self.ladder.ledger.games_table(self.config.game).csv())?;
+        write("config.toml", &config)?;
+        write("report.html", &report.html())?;
+        tensorboard::write(folder, &Metrics::FIGURES, &metrics)
+    }
+}

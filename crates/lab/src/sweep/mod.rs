@@ -1,0 +1,143 @@
+//! Runs of several settings and seeds at one cost, rated together.
+
+mod config;
+mod manifest;
+mod output;
+mod plan;
+mod rating;
+mod spread;
+mod variants;
+
+use std::path::{Path, PathBuf};
+
+use inarow_base::{Error, Result};
+use inarow_slurm::Round;
+use inarow_store::{Folder, Record};
+use inarow_text::table::Table;
+use inarow_train::Backend;
+
+use crate::config::Machine;
+use crate::events::Event;
+use crate::host::Host;
+use crate::run::Run;
+use manifest::Manifest;
+use plan::{Plan, Trial};
+
+/// What a sweep reports as it goes.
+#[non_exhaustive]
+pub enum SweepEvent<'a> {
+    /// Run `number`, from 1, begins or goes on.
+    RunStarts {
+        number: usize,
+        of: usize,
+        setting: &'a str,
+        seed: u64,
+    },
+    Run(Event<'a>),
+    Rating {
+        games: u64,
+        of: u64,
+    },
+}
+
+type Listener<'a> = &'a (dyn Fn(SweepEvent) + Sync);
+
+pub struct Sweep {
+    plan: Plan,
+    folder: PathBuf,
+    host: Host,
+}
+
+impl Sweep {
+    /// Reads and checks the sweep's file. `overrides` change its own keys.
+    pub fn load(file: &Path, overrides: &[String], folder: &Path, host: &Host) -> Result<Sweep> {
+        Ok(Sweep {
+            plan: Plan::load(file, overrides)?,
+            folder: folder.to_owned(),
+            host: host.clone(),
+        })
+    }
+
+    /// One run after another, each on the whole rayon pool, and then their rating. Returns the standings.
+    pub fn run(&self, backend: &dyn Backend, listener: Listener) -> Result<Table> {
+        let _claim = self.claim(backend)?;
+        for index in self.unfinished(backend)? {
+            self.learn(index, backend, listener)?;
+        }
+        self.conclude(backend, listener)
+    }
+
+    pub fn report_path(&self) -> PathBuf {
+        self.folder.join(output::REPORT)
+    }
+
+    fn claim(&self, backend: &dyn Backend) -> Result<Folder<Manifest>> {
+        let claim = Folder::claim(&self.folder)?;
+        claim.resume_or_begin(Manifest::new(&self.plan, Machine::of(&self.host, backend)))?;
+        Ok(claim)
+    }
+
+    fn open(&self, trial: &Trial, backend: &dyn Backend) -> Result<Run> {
+        let manifest = Manifest::peek(&self.folder)?;
+        let manifest = manifest.ok_or_else(|| Error::in_file(&self.folder, "holds no sweep"))?;
+        let config = trial.config.on(manifest.machine)?;
+        Run::open(&config, &trial.command, &self.folder.join(&trial.place), backend, &self.host)
+    }
+
+    /// The places of the unfinished trials. Opening a run also checks its settings.
+    fn unfinished(&self, backend: &dyn Backend) -> Result<Vec<u64>> {
+        let mut unfinished = Vec::new();
+        for (index, trial) in (0..).zip(&self.plan.trials) {
+            let is_begun = self.folder.join(&trial.place).exists();
+            let run = is_begun.then(|| self.open(trial, backend)).transpose()?;
+            if !run.is_some_and(|run| run.is_finished() && run.is_reported()) {
+                unfinished.push(index);
+            }
+        }
+        Ok(unfinished)
+    }
+
+    /// One trial, which on a cluster is one task.
+    pub fn learn(&self, index: u64, backend: &dyn Backend, listener: Listener) -> Result<()> {
+        let trial = self.plan.trials.get(index as usize);
+        let trial = trial.ok_or_else(|| Error::failed("the sweep's file has changed"))?;
+        listener(SweepEvent::RunStarts {
+            number: index as usize + 1,
+            of: self.plan.trials.len(),
+            setting: &self.plan.settings[trial.setting].name,
+            seed: trial.config.seed,
+        });
+        self.open(trial, backend)?.learn(|event| listener(SweepEvent::Run(event)))
+    }
+
+    fn conclude(&self, backend: &dyn Backend, listener: Listener) -> Result<Table> {
+        let after_pair = |games, of| listener(SweepEvent::Rating { games, of });
+        let points = rating::rate(&self.plan, &self.folder, backend, &self.host, after_pair)?;
+        output::publish(&self.plan, &points, &self.folder)
+    }
+}
+
+/// On a cluster, the runs are the tasks of one round, and the rating gathers them.
+impl Sweep {
+    pub fn slurm(&self) -> &inarow_slurm::Settings {
+        &self.plan.config.slurm
+    }
+
+    pub fn run_count(&self) -> u64 {
+        self.plan.trials.len() as u64
+    }
+
+    pub fn next_round(&self, backend: &dyn Backend) -> Result<Option<Round>> {
+        let _claim = self.claim(backend)?;
+        let tasks = self.unfinished(backend)?;
+        let is_done = tasks.is_empty() && output::is_current(&self.plan, &self.folder)?;
+        Ok((!is_done).then(|| Round::gathering_after("the sweep".to_owned(), tasks)))
+    }
+
+    /// The standings, unless runs are unfinished.
+    pub fn gather(&self, backend: &dyn Backend, listener: Listener) -> Result<Option<Table>> {
+        let _claim = self.claim(backend)?;
+        let is_ready = self.unfinished(backend)?.is_empty();
+        is_ready.then(|| self.conclude(backend, listener)).transpose()
+    }
+}

@@ -1,0 +1,116 @@
+//! A sweep's TOML file, and the runs that it stands for.
+
+use std::path::Path;
+
+use inarow_base::{Error, Result};
+use inarow_game::Rules;
+use inarow_settings::{LARGEST_TOML_MB, Layers, Section, entries};
+use inarow_store::{files, read};
+
+use super::config::{Config, Unit};
+use super::variants::{Assignment, FIXED_KEYS, MOST_CHECKPOINTS, Setting, Variants};
+use crate::config::Config as RunConfig;
+
+const LONGEST_FOLDER_NAME: usize = 200;
+
+/// One setting with one seed.
+pub struct Trial {
+    /// Its place among the settings.
+    pub setting: usize,
+    pub config: RunConfig,
+    /// Its folder within the sweep's.
+    pub place: String,
+    pub command: String,
+}
+
+pub struct Plan {
+    pub config: Config,
+    pub settings: Vec<Setting>,
+    /// Seed by seed, so that a sweep cut short has tried every setting, and a machine's drift is
+    /// spread over all.
+    pub trials: Vec<Trial>,
+    pub text: String,
+}
+
+fn folder_name(name: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "._=".contains(c);
+    name.to_lowercase().replace(|c| !is_plain(c), "-").trim_matches(['.', '-']).to_owned()
+}
+
+fn check_names(settings: &[Setting]) -> Result<(), String> {
+    let mut taken = std::collections::HashSet::new();
+    for Setting { name, .. } in settings {
+        let folder = folder_name(name);
+        if !(1..=LONGEST_FOLDER_NAME).contains(&folder.len()) || !taken.insert(folder) {
+            return Err(format!(
+                "the setting {name:?} needs a name of its own, with 1 to {LONGEST_FOLDER_NAME} letters and digits"
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn overrides_for(config: &Config, changes: [&[Assignment]; 2], seed: u64) -> Vec<String> {
+    let mut overrides: Vec<_> =
+        changes.concat().iter().map(|(key, value)| format!("{key}={value}")).collect();
+    overrides.extend(FIXED_KEYS.map(|(key, value)| format!("{key}={value}")));
+    overrides.push(format!("seed={seed}"));
+    overrides.push(match config.unit {
+        Unit::Seconds => format!("minutes={}", config.budget / 60.0),
+        unit => format!("total_{}={:.0}", unit.name(), config.budget),
+    });
+    overrides
+}
+
+impl Plan {
+    pub fn load(path: &Path, overrides: &[String]) -> Result<Plan> {
+        let text = read::text(path, LARGEST_TOML_MB)?;
+        let (varied, own): (Vec<_>, _) =
+            entries(&text, path)?.into_iter().partition(Variants::is_theirs);
+        let mut layers = Layers::new(&Config::default(), Config::check)?;
+        layers.add_entries(own, path)?;
+        let config = read::settings(&mut layers, None, overrides)?;
+
+        let beside = files::parent(path).join(&config.base);
+        let base =
+            if beside.is_file() { beside.display().to_string() } else { config.base.clone() };
+        RunConfig::load(&base, &[])?;
+        let variants = Variants::read(&varied, path, &base)?;
+        let settings = variants.settings();
+        if settings.len() * config.seeds.len() * config.points > MOST_CHECKPOINTS {
+            let cause = format!(
+                "settings times seeds times points is above the limit of {MOST_CHECKPOINTS}"
+            );
+            return Err(Error::in_file(path, cause));
+        }
+        check_names(&settings).map_err(|cause| Error::in_file(path, cause))?;
+
+        let file_name = path.file_name().unwrap_or_default().display();
+        let mut trials = Vec::new();
+        for &seed in &config.seeds {
+            for (setting, Setting { name, changes }) in settings.iter().enumerate() {
+                trials.push(Trial {
+                    setting,
+                    config: RunConfig::load(
+                        &base,
+                        &overrides_for(&config, [&variants.common, changes], seed),
+                    )?,
+                    place: format!("runs/{}/seed-{seed}", folder_name(name)),
+                    command: format!("inarow sweep {file_name}: {name}, seed {seed}"),
+                });
+            }
+        }
+        let plan = Plan { config, settings, trials, text };
+        if plan.trials.iter().any(|trial| trial.config.game != plan.game()) {
+            return Err(Error::in_file(
+                path,
+                "all settings must play one game, to be rated together",
+            ));
+        }
+        Ok(plan)
+    }
+
+    pub fn game(&self) -> Rules {
+        self.trials[0].config.game
+    }
+}

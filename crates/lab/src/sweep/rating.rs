@@ -1,0 +1,172 @@
+//! The checkpoints of all runs, in one fit.
+
+use std::collections::HashSet;
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use inarow_arena::{Controls, Fixture, Ledger, Match, Rating, Ratings};
+use inarow_base::{Error, Result};
+use inarow_engines::Blueprint;
+use inarow_report::Costs;
+use inarow_store::files;
+use inarow_train::Backend;
+
+use super::plan::{Plan, Trial};
+use crate::checkpoints::Checkpoints;
+use crate::config::Config as RunConfig;
+use crate::history::History;
+use crate::host::Host;
+use crate::ladder::{ANCHOR, rating_openings};
+use crate::{accuracy, output};
+
+const OPENINGS: usize = 1000;
+
+/// A run's last checkpoint within a share of the budget.
+pub struct Point<'a> {
+    pub trial: &'a Trial,
+    /// What the run recorded, the machine's choices included.
+    pub config: RunConfig,
+    /// From 1 to `points`.
+    pub number: usize,
+    pub costs: Costs,
+    pub policy_error: Option<f64>,
+    pub rating: Option<Rating>,
+    /// On the game's solved positions, at the rating's search.
+    pub search_error: Option<f64>,
+    engine: Blueprint,
+}
+
+fn points_of<'a>(
+    plan: &Plan,
+    trial: &'a Trial,
+    sweep_folder: &Path,
+    backend: &dyn Backend,
+) -> Result<Vec<Point<'a>>> {
+    let folder = sweep_folder.join(&trial.place);
+    let history = History::peek(&folder)?.filter(|history| !history.is_empty());
+    let history = history.ok_or_else(|| Error::in_file(&folder, "has no checkpoint"))?;
+    let checkpoints = Checkpoints::new(&folder, backend.models(&history.identity.start())?);
+    let all_costs = output::costs(&history);
+    let config = &plan.config;
+
+    let mut points = Vec::new();
+    for number in 1..=config.points {
+        let share_of_budget = config.budget * number as f64 / config.points as f64;
+        let is_within =
+            |costs: &Costs| number == config.points || config.unit.of(costs) <= share_of_budget;
+        let generation = all_costs.iter().rposition(is_within).unwrap_or(0);
+        let engine = checkpoints.load(generation as u64)?.player(config.rating.sims, 0);
+        // With its hash, so that a run that was deleted and made again is a new player.
+        let run = trial.place.trim_start_matches("runs/");
+        let name = format!("{run}/{}/{:.6}", engine.name(), engine.fingerprint());
+        points.push(Point {
+            trial,
+            config: history.identity.clone(),
+            number,
+            costs: all_costs[generation],
+            policy_error: history.generations().nth(generation).and_then(|one| one.policy_error),
+            rating: None,
+            search_error: None,
+            engine: engine.named(&name),
+        });
+    }
+    Ok(points)
+}
+
+/// Of every eight pairs, a checkpoint plays one against the table, one against the point before,
+/// and six against other runs at its own point, where the differences are to be measured.
+/// `None` is the table.
+fn opponent_of<'a>(
+    runs: &[&'a [Point]],
+    run: usize,
+    point: usize,
+    pair: usize,
+) -> Option<&'a Blueprint> {
+    // The other runs take turns. Every fourth pair is of the first two kinds, and is not counted.
+    let turn = pair - pair.div_ceil(4);
+    let other_runs = (runs.len() - 1).max(1);
+    let rival = runs[(run + 1 + turn % other_runs) % runs.len()];
+    match pair % 8 {
+        0 => None,
+        4 => Some(&rival[point.saturating_sub(1)].engine),
+        _ => Some(&rival[point].engine),
+    }
+}
+
+fn fixtures<'a>(plan: &Plan, points: &'a [Point], table: &'a Blueprint) -> Vec<Fixture<'a>> {
+    let runs: Vec<_> = points.chunks(plan.config.points).collect();
+    let mut fixtures = Vec::new();
+    let mut scheduled = HashSet::new();
+    for pair in 0..plan.config.rating.games / 2 {
+        for (run, own_points) in runs.iter().enumerate() {
+            for (point, Point { engine: player, .. }) in own_points.iter().enumerate() {
+                let opponent = opponent_of(&runs, run, point, pair);
+                let opponent =
+                    opponent.filter(|other| other.name() != player.name()).unwrap_or(table);
+                // Two players may each pick the other, and must then get different openings.
+                let number = 2 * pair + usize::from(player.name() < opponent.name());
+                // Several points of a run may be one checkpoint.
+                if scheduled.insert((player.name(), opponent.name(), number)) {
+                    fixtures.push(Fixture::new(player, opponent, number));
+                }
+            }
+        }
+    }
+    fixtures
+}
+
+/// Plays the missing games, and writes `games.csv` and `ratings.csv`. `after_pair` gets the games
+/// played in this call, and those that it has to play.
+fn play_and_fit(
+    plan: &Plan,
+    points: &[Point],
+    folder: &Path,
+    host: &Host,
+    after_pair: impl Fn(u64, u64) + Sync,
+) -> Result<Ratings> {
+    let rules = plan.game();
+    let openings = rating_openings(folder, rules, OPENINGS)?;
+    let table = host.registry.prepare(ANCHOR, rules)?;
+    let mut ledger = Ledger::open(folder)?;
+    let mut missing = fixtures(plan, points, &table);
+    missing.retain(|fixture| !ledger.has(fixture));
+
+    let controls = Controls::default();
+    let mut games_played = 0;
+    Match::new(rules, &openings, &controls, 0).cancelled_by(&host.cancel).play(
+        &missing,
+        |pair| {
+            ledger.add(pair)?;
+            games_played += 2;
+            after_pair(games_played, 2 * missing.len() as u64);
+            Ok(ControlFlow::Continue(()))
+        },
+    )?;
+
+    let ratings = Ratings::fit(&ledger.results()?, None, false)?;
+    files::publish(&folder.join("games.csv"), ledger.games_table(rules).csv())?;
+    files::publish(&folder.join("ratings.csv"), ratings.data_table().csv())?;
+    Ok(ratings)
+}
+
+/// Every run's points in turn, with their ratings and errors.
+pub fn rate<'a>(
+    plan: &'a Plan,
+    folder: &Path,
+    backend: &dyn Backend,
+    host: &Host,
+    after_pair: impl Fn(u64, u64) + Sync,
+) -> Result<Vec<Point<'a>>> {
+    let mut points = Vec::new();
+    for trial in &plan.trials {
+        points.extend(points_of(plan, trial, folder, backend)?);
+    }
+    let ratings = play_and_fit(plan, &points, folder, host, after_pair)?;
+    let solved = accuracy::own_sample(plan.game())?;
+    for point in &mut points {
+        point.rating = ratings.get(point.engine.name()).cloned();
+        point.search_error =
+            accuracy::error_rate(&point.engine, plan.game(), &solved, &host.cancel)?;
+    }
+    Ok(points)
+}

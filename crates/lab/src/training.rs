@@ -1,0 +1,64 @@
+//! The training stage: the steps that one generation's games have earned.
+
+use inarow_base::{Cancel, Clock, Result, seed};
+use inarow_parallel as parallel;
+use inarow_replay::{Batch, Played, Sampler};
+use inarow_train::{Losses, Trainer, batch_threads};
+
+use crate::budget::Schedule;
+use crate::config::Config;
+use crate::events::{Reporter, Stage};
+use crate::pace::Pace;
+
+pub(crate) struct TrainingStage<'a> {
+    pub config: &'a Config,
+    pub schedule: Schedule,
+    /// Every generation from 0 up to the new one.
+    pub played: &'a [Played],
+    pub clock: &'a Clock,
+    pub cancel: &'a Cancel,
+    pub pace: &'a Pace,
+    pub reporter: &'a Reporter<'a>,
+}
+
+pub(crate) struct Trained {
+    pub losses: Losses,
+    /// At the last step.
+    pub rate_factor: f64,
+}
+
+impl TrainingStage<'_> {
+    pub fn train(&self, trainer: &mut dyn Trainer, window: &Sampler) -> Result<Trained> {
+        let Config { game, seed, train: settings, replay, .. } = self.config;
+        let generation = self.played.len() - 1;
+        let new = self.played[generation];
+        let steps = (replay.uses * new.positions as f64 / settings.batch as f64).ceil() as u64;
+        let share_before = self.schedule.share_of_work(self.config, &self.played[..generation]);
+        let share_after = self.schedule.share_of_work(self.config, self.played);
+
+        let form = trainer.form();
+        // Each step has a random stream of its own, so any thread may build its batch at any time.
+        let build = |step: u64| {
+            let rng = &mut seed::stream("run step", &[*seed, generation as u64, step]);
+            Batch::parts(*game, &window.draw(*game, settings.batch, rng), form)
+        };
+        let mut rate_factor = 0.0;
+        parallel::ahead(0..steps, batch_threads(), build, |batches| -> Result<()> {
+            for (step, parts) in batches.enumerate() {
+                self.cancel.check()?;
+                if step > 0 && self.pace.seconds_left() <= 0.0 {
+                    break;
+                }
+                let by_work =
+                    share_before + (share_after - share_before) * step as f64 / steps as f64;
+                let progress = by_work.max(self.schedule.share_of_time(self.clock.seconds()));
+                rate_factor = settings.rate_factor(progress);
+                trainer.step(&parts, rate_factor)?;
+                self.pace.note_trained(new.games as f64 / steps as f64);
+                self.reporter.working(progress, Stage::Training);
+            }
+            Ok(())
+        })?;
+        Ok(Trained { losses: trainer.take_losses()?, rate_factor })
+    }
+}

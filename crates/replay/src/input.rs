@@ -1,0 +1,233 @@
+//! Positions as the arrays that a net reads.
+
+use inarow_game::{Position, Rules};
+use inarow_net::planes;
+use inarow_net::sparse::{BOARD, LINE_KINDS, Sparse, receiving_kind};
+use ndarray::{Array1, Array2, Array4, ArrayView4};
+
+/// The form of a net's input.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Encoding {
+    /// By position, plane, row and column, as PyTorch has images.
+    Planes,
+    /// The same axes, with a cell's planes side by side in memory.
+    PlanesChannelsLast,
+    /// The cells in focus and their lines, for the built-in line net.
+    #[doc(hidden)]
+    Lines,
+}
+
+#[non_exhaustive]
+pub enum Input {
+    Planes(Array4<u8>),
+    #[doc(hidden)]
+    Lines(Box<LineInput>),
+}
+
+impl Input {
+    pub fn positions(&self) -> usize {
+        match self {
+            Input::Planes(planes) => planes.dim().0,
+            Input::Lines(lines) => lines.shape[0],
+        }
+    }
+
+    /// By position, plane, row and column, unless the encoding is a line net's.
+    pub fn planes(&self) -> Option<ArrayView4<'_, u8>> {
+        match self {
+            Input::Planes(planes) => Some(planes.view()),
+            Input::Lines(_) => None,
+        }
+    }
+}
+
+/// The cells in focus of all positions, one after another, and their lines by kind.
+pub struct LineInput {
+    /// Positions, and the cells of a board.
+    pub shape: [usize; 2],
+    /// By cell in focus, and plane.
+    pub planes: Array2<u8>,
+    /// Each cell's index in an array of `shape`.
+    pub places: Array1<i64>,
+    /// The cells that each line sums, and those that get its message.
+    pub senders: Incidence,
+    pub receivers: Incidence,
+    /// The cells of each position.
+    pub boards: Incidence,
+    pub lines_of_kinds: [usize; LINE_KINDS],
+}
+
+/// Which cells each of some sets holds, both ways round.
+pub struct Incidence {
+    pub cells_of_sets: Sets,
+    pub sets_of_cells: Sets,
+}
+
+/// Set `n` is `members[bounds[n]..bounds[n + 1]]`.
+#[derive(Clone)]
+pub struct Sets {
+    pub members: Vec<i32>,
+    pub bounds: Vec<i32>,
+}
+
+impl Default for Sets {
+    fn default() -> Sets {
+        Sets { members: Vec::new(), bounds: vec![0] }
+    }
+}
+
+impl Sets {
+    fn count(&self) -> usize {
+        self.bounds.len() - 1
+    }
+
+    fn push(&mut self, members: impl Iterator<Item = i32>) {
+        self.members.extend(members);
+        self.bounds.push(self.members.len() as i32);
+    }
+
+    /// Adds the sets of `other`, whose members are numbered from `first_member` here.
+    fn append(&mut self, other: &Sets, first_member: i32) {
+        let start = self.members.len() as i32;
+        self.members.extend(other.members.iter().map(|member| first_member + member));
+        self.bounds.extend(other.bounds[1..].iter().map(|bound| start + bound));
+    }
+
+    /// For each of `count` members, the sets that hold it. This is a counting sort.
+    fn transposed(&self, count: usize) -> Sets {
+        let mut bounds = vec![0; count + 1];
+        for &member in &self.members {
+            bounds[member as usize + 1] += 1;
+        }
+        for member in 0..count {
+            bounds[member + 1] += bounds[member];
+        }
+        let mut next_place = bounds.clone();
+        let mut members = vec![0; self.members.len()];
+        for (set, range) in (0..).zip(self.bounds.windows(2)) {
+            for &member in &self.members[range[0] as usize..range[1] as usize] {
+                members[next_place[member as usize] as usize] = set;
+                next_place[member as usize] += 1;
+            }
+        }
+        Sets { members, bounds }
+    }
+}
+
+/// Takes positions one at a time.
+pub struct Encoder {
+    rules: Rules,
+    encoding: Encoding,
+    count: usize,
+    /// The planes, in the order that the encoding has them in memory.
+    bytes: Vec<u8>,
+    places: Vec<i64>,
+    lines: [Sets; LINE_KINDS],
+    // Working memory.
+    sparse: Sparse,
+    board: Vec<[u8; planes::COUNT]>,
+}
+
+impl Encoder {
+    pub fn new(rules: Rules, encoding: Encoding) -> Encoder {
+        Encoder {
+            rules,
+            encoding,
+            count: 0,
+            bytes: Vec::new(),
+            places: Vec::new(),
+            lines: Default::default(),
+            sparse: Sparse::default(),
+            board: vec![[0; planes::COUNT]; rules.cell_count()],
+        }
+    }
+
+    pub fn rules(&self) -> Rules {
+        self.rules
+    }
+
+    /// The positions so far.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    fn first_free_place(&self) -> i64 {
+        (self.count * self.rules.cell_count()) as i64
+    }
+
+    pub fn push(&mut self, position: &Position) {
+        match self.encoding {
+            Encoding::Planes => {
+                planes::encode(position, &mut self.board);
+                for plane in 0..planes::COUNT {
+                    self.bytes.extend(self.board.iter().map(|cell| cell[plane]));
+                }
+            }
+            Encoding::PlanesChannelsLast => {
+                planes::encode(position, &mut self.board);
+                self.bytes.extend_from_slice(self.board.as_flattened());
+            }
+            Encoding::Lines => self.push_lines(position),
+        }
+        self.count += 1;
+    }
+
+    fn push_lines(&mut self, position: &Position) {
+        let first_row = self.places.len() as i32;
+        let first_place = self.first_free_place();
+        self.sparse.load(position);
+        self.bytes.extend_from_slice(self.sparse.planes.as_flattened());
+        self.places.extend(self.sparse.cells.iter().map(|cell| first_place + cell.index() as i64));
+        for (sets, lines) in self.lines.iter_mut().zip(&self.sparse.lines) {
+            for line in lines.iter() {
+                sets.push(line.iter().map(|&row| first_row + i32::from(row)));
+            }
+        }
+    }
+
+    /// Adds the positions of another encoder of the same game and encoding.
+    pub fn append(&mut self, other: &Encoder) {
+        let first_row = self.places.len() as i32;
+        let first_place = self.first_free_place();
+        self.bytes.extend_from_slice(&other.bytes);
+        self.places.extend(other.places.iter().map(|place| first_place + place));
+        for (sets, added) in self.lines.iter_mut().zip(&other.lines) {
+            sets.append(added, first_row);
+        }
+        self.count += other.count;
+    }
+
+    pub fn finish(self) -> Input {
+        const WHOLE: &str = "every position has all its planes";
+        let height = self.rules.height();
+        let width = self.rules.width();
+        match self.encoding {
+            Encoding::Planes => {
+                let shape = (self.count, planes::COUNT, height, width);
+                Input::Planes(Array4::from_shape_vec(shape, self.bytes).expect(WHOLE))
+            }
+            Encoding::PlanesChannelsLast => {
+                let shape = (self.count, height, width, planes::COUNT);
+                let in_memory = Array4::from_shape_vec(shape, self.bytes).expect(WHOLE);
+                Input::Planes(in_memory.permuted_axes([0, 3, 1, 2]))
+            }
+            Encoding::Lines => Input::Lines(Box::new(LineInput {
+                shape: [self.count, self.rules.cell_count()],
+                senders: self.incidence(0..LINE_KINDS),
+                receivers: self.incidence((0..LINE_KINDS).map(receiving_kind)),
+                boards: self.incidence([BOARD]),
+                lines_of_kinds: self.lines.each_ref().map(Sets::count),
+                planes: Array2::from_shape_vec((self.places.len(), planes::COUNT), self.bytes)
+                    .expect(WHOLE),
+                places: self.places.into(),
+            })),
+        }
+    }
+
+    fn incidence(&self, kinds: impl IntoIterator<Item = usize>) -> Incidence {
+        let mut cells_of_sets = Sets::default();
+        kinds.into_iter().for_each(|kind| cells_of_sets.append(&self.lines[kind], 0));
+        Incidence { sets_of_cells: cells_of_sets.transposed(self.places.len()), cells_of_sets }
+    }
+}

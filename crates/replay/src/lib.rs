@@ -1,0 +1,16 @@
+//! From games to training batches: the replay window, the targets, and positions as `ndarray` arrays.
+
+mod batch;
+mod buffer;
+mod generation;
+mod input;
+mod sampler;
+mod targets;
+mod window;
+
+pub use batch::{Batch, Form};
+pub use buffer::ReplayBuffer;
+pub use generation::{Games, Played};
+pub use input::{Encoder, Encoding, Incidence, Input, LineInput, Sets};
+pub use sampler::{Pick, Sampler, with_random_symmetries};
+pub use window::{Settings, Window};

@@ -1,0 +1,36 @@
+use std::fs::{File, TryLockError};
+use std::path::Path;
+
+use inarow_base::{Error, IoContext, Result};
+
+use crate::files::{create_folder, parent};
+
+/// An exclusive lock, held until it is dropped or the process dies.
+pub struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
+
+impl Lock {
+    /// Takes the lock file `path`, which guards `what`, or says that another process has it.
+    pub fn take(path: &Path, what: &Path) -> Result<Lock> {
+        let file = Lock::open(path, what)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Lock(file)),
+            Err(TryLockError::Error(error)) => Err(error).writing(path),
+            Err(TryLockError::WouldBlock) => Err(Error::failed(format!(
+                "{} is in use: another inarow process is writing to it",
+                what.display()
+            ))),
+        }
+    }
+
+    /// Waits for the lock; for steps that take a moment.
+    pub fn wait(path: &Path, what: &Path) -> Result<Lock> {
+        let file = Lock::open(path, what)?;
+        file.lock().writing(path)?;
+        Ok(Lock(file))
+    }
+
+    fn open(path: &Path, what: &Path) -> Result<File> {
+        create_folder(parent(path))?;
+        File::options().create(true).append(true).open(path).writing(what)
+    }
+}

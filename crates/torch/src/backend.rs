@@ -1,0 +1,73 @@
+//! The built-in nets in a run: libtorch trains them, and the int8 kernel plays them.
+
+use std::sync::Arc;
+
+use inarow_base::{Error, Result};
+use inarow_engines::evaluators_of;
+use inarow_game::Rules;
+use inarow_net::{Int8Net, Model};
+use inarow_search::Evaluators;
+use inarow_train::{Backend, BatchNet, ModelSource, Precision, Start, Trainer};
+
+use crate::device::Device;
+use crate::inference::TorchNet;
+use crate::learner::Learner;
+
+/// The line net and the plain net. They train, and play in batches, on this device.
+#[derive(Debug, Clone, Copy)]
+pub struct BuiltIn(pub Device);
+
+impl BuiltIn {
+    #[doc(hidden)]
+    pub fn model_source(&self, start: &Start) -> Arc<dyn ModelSource> {
+        Arc::new(Models { rules: start.rules, device: self.0, precision: start.settings.precision })
+    }
+}
+
+impl Backend for BuiltIn {
+    fn trainer(&self, start: &Start) -> Result<Box<dyn Trainer>> {
+        let mut learner = match start.init {
+            Some(model) => Learner::from_model(start.rules, model, start.settings)?,
+            None => Learner::new(start.rules, start.net, start.settings, start.seed)?,
+        };
+        learner.move_to(self.0);
+        Ok(Box::new(learner))
+    }
+
+    fn models(&self, start: &Start) -> Result<Arc<dyn ModelSource>> {
+        Ok(self.model_source(start))
+    }
+
+    fn trains_on_gpu(&self) -> bool {
+        self.0.is_gpu()
+    }
+}
+
+struct Models {
+    rules: Rules,
+    device: Device,
+    precision: Precision,
+}
+
+impl Models {
+    fn read(&self, checkpoint: &[u8]) -> Result<Model> {
+        let model = Model::from_bytes(checkpoint).map_err(Error::failed)?;
+        model.check_plays(self.rules).map_err(Error::failed)?;
+        Ok(model)
+    }
+}
+
+impl ModelSource for Models {
+    fn evaluators(&self, checkpoint: &[u8]) -> Result<Evaluators> {
+        Ok(evaluators_of(Int8Net::new(&self.read(checkpoint)?)))
+    }
+
+    fn batch_nets(
+        &self,
+        checkpoint: &[u8],
+        batch: usize,
+        threads: usize,
+    ) -> Result<Vec<Box<dyn BatchNet>>> {
+        Ok(TorchNet::shared(&self.read(checkpoint)?, self.device, batch, self.precision, threads))
+    }
+}

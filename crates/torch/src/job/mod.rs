@@ -1,0 +1,302 @@
+//! Training on a dataset, in epochs, with validation and exact resume.
+
+mod config;
+mod index;
+mod progress;
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use inarow_base::{Cancel, Error, Result, seed};
+use inarow_data::Dataset;
+use inarow_net::Model;
+use inarow_parallel as parallel;
+use inarow_replay::{Batch, Pick, ReplayBuffer, with_random_symmetries};
+use inarow_settings::{Section, to_toml};
+use inarow_store::{Folder, Record, files};
+use inarow_text::table::Table;
+use inarow_train::{Losses, Notes, Saved, Trainer, batch_threads, diverged, tensorboard};
+use rand::seq::SliceRandom;
+
+pub use config::Config;
+pub use progress::Epoch;
+
+use crate::device::Device;
+use crate::learner::Learner;
+use index::{Index, Side};
+use progress::{Identity, JobProgress};
+
+const SAVE_EVERY: Duration = Duration::from_secs(10);
+
+/// What a job reports as it goes.
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// Training samples done, and planned in all.
+    Samples(u64, u64),
+    Epoch(&'a Epoch),
+}
+
+/// A claim on a model's training folder.
+pub struct Job {
+    config: Config,
+    index: Index,
+    learner: Learner,
+    saved: Saved<JobProgress>,
+    /// Of the epoch under way, those whose losses are still on the device included.
+    samples: u64,
+    out: PathBuf,
+    folder: Folder<Saved<JobProgress>>,
+    clock: Instant,
+}
+
+impl Job {
+    /// Where the metrics and the checkpoint of the model `out` go.
+    pub fn folder_of(out: &Path) -> PathBuf {
+        out.with_extension("train")
+    }
+
+    /// Checks the data, and takes up any earlier work on `out`. With `init`, a model and its
+    /// fingerprint, the net has that model's shape. `on_damage` gets each shard that cannot be
+    /// read: `Ok` skips it.
+    pub fn open(
+        dataset: &Dataset,
+        config: &Config,
+        init: Option<(Model, String)>,
+        out: &Path,
+        mut on_damage: impl FnMut(Error) -> Result<()>,
+    ) -> Result<Job> {
+        config.check().map_err(Error::Usage)?;
+        let path = Job::folder_of(out);
+        let is_begun = path.join(Saved::<JobProgress>::FILE_NAME).exists();
+        if path == out || (out.exists() && !is_begun) {
+            return Err(Error::failed(format!(
+                "{} is not a model that this training wrote; choose a new file name",
+                out.display()
+            )));
+        }
+        let index = Index::build(dataset, config, &mut on_damage)?;
+        let mut learner = match &init {
+            Some((model, _)) => Learner::from_model(index.rules, model, &config.train)?,
+            None => Learner::new(index.rules, config.net, &config.train, config.seed)?,
+        };
+        let config = Config { net: learner.architecture(), ..config.clone() };
+        let identity = Identity {
+            config: Config { epochs: 1, patience: 0, ..config.clone() },
+            data: index.fingerprint.clone(),
+            init: init.map(|(_, fingerprint)| fingerprint).unwrap_or_default(),
+        };
+
+        let folder = Folder::claim(&path)?;
+        let fresh = Saved { trainer: learner.save()?, progress: JobProgress::new(identity) };
+        let saved = folder.resume_or_begin(fresh)?;
+        learner.restore(&saved.trainer).map_err(|cause| Error::in_file(&path, cause))?;
+        let samples = saved.progress.losses.samples();
+        let out = out.to_owned();
+        let mut job =
+            Job { config, index, learner, saved, samples, out, folder, clock: Instant::now() };
+        job.begin_schedule_if_extended();
+        Ok(job)
+    }
+
+    fn begin_schedule_if_extended(&mut self) {
+        let planned_epochs = self.saved.progress.schedules.last().map(|&(_, until)| until);
+        if planned_epochs != Some(self.config.epochs) && !self.is_finished() {
+            let schedule = (self.epochs_done(), self.config.epochs);
+            self.saved.progress.schedules.push(schedule);
+        }
+    }
+
+    /// A job starts on the CPU, and may go on on any device.
+    pub fn move_to(&mut self, device: Device) {
+        self.learner.move_to(device);
+    }
+
+    /// The training and the validation positions.
+    pub fn positions(&self) -> (u64, u64) {
+        (self.index.training_positions, self.index.validation_positions)
+    }
+
+    pub fn epochs(&self) -> &[Epoch] {
+        &self.saved.progress.epochs
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.learner.steps()
+    }
+
+    fn epochs_done(&self) -> f64 {
+        self.epochs().len() as f64 + self.samples as f64 / self.index.training_positions as f64
+    }
+
+    /// Whether the validation loss has failed to improve for `patience` epochs.
+    pub fn ran_out_of_patience(&self) -> bool {
+        let since_best = self.epochs().iter().rev().take_while(|epoch| !epoch.kept).count();
+        self.config.patience > 0 && since_best as u64 >= self.config.patience
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.epochs().len() as u64 >= self.config.epochs || self.ran_out_of_patience()
+    }
+
+    /// Trains to the end. When cancelled, it saves its place first.
+    pub fn run(&mut self, cancel: &Cancel, mut report: impl FnMut(Event)) -> Result<()> {
+        self.save()?;
+        self.write_metrics()?;
+        while !self.is_finished() {
+            match self.run_epoch(cancel, &mut report) {
+                Err(Error::Interrupted) => return self.save().and(Err(Error::Interrupted)),
+                other => other?,
+            }
+            self.epochs().last().into_iter().for_each(|epoch| report(Event::Epoch(epoch)));
+        }
+        // The averaged weights of the last epoch are still at hand if the model was deleted.
+        match self.epochs().last() {
+            _ if self.out.exists() => Ok(()),
+            Some(last) if last.kept => self.publish_model(last.number),
+            _ => Err(Error::failed(format!(
+                "{} is gone; remove {} to train again",
+                self.out.display(),
+                self.folder.path().display()
+            ))),
+        }
+    }
+
+    fn run_epoch(&mut self, cancel: &Cancel, report: &mut dyn FnMut(Event)) -> Result<()> {
+        let loads = self.index.loads(&self.config, self.epochs().len() as u64);
+        while let Some(load) = loads.get(self.saved.progress.load) {
+            let buffer = self.index.read(load, Side::Training, &self.config, cancel)?;
+            self.train_on(&buffer, cancel, report)?;
+            self.saved.progress.load += 1;
+            self.saved.progress.batch = 0;
+        }
+        self.read_losses_and_clock()?;
+        let training_seconds = self.saved.progress.epoch_seconds;
+        let mut validation = Losses::default();
+        for load in loads.iter().filter(|_| self.index.validation_positions > 0) {
+            let buffer = self.index.read(load, Side::HeldOut, &self.config, cancel)?;
+            validation += self.learner.validate(&buffer);
+        }
+        self.finish_epoch(validation, training_seconds)
+    }
+
+    /// The remaining batches of one load, in its shuffled order.
+    fn train_on(
+        &mut self,
+        buffer: &ReplayBuffer,
+        cancel: &Cancel,
+        report: &mut dyn FnMut(Event),
+    ) -> Result<()> {
+        let seed = self.config.seed;
+        let epoch = self.epochs().len() as u64;
+        let mut order: Vec<_> = (0..buffer.len()).collect();
+        order.shuffle(&mut seed::stream(
+            "positions",
+            &[seed, epoch, self.saved.progress.load as u64],
+        ));
+
+        // Batches of equal size, so that no small one is left over.
+        let batches = order.len().div_ceil(self.config.train.batch) as u64;
+        let start_of = |batch: u64| (batch * order.len() as u64 / batches) as usize;
+        let done = self.saved.progress.batch as u64;
+        let steps_before_load = self.steps() - done;
+        let rules = self.index.rules;
+        let form = self.learner.form();
+        let build = |batch: u64| {
+            let indices = &order[start_of(batch)..start_of(batch + 1)];
+            let picks = indices.iter().map(|&index| Pick::as_played(buffer, index)).collect();
+            let rng = &mut seed::stream("step", &[seed, steps_before_load + batch]);
+            Batch::parts(rules, &with_random_symmetries(rules, picks, rng), form)
+        };
+        parallel::ahead(done..batches, batch_threads(), build, |steps| {
+            for parts in steps {
+                cancel.check()?;
+                self.step(&parts)?;
+                let each = self.index.training_positions;
+                report(Event::Samples(epoch * each + self.samples, self.config.epochs * each));
+            }
+            Ok(())
+        })
+    }
+
+    fn step(&mut self, parts: &[Batch]) -> Result<()> {
+        let schedule = self.saved.progress.schedules.last().copied();
+        let (from, until) = schedule.unwrap_or((0.0, self.config.epochs));
+        let progress = (self.epochs_done() - from) / (until as f64 - from);
+        self.learner.step(parts, self.config.train.rate_factor(progress))?;
+        self.samples += parts.iter().map(|batch| batch.len() as u64).sum::<u64>();
+        self.saved.progress.batch += 1;
+        if self.clock.elapsed() > SAVE_EVERY { self.save() } else { Ok(()) }
+    }
+
+    fn finish_epoch(&mut self, validation: Losses, training_seconds: f64) -> Result<()> {
+        if !validation.are_finite() {
+            return Err(diverged(self.steps()));
+        }
+        let loss =
+            |losses: &Losses| losses.policy() + self.config.train.value_weight * losses.value();
+        let is_best =
+            self.epochs().iter().all(|earlier| loss(&validation) < loss(&earlier.validation));
+        let kept = is_best || validation.samples() == 0;
+        let number = self.epochs().len() as u64 + 1;
+        if kept {
+            self.publish_model(number)?;
+        }
+        self.read_losses_and_clock()?;
+        let progress = &mut self.saved.progress;
+        let training = std::mem::take(&mut progress.losses);
+        progress.epochs.push(Epoch {
+            number,
+            steps: self.learner.steps(),
+            seconds: progress.seconds,
+            samples_per_second: training.samples() as f64 / training_seconds.max(1e-9),
+            training,
+            validation,
+            kept,
+        });
+        progress.load = 0;
+        progress.epoch_seconds = 0.0;
+        self.samples = 0;
+        self.save()?;
+        self.write_metrics()
+    }
+
+    fn publish_model(&self, epoch: u64) -> Result<()> {
+        let notes = [
+            ("command", "inarow train".to_owned()),
+            ("config", to_toml(&self.config)?),
+            ("data", self.index.fingerprint.clone()),
+            ("epoch", epoch.to_string()),
+            ("positions", self.index.training_positions.to_string()),
+            ("init", self.saved.progress.identity.init.clone()),
+        ];
+        let given = notes.into_iter().filter(|(_, text)| !text.is_empty());
+        let notes: Notes = given.map(|(key, text)| (key.to_owned(), text)).collect();
+        files::publish(&self.out, self.learner.checkpoint(&notes)?)
+    }
+
+    fn read_losses_and_clock(&mut self) -> Result<()> {
+        let progress = &mut self.saved.progress;
+        progress.losses += self.learner.take_losses()?;
+        let elapsed = std::mem::replace(&mut self.clock, Instant::now()).elapsed().as_secs_f64();
+        progress.seconds += elapsed;
+        progress.epoch_seconds += elapsed;
+        Ok(())
+    }
+
+    fn save(&mut self) -> Result<()> {
+        self.read_losses_and_clock()?;
+        self.saved.trainer = self.learner.save()?;
+        self.folder.save(&self.saved)
+    }
+
+    fn write_metrics(&self) -> Result<()> {
+        let mut config = String::new();
+        for (from, until) in &self.saved.progress.schedules {
+            config += &format!("# Schedule: from epoch {from:.2} to {until}.\n");
+        }
+        self.folder.publish("config.toml", config + &to_toml(&self.config)?)?;
+        self.folder
+            .publish("metrics.csv", Table::of_figures(&Epoch::FIGURES, self.epochs()).csv())?;
+        tensorboard::write(self.folder.path(), &Epoch::FIGURES, self.epochs())
+    }
+}

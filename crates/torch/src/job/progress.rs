@@ -1,0 +1,89 @@
+//! How far a training has come.
+
+use inarow_text::table::Figure;
+use inarow_train::{Losses, Progress};
+use serde::{Deserialize, Serialize};
+
+use super::config::Config;
+
+/// What must stay the same for training to go on.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Identity {
+    #[serde(flatten)]
+    pub config: Config,
+    pub data: String,
+    pub init: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Epoch {
+    pub number: u64,
+    pub steps: u64,
+    /// Since training began.
+    pub seconds: f64,
+    pub samples_per_second: f64,
+    pub training: Losses,
+    pub validation: Losses,
+    /// Whether this epoch's model was the best so far, and so was written.
+    pub kept: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct JobProgress {
+    pub identity: Identity,
+    /// Each schedule's first and last epoch, the first possibly a fraction.
+    pub schedules: Vec<(f64, u64)>,
+    pub epochs: Vec<Epoch>,
+    /// The place within the epoch under way.
+    pub load: usize,
+    pub batch: usize,
+    pub losses: Losses,
+    pub seconds: f64,
+    pub epoch_seconds: f64,
+}
+
+impl JobProgress {
+    pub fn new(identity: Identity) -> JobProgress {
+        JobProgress {
+            identity,
+            schedules: Vec::new(),
+            epochs: Vec::new(),
+            load: 0,
+            batch: 0,
+            losses: Losses::default(),
+            seconds: 0.0,
+            epoch_seconds: 0.0,
+        }
+    }
+}
+
+impl Progress for JobProgress {
+    const FOLDER_KIND: &str = "a training folder";
+    const FORMAT_VERSION: u64 = 1;
+
+    fn identity(&self) -> impl Serialize {
+        &self.identity
+    }
+}
+
+impl Epoch {
+    fn held_out(&self, figure: fn(&Losses) -> f64) -> f64 {
+        if self.validation.samples() > 0 { figure(&self.validation) } else { f64::NAN }
+    }
+
+    /// The columns of `metrics.csv`.
+    pub(super) const FIGURES: [Figure<Epoch>; 11] = [
+        Figure::new("epoch", 0, |epoch| epoch.number as f64),
+        Figure::new("steps", 0, |epoch| epoch.steps as f64),
+        Figure::new("seconds", 2, |epoch| epoch.seconds),
+        Figure::new("samples_per_second", 0, |epoch| epoch.samples_per_second),
+        Figure::new("policy_loss", 5, |epoch| epoch.training.policy()),
+        Figure::new("value_loss", 5, |epoch| epoch.training.value()),
+        Figure::new("agreement", 5, |epoch| epoch.training.agreement()),
+        Figure::new("validation_policy_loss", 5, |epoch| epoch.held_out(Losses::policy)),
+        Figure::new("validation_value_loss", 5, |epoch| epoch.held_out(Losses::value)),
+        Figure::new("validation_agreement", 5, |epoch| epoch.held_out(Losses::agreement)),
+        Figure::new("kept", 0, |epoch| f64::from(epoch.kept)),
+    ];
+}

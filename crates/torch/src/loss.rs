@@ -1,0 +1,121 @@
+//! Cross-entropy of the policy, and of win, draw and loss.
+
+use inarow_replay::Batch;
+use inarow_train::Losses;
+use tch::{Kind, Tensor};
+
+use crate::device::Device;
+use crate::heads::Outputs;
+use crate::tensors::tensor;
+
+/// Added to the logit of an illegal move.
+const MASKED: f32 = -1e4;
+
+/// A [`Batch`]'s targets as tensors on the net's device, with a row for each position.
+pub struct Targets<'a> {
+    batch: &'a Batch,
+    device: Device,
+    mask: Tensor,
+    /// The search's probabilities, by cell.
+    pub policy: Tensor,
+    /// The chances of a win, a draw and a loss.
+    pub wdl: Tensor,
+}
+
+fn cross_entropy_sum(logits: &Tensor, target: &Tensor) -> Tensor {
+    -(logits.log_softmax(1, Kind::Float) * target).sum(Kind::Float)
+}
+
+/// Of `cross_entropy_sum`, at the logits. A stored policy is rounded, so it may not add up to 1.
+fn cross_entropy_gradient(logits: &Tensor, target: &Tensor) -> Tensor {
+    logits.softmax(1, Kind::Float) * target.sum_dim_intlist(1, true, Kind::Float) - target
+}
+
+impl<'a> Targets<'a> {
+    pub(crate) fn new(batch: &'a Batch, device: Device) -> Targets<'a> {
+        let mask = batch.legal.mapv(|is_legal| if is_legal { 0.0 } else { MASKED });
+        Targets {
+            batch,
+            device,
+            mask: tensor(mask.view(), device),
+            policy: tensor(batch.policy.view(), device),
+            wdl: tensor(batch.wdl.view(), device),
+        }
+    }
+
+    /// By cell, when the game ended: 1 for a stone of the side to move, -1 for the other's, else 0.
+    pub fn final_board(&self) -> Tensor {
+        tensor(self.batch.final_board.view(), self.device).to_kind(Kind::Float)
+    }
+
+    /// The moves of both sides until the game ended.
+    pub fn plies_left(&self) -> Tensor {
+        tensor(self.batch.plies_left.view(), self.device).to_kind(Kind::Float)
+    }
+
+    /// The cell of the opponent's next move, or -1 where the game ended before it.
+    pub fn reply(&self) -> Tensor {
+        tensor(self.batch.reply.view(), self.device)
+    }
+
+    fn legal_logits(&self, logits: &Tensor) -> Tensor {
+        logits.reshape_as(&self.mask) + &self.mask
+    }
+
+    /// The mean cross-entropy of the policy, over the legal moves.
+    pub fn policy_loss(&self, logits: &Tensor) -> Tensor {
+        cross_entropy_sum(&self.legal_logits(logits), &self.policy) / self.batch.len() as f64
+    }
+
+    /// For three logits a position, their mean cross-entropy. For one value, its mean squared error.
+    pub fn value_loss(&self, value: &Tensor) -> Tensor {
+        self.value_loss_sum(value) / self.batch.len() as f64
+    }
+
+    fn value_loss_sum(&self, value: &Tensor) -> Tensor {
+        if value.numel() != self.batch.len() {
+            return cross_entropy_sum(&value.reshape_as(&self.wdl), &self.wdl);
+        }
+        let target = self.wdl.select(1, 0) - self.wdl.select(1, 2);
+        (value.reshape_as(&target) - target).square().sum(Kind::Float)
+    }
+
+    /// The gradient of the summed loss at the outputs.
+    pub(crate) fn gradient(&self, outputs: &Outputs, value_weight: f64) -> Outputs {
+        Outputs {
+            policy: cross_entropy_gradient(&self.legal_logits(&outputs.policy), &self.policy),
+            wdl: cross_entropy_gradient(&outputs.wdl, &self.wdl) * value_weight,
+        }
+    }
+
+    pub(crate) fn loss_sums(&self, logits: &Tensor, value: &Tensor) -> LossSums {
+        let logits = self.legal_logits(logits);
+        let weight_of_top_move = self.policy.gather(1, &logits.argmax(1, true), false);
+        let agreements = weight_of_top_move.ge_tensor(&self.policy.amax(1, true)).sum(Kind::Float);
+        let policy = cross_entropy_sum(&logits, &self.policy);
+        let sums = Tensor::stack(&[policy, self.value_loss_sum(value), agreements], 0);
+        LossSums { samples: self.batch.len() as u64, sums: Some(sums.to_kind(Kind::Double)) }
+    }
+}
+
+/// Losses that stay on their device until they are read, as reading waits for the device.
+#[derive(Default)]
+pub(crate) struct LossSums {
+    pub samples: u64,
+    /// Of the policy, the value and the agreements.
+    sums: Option<Tensor>,
+}
+
+impl LossSums {
+    pub fn add(&mut self, other: LossSums) {
+        self.samples += other.samples;
+        self.sums = self.sums.take().into_iter().chain(other.sums).reduce(|sum, more| sum + more);
+    }
+
+    pub fn read(&self) -> Losses {
+        let Some(sums) = &self.sums else { return Losses::default() };
+        let sums = sums.to_device(tch::Device::Cpu);
+        let [policy, value, agreements] = [0, 1, 2].map(|at| sums.double_value(&[at]));
+        Losses::from_sums(self.samples, policy, value, agreements)
+    }
+}

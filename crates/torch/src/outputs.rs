@@ -1,0 +1,69 @@
+//! The outputs of a net that a user wrote: a policy, a value, and perhaps more.
+
+use inarow_base::{Error, Result};
+use inarow_net::Wdl;
+use inarow_replay::Input;
+use inarow_train::Answers;
+use ndarray::{Array1, Array2};
+use tch::{Kind, Tensor};
+
+use crate::device::Device;
+use crate::tensors::{floats, padded_rows, planes};
+use crate::threads::use_one_thread;
+
+/// The policy and the value, checked for `rows` positions of `cells` cells.
+pub(crate) fn policy_and_value(
+    outputs: &[Tensor],
+    rows: usize,
+    cells: usize,
+) -> Result<[&Tensor; 2]> {
+    let [policy, value, ..] = outputs else {
+        return Err(Error::failed("forward must return at least two tensors: policy and value"));
+    };
+    let wrong = |name: &str, tensor: &Tensor, wanted: String| {
+        let shape = tensor.size();
+        Error::failed(format!(
+            "the {name} has shape {shape:?}, and needs {wanted} for each of {rows} positions"
+        ))
+    };
+    if policy.numel() != rows * cells {
+        Err(wrong("policy", policy, format!("{cells} logits")))
+    } else if ![rows, 3 * rows].contains(&value.numel()) {
+        Err(wrong("value", value, "1 or 3 entries".to_owned()))
+    } else {
+        Ok([policy, value])
+    }
+}
+
+/// The answers for the first `positions` of `rows`.
+pub(crate) fn answers(
+    outputs: &[Tensor],
+    positions: usize,
+    rows: usize,
+    cells: usize,
+) -> Result<Answers> {
+    let [mut logits, value] = policy_and_value(outputs, rows, cells)?.map(floats);
+    logits.truncate(positions * cells);
+    let mut values = match value.len() == rows {
+        true => value,
+        false => value.as_chunks().0.iter().map(|&wdl| Wdl::from_logits(wdl).value()).collect(),
+    };
+    values.truncate(positions);
+    let logits = Array2::from_shape_vec((positions, cells), logits).map_err(Error::failed)?;
+    Ok(Answers::new(logits, Array1::from(values)))
+}
+
+/// Runs `forward` on an input of planes, for a net that plays in batches of `batch`.
+pub(crate) fn answer_planes(
+    input: &Input,
+    batch: usize,
+    device: Device,
+    forward: impl FnOnce(Tensor) -> Result<Vec<Tensor>>,
+) -> Result<Answers> {
+    use_one_thread();
+    let array = input.planes().ok_or_else(|| Error::failed("this net reads planes"))?;
+    let (positions, _, height, width) = array.dim();
+    let rows = padded_rows(positions, batch, device).max(positions);
+    let outputs = tch::no_grad(|| forward(planes(array, rows, Kind::Float, device)))?;
+    answers(&outputs, positions, rows, height * width)
+}
