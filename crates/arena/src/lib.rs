@@ -18,18 +18,22 @@
 //! # Ok::<(), inarow_base::Error>(())
 //! ```
 
+mod elo;
 mod game;
 mod ledger;
 mod matches;
 pub mod openings;
+mod pair;
 mod pentanomial;
 mod ratings;
 mod sprt;
 pub mod tournament;
 
+pub use elo::Estimate;
 pub use game::{Controls, Game};
-pub use ledger::{Ledger, Pair};
+pub use ledger::Ledger;
 pub use matches::{Fixture, Match};
+pub use pair::Pair;
 pub use pentanomial::Pentanomial;
-pub use ratings::{Bound, Estimate, Rating, Ratings, Results};
+pub use ratings::{Bound, Rating, Ratings, Results};
 pub use sprt::{Sprt, SprtState, Verdict};

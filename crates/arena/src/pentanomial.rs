@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::Estimate;
-use crate::ratings::{ELO_PER_NAT, Z_95, normal_cdf};
+use crate::elo::{ELO_PER_NAT, Z_95, normal_cdf};
 
 /// Stands in for an empty count in the likelihood ratio, as in Fishtest.
 const EMPTY_COUNT: f64 = 0.001;

@@ -38,8 +38,7 @@ impl FloatNet {
         output.collect()
     }
 
-    /// The policy by cell, and what the value head reads.
-    fn plain(&self, rules: Rules, input: &Board) -> (Vec<f32>, Vec<f32>) {
+    fn plain_trunk(&self, rules: Rules, input: &Board) -> Board {
         let mut trunk: Board = self.convolve("stem", rules, input).into_iter().map(relu).collect();
         for block in 0..self.0.architecture().blocks {
             let inner = self.convolve(&format!("blocks.{block}.conv1"), rules, &trunk);
@@ -47,22 +46,19 @@ impl FloatNet {
             let change = self.convolve(&format!("blocks.{block}.conv2"), rules, &inner);
             trunk = trunk.iter().zip(&change).map(|(x, change)| relu(plus(x, change))).collect();
         }
-        let channel = |c: usize| trunk.iter().map(move |cell| cell[c]);
-        let means = (0..trunk[0].len()).map(|c| channel(c).sum::<f32>() / trunk.len() as f32);
-        let maxima = (0..trunk[0].len()).map(|c| channel(c).fold(0.0, f32::max));
-        let policy = trunk.iter().map(|cell| self.linear("policy", cell)[0]);
-        (policy.collect(), means.chain(maxima).collect())
+        trunk
     }
 
-    /// The same for a line net.
-    fn along_lines(&self, rules: Rules, input: &Board) -> (Vec<f32>, Vec<f32>) {
-        let (net, lines) = (self.0.architecture(), lines(rules, input));
+    /// Cells outside the focus stay at zero.
+    fn line_trunk(&self, rules: Rules, input: &Board) -> Board {
+        let net = self.0.architecture();
+        let lines = lines(rules, input);
         let focus: Vec<_> = (0..input.len()).filter(|&at| input[at][planes::FOCUS] > 0.0).collect();
         let zeros = vec![vec![0.0; net.channels]; input.len()];
         let sum = |board: &Board, cells: &[usize]| {
             cells.iter().fold(zeros[0].clone(), |sum, &at| plus(&sum, &board[at]))
         };
-        let (mut trunk, mut policy) = (zeros.clone(), vec![0.0; input.len()]);
+        let mut trunk = zeros.clone();
         focus.iter().for_each(|&at| trunk[at] = relu(self.linear("stem", &input[at])));
         for block in 0..net.blocks {
             let layer =
@@ -76,8 +72,28 @@ impl FloatNet {
                 trunk[at] = relu(plus(&trunk[at], &layer("mix", &received[at])));
             }
         }
-        focus.iter().for_each(|&at| policy[at] = self.linear("policy", &trunk[at])[0]);
-        (policy, sum(&trunk, &focus))
+        trunk
+    }
+
+    /// The policy's logits by cell, and the value.
+    fn heads(&self, trunk: &Board, input: &Board) -> (Vec<f32>, Wdl) {
+        let is_plain = self.0.architecture().kind == NetKind::Plain;
+        let logit = |(channels, planes): (&Vec<f32>, &Vec<f32>)| {
+            let is_computed = is_plain || planes[planes::FOCUS] > 0.0;
+            if is_computed { self.linear("policy", channels)[0] } else { 0.0 }
+        };
+        let policy = trunk.iter().zip(input).map(logit).collect();
+
+        let channels = (0..trunk[0].len()).map(|c| trunk.iter().map(move |cell| cell[c]));
+        let sums = channels.clone().map(Iterator::sum::<f32>);
+        let pooled: Vec<f32> = if is_plain {
+            let maxima = channels.map(|channel| channel.fold(0.0, f32::max));
+            sums.map(|sum| sum / trunk.len() as f32).chain(maxima).collect()
+        } else {
+            sums.collect()
+        };
+        let out = self.linear("value.out", &relu(self.linear("value.hidden", &pooled)));
+        (policy, Wdl::from_logits([out[0], out[1], out[2]]))
     }
 }
 
@@ -123,12 +139,12 @@ impl Network for FloatNet {
         let mut cells = vec![[0; planes::COUNT]; rules.cell_count()];
         planes::encode(position, &mut cells);
         let input = cells.iter().map(|cell| cell.map(f32::from).to_vec()).collect();
-        let (policy, pooled) = match self.0.architecture().kind {
-            NetKind::Plain => self.plain(rules, &input),
-            NetKind::Lines => self.along_lines(rules, &input),
+        let trunk = match self.0.architecture().kind {
+            NetKind::Plain => self.plain_trunk(rules, &input),
+            NetKind::Lines => self.line_trunk(rules, &input),
         };
+        let (policy, wdl) = self.heads(&trunk, &input);
         logits.iter_mut().zip(moves).for_each(|(logit, cell)| *logit = policy[cell.index()]);
-        let out = self.linear("value.out", &relu(self.linear("value.hidden", &pooled)));
-        Wdl::from_logits([out[0], out[1], out[2]])
+        wdl
     }
 }

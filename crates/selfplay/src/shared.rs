@@ -102,3 +102,57 @@ impl BatchEvaluator for &SharedNets {
         Ok(answers.for_leaves(first_row, leaves))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc::{self, Receiver, Sender};
+
+    use inarow_replay::Input;
+
+    use super::*;
+
+    /// Its value is the number of stones. It tells each batch's size, and then waits to be let go.
+    struct CountsStones {
+        sizes: Sender<usize>,
+        go: Receiver<()>,
+    }
+
+    impl BatchNet for CountsStones {
+        fn forward(&mut self, input: &Input) -> Result<Answers> {
+            self.sizes.send(input.positions()).unwrap();
+            self.go.recv().unwrap();
+            let planes = input.planes().unwrap();
+            let stones = planes
+                .outer_iter()
+                .map(|board| f32::from(board.slice(ndarray::s![1..3, .., ..]).sum()));
+            Ok(Answers::new(ndarray::Array2::zeros((input.positions(), 42)), stones.collect()))
+        }
+    }
+
+    #[test]
+    fn threads_that_wait_share_one_batch_and_get_their_own_answers() {
+        let (sizes, batch_sizes) = mpsc::channel();
+        let (let_go, go) = mpsc::channel();
+        let shared =
+            SharedNets::new(Rules::CONNECT4, vec![Box::new(CountsStones { sizes, go })]).unwrap();
+        let ask = |moves: &str| {
+            let position = Position::from_notation(Rules::CONNECT4, moves).unwrap();
+            (&shared).evaluate_all(&[(&position, &[][..]); 2]).map(|answers| answers[1].0).ok()
+        };
+        std::thread::scope(|scope| {
+            let first = scope.spawn(|| ask("1"));
+            assert_eq!(batch_sizes.recv(), Ok(2));
+            let others = ["12", "123", "1234"].map(|moves| scope.spawn(move || ask(moves)));
+            while shared.lock().queue.len() < 3 {
+                std::thread::yield_now();
+            }
+            (0..2).for_each(|_| let_go.send(()).unwrap());
+            assert_eq!(batch_sizes.recv(), Ok(6));
+            assert_eq!(first.join().unwrap(), Some(1.0));
+            assert_eq!(others.map(|thread| thread.join().unwrap()), [2.0, 3.0, 4.0].map(Some));
+        });
+        // The net now panics, which must come back as an error.
+        drop(let_go);
+        assert_eq!(ask("1"), None);
+    }
+}

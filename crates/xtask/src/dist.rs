@@ -6,7 +6,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::{Result, cargo, copy, licences, output_of, root, run, target, write};
+use crate::licences;
+use crate::shell::{Result, cargo, copy, output_of, root, run, target, write};
 
 const PROGRAMS: [&str; 2] = ["inarow", "pbrain-inarow"];
 const COMPLETIONS: [(&str, &str); 3] = [

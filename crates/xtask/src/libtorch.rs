@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::{Result, run};
+use crate::shell::{Result, run};
 
 pub const VERSION: &str = "2.13.0";
 /// `.cargo/config.toml` sets LIBTORCH to this.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value as Json;
 
-use crate::{Result, cargo, output_of};
+use crate::shell::{Result, cargo, output_of};
 
 fn files_under(path: &Path) -> Vec<PathBuf> {
     let mut entries: Vec<_> =

@@ -3,11 +3,12 @@
 mod dist;
 mod libtorch;
 mod licences;
+mod shell;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
-type Result<T> = std::result::Result<T, String>;
+use shell::{Result, cargo, root, run, target};
 
 const USAGE: &str = "\
 Usage: cargo xtask COMMAND
@@ -17,64 +18,7 @@ Usage: cargo xtask COMMAND
   test [ARGS]  Set up, and run the tests; ARGS go to `cargo test`
   dist         Set up, and pack a full and a small archive into target/dist";
 
-const PURE_CRATES: [&str; 4] = ["game", "search", "net", "engines"];
-
-fn root() -> PathBuf {
-    // Cargo sets this when it runs us, so a clone may move after it has been built.
-    let manifest =
-        std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into());
-    Path::new(&manifest).ancestors().nth(2).unwrap_or(Path::new(".")).to_owned()
-}
-
-fn run(command: &mut Command) -> Result<()> {
-    let program = command.get_program().display().to_string();
-    match command.status().map_err(|error| format!("cannot run {program}: {error}"))? {
-        status if status.success() => Ok(()),
-        status => Err(format!("{program} failed ({status})")),
-    }
-}
-
-fn target() -> PathBuf {
-    root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
-}
-
-fn output_of(command: &mut Command) -> Result<String> {
-    let program = command.get_program().display().to_string();
-    match command.output().map_err(|error| format!("cannot run {program}: {error}"))? {
-        output if output.status.success() => {
-            Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-        }
-        output => {
-            Err(format!("{program} failed: {}", String::from_utf8_lossy(&output.stderr).trim()))
-        }
-    }
-}
-
-/// Makes the folder for `path`, and then has `fill` write it.
-fn create(path: &Path, fill: impl FnOnce() -> std::io::Result<()>) -> Result<()> {
-    let made = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| fill());
-    made.map_err(|error| format!("cannot write {}: {error}", path.display()))
-}
-
-fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    create(path, || std::fs::write(path, bytes))
-}
-
-fn copy(from: &Path, to: &Path) -> Result<()> {
-    create(to, || std::fs::copy(from, to).map(drop))
-}
-
-fn cargo(arguments: &[&str]) -> Command {
-    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-    // Build scripts watch the variables that cargo set for us, and would run again without them.
-    let is_ours =
-        |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
-    for (name, _) in std::env::vars_os().filter(|(name, _)| is_ours(&name.to_string_lossy())) {
-        command.env_remove(name);
-    }
-    command.current_dir(root()).args(arguments);
-    command
-}
+const PURE_CRATES: [&str; 7] = ["game", "base", "text", "settings", "search", "net", "engines"];
 
 /// Returns where libtorch is.
 fn setup() -> Result<PathBuf> {

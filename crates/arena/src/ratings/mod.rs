@@ -17,32 +17,10 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::unionfind::UnionFind;
 use serde::Serialize;
 
+use crate::elo::{Estimate, normal_cdf};
 use fit::{Edge, Fit};
 
 pub use results::Results;
-
-pub(crate) const ELO_PER_NAT: f64 = 400.0 / std::f64::consts::LN_10;
-pub(crate) const Z_95: f64 = 1.959_963_984_540_054;
-
-pub(crate) fn normal_cdf(z: f64) -> f64 {
-    libm::erfc(-z / std::f64::consts::SQRT_2) / 2.0
-}
-
-/// A figure in Elo with its 95% interval.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Estimate {
-    pub elo: f64,
-    pub low: f64,
-    pub high: f64,
-}
-
-impl Estimate {
-    fn from_nats((value, variance): (f64, f64)) -> Estimate {
-        let (elo, reach) = (ELO_PER_NAT * value + 0.0, ELO_PER_NAT * Z_95 * variance.sqrt());
-        Estimate { elo, low: elo - reach, high: elo + reach }
-    }
-}
 
 /// Marks a rating that only clean sweeps tie to its anchor.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

@@ -2,7 +2,8 @@
 
 use inarow_text::table::{Table, text_cell};
 
-use super::{Bound, Estimate, Rating, Ratings};
+use super::{Bound, Rating, Ratings};
+use crate::elo::Estimate;
 
 impl Bound {
     /// The word used in files.

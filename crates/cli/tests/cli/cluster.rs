@@ -112,10 +112,23 @@ fn array_of(sandbox: &Sandbox, out: &str, round: &str) -> u64 {
 
 #[test]
 #[ignore = "needs Slurm"]
+fn on_slurm_a_run_with_a_lag_ends_as_it_does_locally() {
+    let sandbox = Sandbox::new();
+    let run = format!("run connect4 {TINY} --set selfplay.lag=1 --generations 3");
+    sandbox.run(&format!("{run} --set slurm.tasks=2 --out cluster --slurm=wait"));
+    sandbox.run(&format!("{run} --out local"));
+    assert!(sandbox.games("cluster") == sandbox.games("local"));
+    assert!(sandbox.bytes("cluster/model.safetensors") == sandbox.bytes("local/model.safetensors"));
+}
+
+#[test]
+#[ignore = "needs Slurm"]
 fn on_slurm_a_run_with_a_cancelled_task_ends_as_it_does_locally() {
     let sandbox = Sandbox::new();
     let (run, out) = (
-        format!("run connect4 {TINY} --set selfplay.sims=1500 --generations 2"),
+        format!(
+            "run connect4 {TINY} --set selfplay.sims=1500 --set selfplay.lag=0 --generations 2"
+        ),
         "it's $(a) %j run",
     );
     let on_slurm = format!("{run} --set slurm.tasks=2 --out \"{out}\" --slurm");

@@ -26,8 +26,8 @@ fn kill_and_compare<T: PartialEq>(
         let (name, mut is_done) = (format!("killed{attempt}"), false);
         let (line, struck_before) = (line.replace("OUT", &name), struck);
         while !is_done && struck < kills {
-            let mut command =
-                sandbox.command(&format!("{line} --threads {}", rng.random_range(1..4)));
+            let mut command = sandbox
+                .command(&format!("{line} --threads {}", [1, 2, 3, 8][rng.random_range(0..4)]));
             let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
             std::thread::sleep(
                 start_up + whole.saturating_sub(start_up).mul_f64(rng.random_range(0.0..0.6)),
@@ -74,18 +74,25 @@ fn train_survives_kills() {
     kill_and_compare(&sandbox, line, 15, |out| sandbox.bytes(&format!("{out}.safetensors")));
 }
 
+fn kill_a_run(lag: u64, kills: usize) {
+    let sandbox = Sandbox::new();
+    let line = format!("run connect4 {TINY} --set selfplay.lag={lag} --generations 5 --out OUT");
+    kill_and_compare(&sandbox, &line, kills, |out| {
+        let elo = column(&sandbox.text(&format!("{out}/elo.csv")), "elo").concat();
+        let models =
+            ["model", "best"].map(|name| sandbox.bytes(&format!("{out}/{name}.safetensors")));
+        (models, sandbox.games(out), elo)
+    });
+}
+
 #[test]
 fn a_run_survives_kills() {
-    let sandbox = Sandbox::new();
-    kill_and_compare(
-        &sandbox,
-        &format!("run connect4 {TINY} --generations 5 --out OUT"),
-        20,
-        |out| {
-            let elo = column(&sandbox.text(&format!("{out}/elo.csv")), "elo").concat();
-            (sandbox.bytes(&format!("{out}/model.safetensors")), sandbox.games(out), elo)
-        },
-    );
+    kill_a_run(0, 20);
+}
+
+#[test]
+fn a_run_with_overlapping_stages_survives_kills() {
+    kill_a_run(1, 50);
 }
 
 #[test]

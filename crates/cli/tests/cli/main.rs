@@ -6,8 +6,11 @@ mod cluster;
 mod datasets;
 #[cfg(feature = "torch")]
 mod kills;
+mod layers;
 #[cfg(feature = "torch")]
 mod learning;
+#[cfg(feature = "torch")]
+mod library;
 mod playing;
 mod rooms;
 mod server;

@@ -10,94 +10,96 @@ use inarow_game::Rules;
 use inarow_net::planes;
 use inarow_store::VersionedFile;
 use inarow_store::files::{self, Draft};
+use npyz::{AutoSerialize, NpyWriter, WriteOptions, WriterBuilder};
 use serde_json::json;
 
 use super::{Row, for_each_row};
 use crate::Dataset;
 
 const MANIFEST: &str = "export.json";
-/// A fixed size, so that the row count can be filled in last.
-const HEADER_BYTES: usize = 128;
 
-struct NpyFile {
+/// One `.npy` file.
+struct Array<T: npyz::Serialize> {
     path: PathBuf,
-    file: BufWriter<File>,
-    dtype: &'static str,
-    row_shape: Vec<usize>,
+    writer: NpyWriter<T, BufWriter<File>>,
 }
 
-impl NpyFile {
-    fn write_header(&mut self, rows: u64) -> io::Result<()> {
-        let shape: String = self.row_shape.iter().map(|size| format!(" {size},")).collect();
-        let fields = format!(
-            "{{'descr': '{}', 'fortran_order': False, 'shape': ({rows},{shape})}}",
-            self.dtype
-        );
-        let length = HEADER_BYTES - 10;
-        self.file.rewind()?;
-        self.file.write_all(b"\x93NUMPY\x01\x00")?;
-        self.file.write_all(&(length as u16).to_le_bytes())?;
-        writeln!(self.file, "{fields:<0$}", length - 1)
+impl<T: AutoSerialize> Array<T> {
+    fn create(folder: &Path, name: &str, shape: &[u64]) -> Result<Array<T>> {
+        let path = folder.join(format!("{name}.npy"));
+        let file = BufWriter::new(File::create(&path).writing(&path)?);
+        let options = WriteOptions::new().default_dtype().shape(shape);
+        let writer = options.writer(file).begin_nd().writing(&path)?;
+        Ok(Array { path, writer })
+    }
+
+    fn extend(&mut self, values: impl IntoIterator<Item = T>) -> Result<()> {
+        self.writer.extend(values).writing(&self.path)
+    }
+
+    fn finish(self) -> Result<()> {
+        self.writer.finish().writing(&self.path)
     }
 }
 
 /// One folder of arrays with the same rows.
 struct Part {
-    files: Vec<NpyFile>,
-    rows: u64,
+    rows_left: u64,
+    planes: Array<u8>,
+    policy: Array<f16>,
+    legal: Array<bool>,
+    result: Array<i8>,
+    value: Array<f16>,
+    game: Array<u32>,
+    ply: Array<u16>,
+    symmetry: Array<u8>,
 }
 
 impl Part {
-    fn create(folder: &Path, rules: Rules) -> Result<Part> {
+    fn create(folder: &Path, rules: Rules, rows: u64) -> Result<Part> {
         files::create_folder(folder)?;
-        let cells = vec![rules.cell_count()];
-        let arrays = [
-            ("planes", "|u1", vec![planes::COUNT, rules.height(), rules.width()]),
-            ("policy", "<f2", cells.clone()),
-            ("legal", "|b1", cells),
-            ("result", "|i1", vec![]),
-            ("value", "<f2", vec![]),
-            ("game", "<u4", vec![]),
-            ("ply", "<u2", vec![]),
-            ("symmetry", "|u1", vec![]),
-        ];
-        let files = arrays.into_iter().map(|(name, dtype, row_shape)| {
-            let path = folder.join(format!("{name}.npy"));
-            let file = BufWriter::new(File::create(&path).writing(&path)?);
-            let mut array = NpyFile { path, file, dtype, row_shape };
-            array.write_header(0).writing(&array.path).map(|()| array)
-        });
-        Ok(Part { files: files.collect::<Result<_>>()?, rows: 0 })
+        let by_plane = [rows, planes::COUNT as u64, rules.height() as u64, rules.width() as u64];
+        let by_cell = [rows, rules.cell_count() as u64];
+        Ok(Part {
+            rows_left: rows,
+            planes: Array::create(folder, "planes", &by_plane)?,
+            policy: Array::create(folder, "policy", &by_cell)?,
+            legal: Array::create(folder, "legal", &by_cell)?,
+            result: Array::create(folder, "result", &[rows])?,
+            value: Array::create(folder, "value", &[rows])?,
+            game: Array::create(folder, "game", &[rows])?,
+            ply: Array::create(folder, "ply", &[rows])?,
+            symmetry: Array::create(folder, "symmetry", &[rows])?,
+        })
     }
 
     fn push(&mut self, row: &Row) -> Result<()> {
         let cells = row.position.rules().cell_count();
-        let (mut policy, mut legal) = (vec![[0; 2]; cells], vec![0; cells]);
-        row.policy
-            .iter()
-            .for_each(|&(cell, p)| policy[cell.index()] = f16::from_f32(p).to_le_bytes());
-        row.position.legal_moves().for_each(|cell| legal[cell.index()] = 1);
-        let values: [&[u8]; 8] = [
-            &planes::encode_planar(row.position),
-            policy.as_flattened(),
-            &legal,
-            &(row.result as i8).to_le_bytes(),
-            &row.value.map_or(f16::NAN, f16::from_f32).to_le_bytes(),
-            &(row.game as u32).to_le_bytes(),
-            &(row.position.ply() as u16).to_le_bytes(),
-            &[row.symmetry as u8],
-        ];
-        self.rows += 1;
-        self.files
-            .iter_mut()
-            .zip(values)
-            .try_for_each(|(a, bytes)| a.file.write_all(bytes).writing(&a.path))
+        let mut policy = vec![f16::ZERO; cells];
+        row.policy.iter().for_each(|&(cell, p)| policy[cell.index()] = f16::from_f32(p));
+        let mut legal = vec![false; cells];
+        row.position.legal_moves().for_each(|cell| legal[cell.index()] = true);
+
+        self.rows_left -= 1;
+        self.planes.extend(planes::encode_planar(row.position))?;
+        self.policy.extend(policy)?;
+        self.legal.extend(legal)?;
+        self.result.extend([row.result as i8])?;
+        self.value.extend([row.value.map_or(f16::NAN, f16::from_f32)])?;
+        self.game.extend([row.game as u32])?;
+        self.ply.extend([row.position.ply() as u16])?;
+        self.symmetry.extend([row.symmetry as u8])
     }
 
-    fn finish(mut self) -> Result<()> {
-        self.files.iter_mut().try_for_each(|array| {
-            array.write_header(self.rows).and_then(|()| array.file.flush()).writing(&array.path)
-        })
+    fn finish(self) -> Result<()> {
+        self.planes.finish()?;
+        self.policy.finish()?;
+        self.legal.finish()?;
+        self.result.finish()?;
+        self.value.finish()?;
+        self.game.finish()?;
+        self.ply.finish()?;
+        self.symmetry.finish()
     }
 }
 
@@ -106,19 +108,34 @@ fn part_name(number: u64) -> String {
 }
 
 fn write_parts(dataset: &Dataset, folder: &Path, symmetries: bool, part_rows: u64) -> Result<u64> {
-    let (mut open, mut parts) = (None::<Part>, 0);
-    let rows = for_each_row(dataset, symmetries, |row| {
-        open.take_if(|part| part.rows == part_rows).map_or(Ok(()), Part::finish)?;
+    // A file begins with its shape, so the rows are counted first.
+    let rows = for_each_row(dataset, symmetries, |_| Ok(()))?;
+    if rows == 0 {
+        return Err(Error::failed("the dataset has no searched positions"));
+    }
+    let changed = || Error::failed("the dataset changed during the export");
+    let parts = rows.div_ceil(part_rows);
+    let mut numbers = 0..parts;
+    let mut open = None::<Part>;
+    let written = for_each_row(dataset, symmetries, |row| {
         let part = match &mut open {
             Some(part) => part,
             None => {
-                parts += 1;
-                open.insert(Part::create(&folder.join(part_name(parts - 1)), row.position.rules())?)
+                let number = numbers.next().ok_or_else(changed)?;
+                let own_rows = part_rows.min(rows - number * part_rows);
+                open.insert(Part::create(
+                    &folder.join(part_name(number)),
+                    row.position.rules(),
+                    own_rows,
+                )?)
             }
         };
-        part.push(&row)
+        part.push(&row)?;
+        open.take_if(|part| part.rows_left == 0).map_or(Ok(()), Part::finish)
     })?;
-    open.ok_or_else(|| Error::failed("the dataset has no searched positions"))?.finish()?;
+    if written != rows {
+        return Err(changed());
+    }
     let manifest =
         VersionedFile { path: folder.join(MANIFEST), format: "inarow-export", version: 1 };
     manifest.store(&json!({

@@ -1,40 +1,70 @@
 //! The policy and value heads, in floats.
 
-use super::pack::Packed;
-use super::simd::Kernel;
-use super::{Aligned, Floats};
+use super::kernel::Kernel;
+use super::vectors::{Aligned, Floats, GROUP, grouped};
+use crate::Model;
+
+pub(super) struct Heads {
+    policy: Vec<Floats>,
+    policy_bias: f32,
+    /// By output group, then input.
+    hidden: Vec<Floats>,
+    hidden_bias: Vec<Floats>,
+    out: Vec<Floats>,
+    out_bias: [f32; 3],
+}
+
+impl Heads {
+    pub fn new(model: &Model) -> Heads {
+        let (policy, policy_bias) = model.layer("policy");
+        let (hidden, hidden_bias) = model.layer("value.hidden");
+        let (out, out_bias) = model.layer("value.out");
+        let inputs = hidden.len() / hidden_bias.len();
+        let by_input = hidden.chunks(GROUP * inputs).flat_map(|rows| {
+            (0..inputs).map(move |input| std::array::from_fn(|lane| rows[lane * inputs + input]))
+        });
+        Heads {
+            policy: grouped(policy),
+            policy_bias: policy_bias[0],
+            hidden: by_input.collect(),
+            hidden_bias: grouped(hidden_bias),
+            out: grouped(out),
+            out_bias: [out_bias[0], out_bias[1], out_bias[2]],
+        }
+    }
+}
 
 /// A cell's logit from its channels.
 #[inline(always)]
 pub(super) fn policy<'a, K: Kernel>(
     kernel: K,
-    net: &Packed,
+    heads: &Heads,
     channels: impl Iterator<Item = &'a Aligned<Floats>>,
 ) -> f32 {
     let mut sums = kernel.splat(0.0);
-    for (group, weight) in channels.zip(&net.policy) {
+    for (group, weight) in channels.zip(&heads.policy) {
         sums = kernel.add(sums, kernel.mul(kernel.load(&group.0), kernel.load(weight)));
     }
-    total(kernel.store(sums)) + net.policy_bias
+    total(kernel.store(sums)) + heads.policy_bias
 }
 
 /// The win, draw and loss logits.
 #[inline(always)]
-pub(super) fn value<K: Kernel>(kernel: K, net: &Packed, pooled: &[Floats]) -> [f32; 3] {
+pub(super) fn value<K: Kernel>(kernel: K, heads: &Heads, pooled: &[Floats]) -> [f32; 3] {
     let pooled = pooled.as_flattened();
     let mut sums = [kernel.splat(0.0); 3];
-    for (group, weights) in net.hidden.chunks_exact(pooled.len()).enumerate() {
-        let mut hidden = kernel.load(&net.hidden_bias[group]);
+    for (group, weights) in heads.hidden.chunks_exact(pooled.len()).enumerate() {
+        let mut hidden = kernel.load(&heads.hidden_bias[group]);
         for (weight, &input) in weights.iter().zip(pooled) {
             hidden = kernel.add(hidden, kernel.mul(kernel.load(weight), kernel.splat(input)));
         }
         hidden = kernel.max(hidden, kernel.splat(0.0));
         for (outcome, sum) in sums.iter_mut().enumerate() {
-            let weight = kernel.load(&net.out[outcome * net.hidden_bias.len() + group]);
+            let weight = kernel.load(&heads.out[outcome * heads.hidden_bias.len() + group]);
             *sum = kernel.add(*sum, kernel.mul(hidden, weight));
         }
     }
-    let mut logits = net.out_bias;
+    let mut logits = heads.out_bias;
     for (logit, sum) in logits.iter_mut().zip(sums) {
         *logit += total(kernel.store(sum));
     }

@@ -2,9 +2,10 @@
 
 use inarow_game::{Cell, Position};
 
+use super::heads;
+use super::kernel::Kernel;
 use super::pack::{Convolution, Packed};
-use super::simd::Kernel;
-use super::{Aligned, Bytes, Floats, GROUP, heads};
+use super::vectors::{Aligned, Bytes, Floats, GROUP};
 use crate::sparse::{LINE_KINDS, Sparse, receiving_kind};
 
 const ZEROS: Aligned<Floats> = Aligned([0.0; GROUP]);
@@ -54,7 +55,9 @@ pub(super) fn forward<K: Kernel>(
     let Buffers { sparse, cells, pooled, .. } = buffers;
     for (logit, &cell) in logits.iter_mut().zip(moves) {
         *logit = match sparse.place(cell) {
-            Some(place) => heads::policy(kernel, net, cells[place * 2 * net.groups..].iter()),
+            Some(place) => {
+                heads::policy(kernel, &net.heads, cells[place * 2 * net.groups..].iter())
+            }
             None => 0.0,
         };
     }
@@ -65,7 +68,7 @@ pub(super) fn forward<K: Kernel>(
         }
         *pooled = kernel.store(sum);
     }
-    heads::value(kernel, net, pooled)
+    heads::value(kernel, &net.heads, pooled)
 }
 
 /// Works on `AT_ONCE` groups of channels at a time, which divides `groups`.

@@ -7,15 +7,22 @@
 //! The forward passes are written once over `Kernel`, and inlined into the caller that enables an
 //! instruction set.
 
+mod convolution;
+mod cpu_path;
+mod forward;
 mod heads;
+mod kernel;
 mod lines;
 mod pack;
 #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+mod pair_rows;
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
 mod pairs;
 mod plain;
+mod portable;
 mod rounding;
-mod simd;
 mod tiles;
+mod vectors;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
@@ -23,20 +30,10 @@ use std::sync::Arc;
 
 use inarow_game::{Cell, Position};
 
-pub use simd::CpuPath;
+use crate::{Model, NetKind, Network, Wdl};
+use forward::{Buffers, Job};
 
-use crate::{Model, NetKind, Network, Wdl, planes};
-
-/// Channels travel in groups of this many.
-const GROUP: usize = 16;
-const PLANE_GROUPS: usize = planes::COUNT / GROUP;
-type Floats = [f32; GROUP];
-type Bytes = [u8; GROUP];
-
-/// Keeps a 64-byte vector within one cache line.
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
-struct Aligned<T>(T);
+pub use cpu_path::CpuPath;
 
 /// A quantised model. Clones share the weights and have their own working memory.
 #[derive(Clone)]
@@ -68,27 +65,5 @@ impl Network for Int8Net {
         }
         let job = Job { net: &self.weights, buffers: &mut self.buffers, moves, logits };
         Wdl::from_logits(self.path.run(job))
-    }
-}
-
-#[derive(Clone)]
-enum Buffers {
-    Plain(Box<plain::Buffers>),
-    Lines(Box<lines::Buffers>),
-}
-
-struct Job<'a> {
-    net: &'a pack::Packed,
-    buffers: &'a mut Buffers,
-    moves: &'a [Cell],
-    logits: &'a mut [f32],
-}
-
-/// Returns the win, draw and loss logits.
-#[inline(always)]
-fn forward<K: simd::Kernel>(kernel: K, Job { net, buffers, moves, logits }: Job) -> [f32; 3] {
-    match buffers {
-        Buffers::Plain(buffers) => plain::forward(kernel, net, buffers, moves, logits),
-        Buffers::Lines(buffers) => lines::forward(kernel, net, buffers, moves, logits),
     }
 }

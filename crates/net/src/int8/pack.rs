@@ -1,15 +1,10 @@
 //! Weights quantised and laid out in the order that the kernel reads them.
 
-use super::pairs::PairRow;
+use super::heads::Heads;
+use super::pair_rows::PairRow;
 use super::rounding::{round_filter, round_for_pairs};
-use super::{Aligned, Floats, GROUP};
+use super::vectors::{Aligned, Chain, Floats, GROUP, grouped};
 use crate::{Model, NetKind};
-
-/// Four input channels for each of 16 output channels: one `vpdpbusd` operand.
-pub(super) type Quad = Aligned<[i8; 4 * GROUP]>;
-
-/// The weights from 16 inputs to 16 outputs.
-pub(super) type Chain = [Quad; 4];
 
 pub(super) struct Convolution {
     pub input_groups: usize,
@@ -24,17 +19,7 @@ pub(super) struct Convolution {
 pub(super) struct Packed {
     pub groups: usize,
     pub convolutions: Vec<Convolution>,
-    pub policy: Vec<Floats>,
-    pub policy_bias: f32,
-    /// By output group, then input.
-    pub hidden: Vec<Floats>,
-    pub hidden_bias: Vec<Floats>,
-    pub out: Vec<Floats>,
-    pub out_bias: [f32; 3],
-}
-
-fn grouped(values: &[f32]) -> Vec<Floats> {
-    values.as_chunks().0.to_vec()
+    pub heads: Heads,
 }
 
 impl Convolution {
@@ -77,14 +62,7 @@ impl Convolution {
 impl Packed {
     pub fn new(model: &Model) -> Packed {
         let net = model.architecture();
-        let (policy, policy_bias) = model.layer("policy");
-        let (hidden, hidden_bias) = model.layer("value.hidden");
-        let (out, out_bias) = model.layer("value.out");
-        let inputs = hidden.len() / hidden_bias.len();
         let side = if net.kind == NetKind::Plain { 3 } else { 1 };
-        let by_input = hidden.chunks(GROUP * inputs).flat_map(|rows| {
-            (0..inputs).map(move |input| std::array::from_fn(|lane| rows[lane * inputs + input]))
-        });
         Packed {
             groups: net.channels / GROUP,
             convolutions: net
@@ -93,12 +71,7 @@ impl Packed {
                 // A few planes are far larger than the rest, so the stem needs the finer rounding.
                 .map(|(at, name)| Convolution::new(model.layer(&name), side, side == 3 && at > 0))
                 .collect(),
-            policy: grouped(policy),
-            policy_bias: policy_bias[0],
-            hidden: by_input.collect(),
-            hidden_bias: grouped(hidden_bias),
-            out: grouped(out),
-            out_bias: [out_bias[0], out_bias[1], out_bias[2]],
+            heads: Heads::new(model),
         }
     }
 }

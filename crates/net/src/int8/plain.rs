@@ -2,9 +2,11 @@
 
 use inarow_game::{Cell, Position};
 
-use super::pack::{Convolution, Packed};
-use super::simd::Kernel;
-use super::{Aligned, Bytes, Floats, GROUP, PLANE_GROUPS, heads};
+use super::convolution::{Convolve, Layer};
+use super::heads;
+use super::kernel::Kernel;
+use super::pack::Packed;
+use super::vectors::{Aligned, Bytes, Floats, GROUP, PLANE_GROUPS};
 use crate::planes;
 
 #[derive(Clone, Default)]
@@ -53,7 +55,7 @@ impl Buffers {
 
 /// Returns the win, draw and loss logits.
 #[inline(always)]
-pub(super) fn forward<K: Kernel>(
+pub(super) fn forward<K: Convolve>(
     kernel: K,
     net: &Packed,
     buffers: &mut Buffers,
@@ -88,53 +90,10 @@ pub(super) fn forward<K: Kernel>(
     }
     let cells = width * height;
     for (logit, cell) in logits.iter_mut().zip(moves) {
-        *logit = heads::policy(kernel, net, trunk[cell.index()..].iter().step_by(cells));
+        *logit = heads::policy(kernel, &net.heads, trunk[cell.index()..].iter().step_by(cells));
     }
     pool(kernel, net.groups, trunk, pooled);
-    heads::value(kernel, net, pooled)
-}
-
-/// One convolution under way.
-pub(super) struct Layer<'a, K: Kernel> {
-    pub kernel: K,
-    pub weights: &'a Convolution,
-    pub width: usize,
-    pub height: usize,
-    pub bordered: &'a [Bytes],
-    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
-    pub mixed: &'a mut Vec<Aligned<[Bytes; 4]>>,
-    input_scale: f32,
-    output: &'a mut [Aligned<Floats>],
-    /// Whether the result is added to what `output` holds.
-    adds: bool,
-    /// The largest outputs so far.
-    top: K::Floats,
-}
-
-impl<K: Kernel> Layer<'_, K> {
-    /// Scales the sums of the cells from `x` on, adds bias and residual, and applies ReLU.
-    #[inline(always)]
-    pub fn finish<const CELLS: usize>(
-        &mut self,
-        group: usize,
-        x: usize,
-        y: usize,
-        sums: [K::Sums; CELLS],
-    ) {
-        let (kernel, weights) = (self.kernel, self.weights);
-        let scale = kernel.mul(kernel.load(&weights.scale[group]), kernel.splat(self.input_scale));
-        let bias = kernel.load(&weights.bias[group]);
-        let outputs = &mut self.output[(group * self.height + y) * self.width + x..][..CELLS];
-        for cell in 0..CELLS {
-            let mut value = kernel.add(kernel.mul(kernel.to_floats(sums[cell]), scale), bias);
-            if self.adds {
-                value = kernel.add(value, kernel.load(&outputs[cell].0));
-            }
-            value = kernel.max(value, kernel.splat(0.0));
-            self.top = kernel.max(value, self.top);
-            outputs[cell].0 = kernel.store(value);
-        }
-    }
+    heads::value(kernel, &net.heads, pooled)
 }
 
 #[inline(always)]

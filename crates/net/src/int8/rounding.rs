@@ -1,6 +1,7 @@
 //! Turns one output's weights into bytes that no kernel's narrow sums can overflow on.
 
-use super::{GROUP, pairs};
+use super::pair_rows;
+use super::vectors::GROUP;
 
 /// AVX2 adds up half of a kernel row's chains in 16 bits: the first two weights of each quad, or the
 /// last two. With inputs up to 127, their positive sum and their negative sum must each stay within this.
@@ -22,7 +23,7 @@ pub(super) fn round_for_pairs(filter: &[f32]) -> (Vec<i8>, f32) {
         let rounded = round_to_even_rows(&in_steps(filter, step));
         let fits = largest(&rounded) <= 127.0 && fullest_half_row(&rounded, 3) <= HALF_ROW_LIMIT;
         let weights = bytes(rounded.into_iter());
-        if fits && pairs::can_take(&weights) {
+        if fits && pair_rows::can_take(&weights) {
             return (weights, step);
         }
         step *= 1.02;

@@ -1,7 +1,7 @@
 //! A direct 3x3 convolution, over tiles whose sums stay in registers.
 
-use super::plain::Layer;
-use super::simd::Kernel;
+use super::convolution::Layer;
+use super::kernel::Kernel;
 
 /// A tile is up to `WIDEST` cells, at most 8, by `GROUPS` output groups.
 #[inline(always)]

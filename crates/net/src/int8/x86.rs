@@ -5,11 +5,13 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::pack::{Chain, Quad};
-use super::pairs::{self, PairKernel, PairRow};
-use super::plain::Layer;
-use super::simd::Kernel;
-use super::{Aligned, Bytes, Floats, GROUP, Job, forward, tiles};
+use super::convolution::{Convolve, Layer};
+use super::forward::{Job, forward};
+use super::kernel::Kernel;
+use super::pair_rows::PairRow;
+use super::pairs::{self, PairKernel};
+use super::tiles;
+use super::vectors::{Aligned, Bytes, Chain, Floats, GROUP, Quad};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Avx512(());
@@ -30,14 +32,16 @@ impl Avx512 {
     }
 }
 
-impl Kernel for Avx512 {
-    type Sums = __m512i;
-    type Floats = __m512;
-
+impl Convolve for Avx512 {
     #[inline(always)]
     fn convolve(layer: &mut Layer<Self>) {
         tiles::convolve::<Self, 8, 2>(layer);
     }
+}
+
+impl Kernel for Avx512 {
+    type Sums = __m512i;
+    type Floats = __m512;
 
     #[inline(always)]
     fn zero(self) -> __m512i {
@@ -193,10 +197,7 @@ impl PairKernel for Avx2 {
     }
 }
 
-impl Kernel for Avx2 {
-    type Sums = [__m256i; 2];
-    type Floats = [__m256; 2];
-
+impl Convolve for Avx2 {
     #[inline(always)]
     fn convolve(layer: &mut Layer<Self>) {
         if layer.weights.pair_rows.is_empty() {
@@ -206,6 +207,11 @@ impl Kernel for Avx2 {
             pairs::convolve(layer);
         }
     }
+}
+
+impl Kernel for Avx2 {
+    type Sums = [__m256i; 2];
+    type Floats = [__m256; 2];
 
     #[inline(always)]
     fn zero(self) -> Self::Sums {

@@ -52,7 +52,7 @@ fn masked(graph: &mut Graph, input: String, mask: &str) -> String {
 }
 
 /// The residual stream is never negative, so its L1 norm is its sum.
-fn board_sum(graph: &mut Graph, trunk: &str) -> String {
+pub(super) fn board_sum(graph: &mut Graph, trunk: &str) -> String {
     graph.add("ReduceL1", &[trunk], &[("axes", &[2, 3])])
 }
 
@@ -60,7 +60,7 @@ fn sum(graph: &mut Graph, terms: &[String]) -> String {
     graph.add("Sum", &terms.iter().map(String::as_str).collect::<Vec<_>>(), &[])
 }
 
-/// Returns the policy, a board of one channel, and what the value head reads.
+/// Returns the trunk, and the mask of the cells in focus.
 pub(super) fn trunk(graph: &mut Graph, net: Architecture, rules: Rules) -> (String, String) {
     let pick: [f32; planes::COUNT] = std::array::from_fn(|plane| f32::from(plane == planes::FOCUS));
     let pick = graph.constant(&[1, planes::COUNT, 1, 1], &pick);
@@ -109,6 +109,5 @@ pub(super) fn trunk(graph: &mut Graph, net: Architecture, rules: Rules) -> (Stri
         let changed = sum(graph, &[trunk, change]);
         trunk = masked(graph, changed, &focus);
     }
-    let (policy, pooled) = (graph.layer("Conv", "policy", &trunk, &[]), board_sum(graph, &trunk));
-    (graph.add("Mul", &[&policy, &focus], &[]), graph.add("Flatten", &[&pooled], &[]))
+    (trunk, focus)
 }

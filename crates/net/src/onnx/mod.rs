@@ -6,8 +6,7 @@ mod lines;
 use crate::{Model, NetKind, planes};
 use graph::Graph;
 
-/// Returns the policy, a board of one channel, and what the value head reads.
-fn plain(graph: &mut Graph, blocks: usize) -> (String, String) {
+fn plain_trunk(graph: &mut Graph, blocks: usize) -> String {
     let convolve = |graph: &mut Graph, name: &str, input: &str| {
         graph.layer("Conv", name, input, &[("pads", &[1; 4])])
     };
@@ -20,12 +19,29 @@ fn plain(graph: &mut Graph, blocks: usize) -> (String, String) {
         let sum = graph.add("Add", &[&trunk, &change], &[]);
         trunk = graph.relu(sum);
     }
-    let [mean, max] = ["ReduceMean", "ReduceMax"]
-        .map(|op| graph.add(op, &[&trunk], &[("axes", &[2, 3]), ("keepdims", &[0])]));
-    (
-        graph.layer("Conv", "policy", &trunk, &[]),
-        graph.add("Concat", &[&mean, &max], &[("axis", &[1])]),
-    )
+    trunk
+}
+
+/// A line net's `focus` marks the cells that it computes.
+fn heads(graph: &mut Graph, trunk: &str, focus: Option<&str>) {
+    let logits = graph.layer("Conv", "policy", trunk, &[]);
+    let logits = focus.map_or(logits.clone(), |focus| graph.add("Mul", &[&logits, focus], &[]));
+    graph.add("Flatten", &[&logits], &[]);
+    graph.finish_as("policy", &["batch", "cells"]);
+
+    let pooled = if focus.is_some() {
+        let sums = lines::board_sum(graph, trunk);
+        graph.add("Flatten", &[&sums], &[])
+    } else {
+        let over_the_board = [("axes", &[2, 3][..]), ("keepdims", &[0])];
+        let [mean, max] =
+            ["ReduceMean", "ReduceMax"].map(|op| graph.add(op, &[trunk], &over_the_board));
+        graph.add("Concat", &[&mean, &max], &[("axis", &[1])])
+    };
+    let hidden = graph.layer("Gemm", "value.hidden", &pooled, &[("transB", &[1])]);
+    let hidden = graph.relu(hidden);
+    graph.layer("Gemm", "value.out", &hidden, &[("transB", &[1])]);
+    graph.finish_as("wdl", &["batch", "3"]);
 }
 
 /// The model in floats. Input `planes`; outputs `policy` and `wdl`, both logits. The batch and the
@@ -37,16 +53,15 @@ pub fn export(model: &Model) -> Vec<u8> {
     for spec in net.tensors() {
         graph.tensor(&spec.name, &spec.shape, model.tensor(&spec.name));
     }
-    let (policy, pooled) = match net.kind {
-        NetKind::Plain => plain(&mut graph, net.blocks),
-        NetKind::Lines => lines::trunk(&mut graph, net, model.rules()),
-    };
-    graph.add("Flatten", &[&policy], &[]);
-    graph.finish_as("policy", &["batch", "cells"]);
-
-    let hidden = graph.layer("Gemm", "value.hidden", &pooled, &[("transB", &[1])]);
-    let hidden = graph.relu(hidden);
-    graph.layer("Gemm", "value.out", &hidden, &[("transB", &[1])]);
-    graph.finish_as("wdl", &["batch", "3"]);
+    match net.kind {
+        NetKind::Plain => {
+            let trunk = plain_trunk(&mut graph, net.blocks);
+            heads(&mut graph, &trunk, None);
+        }
+        NetKind::Lines => {
+            let (trunk, focus) = lines::trunk(&mut graph, net, model.rules());
+            heads(&mut graph, &trunk, Some(&focus));
+        }
+    }
     graph.into_file(format!("game {}, planes version {}", model.rules(), planes::VERSION))
 }

@@ -80,23 +80,18 @@ impl Table {
     }
 
     pub fn terminal(&self) -> String {
-        let all = || std::iter::once(&self.header).chain(&self.rows);
-        let layout: Vec<_> = (0..self.header.len())
-            .map(|c| {
-                (
-                    all().filter_map(|row| Some(row.get(c)?.chars().count())).max(),
-                    self.is_numeric(c),
-                )
-            })
-            .collect();
-        let line = |row: &Vec<String>| {
-            let cells = row.iter().zip(&layout).map(|(cell, &(width, numeric))| {
-                let (cell, width) = (excerpt(cell, usize::MAX), width.unwrap_or(0));
-                if numeric { format!("{cell:>width$}") } else { format!("{cell:width$}") }
-            });
-            cells.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
-        };
-        all().map(line).collect()
+        let mut table = comfy_table::Table::new();
+        table.load_preset(comfy_table::presets::NOTHING);
+        for row in std::iter::once(&self.header).chain(&self.rows) {
+            table.add_row(row.iter().map(|cell| excerpt(cell, usize::MAX)));
+        }
+        for (at, column) in table.column_iter_mut().enumerate() {
+            column.set_padding((0, 2));
+            if self.is_numeric(at) {
+                column.set_cell_alignment(comfy_table::CellAlignment::Right);
+            }
+        }
+        table.trim_fmt() + "\n"
     }
 }
 

@@ -1,0 +1,32 @@
+//! One evaluation, by either kind of net.
+
+use inarow_game::Cell;
+
+use super::convolution::Convolve;
+use super::pack::Packed;
+use super::{lines, plain};
+
+#[derive(Clone)]
+pub(super) enum Buffers {
+    Plain(Box<plain::Buffers>),
+    Lines(Box<lines::Buffers>),
+}
+
+pub(super) struct Job<'a> {
+    pub net: &'a Packed,
+    pub buffers: &'a mut Buffers,
+    pub moves: &'a [Cell],
+    pub logits: &'a mut [f32],
+}
+
+/// Returns the win, draw and loss logits.
+#[inline(always)]
+pub(super) fn forward<K: Convolve>(
+    kernel: K,
+    Job { net, buffers, moves, logits }: Job,
+) -> [f32; 3] {
+    match buffers {
+        Buffers::Plain(buffers) => plain::forward(kernel, net, buffers, moves, logits),
+        Buffers::Lines(buffers) => lines::forward(kernel, net, buffers, moves, logits),
+    }
+}
