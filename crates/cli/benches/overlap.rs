@@ -3,23 +3,22 @@
 //!
 //!     cargo bench --bench overlap -- [PRESET [KEY=VALUE]...]
 
-use std::ops::ControlFlow;
-use std::path::Path;
+use std::collections::HashMap;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use cpu_time::{ProcessTime, ThreadTime};
 use inarow::Result;
-use inarow::data::Dataset;
 use inarow::engines::shipped;
 use inarow::run::{Config, Event, Run, Stage};
-use inarow::selfplay::{Job, Manifest, Part};
 use inarow::train::{
     Backend, Batch, BuiltIn, Device, Losses, ModelSource, Notes, Start, Trainer, TrainerState,
 };
-use inarow_store::Record;
 
-const ROUNDS: usize = 5;
-const GENERATIONS: u64 = 8;
+const ROUNDS: usize = 3;
+const GENERATIONS: u64 = 6;
 
 /// Its checkpoint is always the shipped model.
 #[derive(Clone)]
@@ -65,38 +64,55 @@ impl Trainer for Sleeper {
     }
 }
 
-/// The seconds from a run's first finished game to its last.
-fn self_play_in_a_run(config: &Config, sleeper: &Sleeper, folder: &Path) -> Result<f64> {
-    let games_ended = Mutex::new(Vec::new());
-    Run::open_with(config, "bench", folder, sleeper)?.learn(|event| {
-        if let Event::Working(_, Stage::SelfPlay) = event {
-            games_ended.lock().unwrap().push(Instant::now());
-        }
-    })?;
-    let ends = games_ended.into_inner().unwrap();
-    Ok((ends[ends.len() - 1] - ends[0]).as_secs_f64())
+/// The clocks when a game ended, on the thread that wrote it down.
+#[derive(Clone, Copy)]
+struct Reading {
+    wall: Instant,
+    thread: f64,
+    process: f64,
 }
 
-/// Plays that run's games again with the cores to themselves. Returns the seconds, and the positions.
-fn self_play_alone(run: &Path, folder: &Path) -> Result<(f64, usize)> {
-    let mut seconds = 0.0;
-    let mut positions = 0;
-    for generation in 1..=GENERATIONS {
-        let name = format!("shards/gen-{generation:04}");
-        let mut games = 0;
-        Dataset::open(&[run.join(&name)])?.for_each(|game| {
-            games += 1;
-            positions += game.positions().count();
-            Ok(())
-        })?;
-        let manifest = Manifest::peek(&run.join(&name))?.expect("a generation has a manifest");
-        let engine = inarow::registry().prepare(&manifest.engine, manifest.recipe.game)?;
-        let job = Job::open(&manifest.recipe, &engine, games, Part::WHOLE, &folder.join(name))?;
-        let started = Instant::now();
-        job.run(|| ControlFlow::Continue(()))?;
-        seconds += started.elapsed().as_secs_f64();
+impl Reading {
+    fn now() -> Reading {
+        Reading {
+            wall: Instant::now(),
+            thread: ThreadTime::now().as_duration().as_secs_f64(),
+            process: ProcessTime::now().as_duration().as_secs_f64(),
+        }
     }
-    Ok((seconds, positions))
+}
+
+/// From a run's first finished game to its last. Processor times are summed over threads.
+struct Measured {
+    wall: f64,
+    self_play: f64,
+    process: f64,
+    steps: usize,
+}
+
+fn measure(config: &Config, sleeper: &Sleeper) -> Result<Measured> {
+    let readings = Mutex::new(Vec::new());
+    let steps = AtomicUsize::new(0);
+    let folder = tempfile::tempdir().expect("a scratch folder");
+    Run::open_with(config, "bench", folder.path(), sleeper)?.learn(|event| match event {
+        Event::Working(_, Stage::SelfPlay) => {
+            readings.lock().unwrap().push((std::thread::current().id(), Reading::now()));
+        }
+        Event::Working(_, Stage::Training) => _ = steps.fetch_add(1, Relaxed),
+        _ => {}
+    })?;
+    let readings = readings.into_inner().unwrap();
+    let mut spans = HashMap::new();
+    for &(thread, reading) in &readings {
+        spans.entry(thread).or_insert([reading; 2])[1] = reading;
+    }
+    let [(_, first), .., (_, last)] = readings[..] else { panic!("too few games") };
+    Ok(Measured {
+        wall: (last.wall - first.wall).as_secs_f64(),
+        self_play: spans.values().map(|[from, to]| to.thread - from.thread).sum(),
+        process: last.process - first.process,
+        steps: steps.into_inner(),
+    })
 }
 
 fn main() -> Result<()> {
@@ -104,20 +120,19 @@ fn main() -> Result<()> {
     let preset = arguments.next().unwrap_or("connect4".to_owned());
     let settings: Vec<_> = arguments.chain(["selfplay.lag=1".to_owned()]).collect();
     let config = Config::load(&preset, &settings)?.with_budget(None, Some(GENERATIONS))?;
-    let uses = inarow_settings::to_json(&config)["replay"]["uses"].as_f64().unwrap_or(1.0);
     let model = shipped::model(config.game)?.0.to_bytes();
     let mut sleeper = Sleeper { model, step: Duration::ZERO };
     // Round 0 only finds how long the trainer is to sleep.
     for round in 0..=ROUNDS {
-        let folder = tempfile::tempdir().expect("a scratch folder");
-        let run = folder.path().join("run");
-        let in_a_run = self_play_in_a_run(&config, &sleeper, &run)?;
-        let (alone, positions) = self_play_alone(&run, &folder.path().join("alone"))?;
-        let steps = uses * positions as f64 / config.train.batch as f64;
-        sleeper.step = Duration::from_secs_f64(alone / 2.0 / steps);
+        let Measured { wall, self_play, process, steps } = measure(&config, &sleeper)?;
+        sleeper.step = Duration::from_secs_f64(wall / 2.0 / steps as f64);
+        let percent = |seconds: f64| 100.0 * seconds / wall / rayon::current_num_threads() as f64;
         if round > 0 {
-            let share = 100.0 * alone / in_a_run;
-            println!("alone {alone:.2} s, in the run {in_a_run:.2} s: {share:.1}% of the cores");
+            println!(
+                "{wall:.1} s: self-play has {:.1}% of the cores, and batches, rating and reports {:.1}%",
+                percent(self_play),
+                percent(process - self_play)
+            );
         }
     }
     Ok(())
