@@ -20,7 +20,8 @@ pub struct Estimate {
 
 impl Estimate {
     pub(crate) fn from_nats((value, variance): (f64, f64)) -> Estimate {
-        let (elo, reach) = (ELO_PER_NAT * value + 0.0, ELO_PER_NAT * Z_95 * variance.sqrt());
+        let elo = ELO_PER_NAT * value + 0.0;
+        let reach = ELO_PER_NAT * Z_95 * variance.sqrt();
         Estimate { elo, low: elo - reach, high: elo + reach }
     }
 }

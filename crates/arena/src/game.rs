@@ -39,7 +39,8 @@ impl Controls {
         let mut limits = Limits::cancelled_by(cancel);
         limits.simulations = (self.sims > 0).then_some(self.sims);
         limits.nodes = (self.nodes > 0).then_some(self.nodes);
-        (limits.move_time, limits.game_time) = (clock(self.move_ms), clock(self.game_ms));
+        limits.move_time = clock(self.move_ms);
+        limits.game_time = clock(self.game_ms);
         limits.time_left = limits.game_time.map(|time| time.saturating_sub(used));
         limits
     }
@@ -91,7 +92,8 @@ fn take_turn(
 ) -> Result<(), EngineError> {
     let started = Instant::now();
     let answer = engine.think(position, limits, rng);
-    let (took, before) = (started.elapsed(), *used);
+    let took = started.elapsed();
+    let before = *used;
     *used += took;
     let cell = answer?.best;
     let margin = Duration::from_millis(engine.time_margin_ms());
@@ -118,7 +120,8 @@ pub(crate) fn play(
     cancel: &Cancel,
     rng: &mut Stream,
 ) -> Result<Game> {
-    let (start, opening) = (position.ply(), position.notation());
+    let start = position.ply();
+    let opening = position.notation();
     let mut used = [Duration::ZERO; 2];
     let mut fault = Player::BOTH
         .into_iter()

@@ -105,7 +105,8 @@ impl Ledger {
             }
         };
         file.write_all(text.as_bytes()).writing(&self.path)?;
-        (self.file, self.length) = (Some(file), self.length + text.len() as u64);
+        self.file = Some(file);
+        self.length = self.length + text.len() as u64;
         Ok(self.remember(line.pair))
     }
 
@@ -136,7 +137,8 @@ impl Ledger {
             let end = Position::from_notation(rules, &game.moves)
                 .map_err(|cause| Error::in_file(&self.path, cause))?;
             let mut foreign = ForeignGame::new(&end, Some(game.outcome), game.names.clone());
-            (foreign.start, foreign.reason) = (game.start, game.reason.clone());
+            foreign.start = game.start;
+            foreign.reason = game.reason.clone();
             Ok(records::to_sgf(&foreign))
         };
         self.pairs.iter().flat_map(|pair| &pair.games).map(record).collect()

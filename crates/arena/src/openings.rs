@@ -101,7 +101,8 @@ impl Generator {
         };
         let given: HashSet<_> =
             openings.iter().map(key).collect::<Result<_, _>>().map_err(Error::failed)?;
-        let (mut drawn, mut stale) = (HashSet::new(), 0);
+        let mut drawn = HashSet::new();
+        let mut stale = 0;
         parallel::in_order(
             usize::MAX / 2,
             || self.judge.build(),

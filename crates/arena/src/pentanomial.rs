@@ -34,7 +34,8 @@ impl Pentanomial {
 
     /// Never below what one pair in the whole match would give by ending otherwise.
     fn standard_error(&self) -> f64 {
-        let (mean, pairs) = (self.score(), self.pairs() as f64);
+        let mean = self.score();
+        let pairs = self.pairs() as f64;
         (self.mean(|score| (score - mean).powi(2)).max(0.125 / pairs) / pairs).sqrt()
     }
 
@@ -49,7 +50,8 @@ impl Pentanomial {
         let elo = |score: f64| {
             ELO_PER_NAT * libm::log(1.0 / (1.0 / score.clamp(least, 1.0 - least) - 1.0))
         };
-        let (score, reach) = (self.score(), Z_95 * self.standard_error());
+        let score = self.score();
+        let reach = Z_95 * self.standard_error();
         (self.pairs() > 0).then(|| Estimate {
             elo: elo(score),
             low: elo(score - reach),

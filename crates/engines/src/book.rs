@@ -34,7 +34,8 @@ impl Book {
             let mut position =
                 Position::from_notation(rules, &row.moves(moves)?).map_err(|e| row.error(e))?;
             let (key, symmetry) = position.canonical_hash();
-            let (typed, ply) = (row.moves(reply)?, position.ply());
+            let typed = row.moves(reply)?;
+            let ply = position.ply();
             let cell = position.parse_move(&typed).map_err(|cause| row.error(cause))?;
             let is_foul =
                 position.stone(cell).is_none() && position.is_foul(cell, position.mover());
@@ -128,7 +129,8 @@ impl BookBuilder {
     pub fn add_game(&mut self, moves: &[Cell], given: usize, outcome: Outcome) {
         self.position.rewind(0);
         for (ply, &cell) in moves.iter().enumerate().take(self.plies) {
-            let (before, mover) = (self.position.canonical_hash().0, self.position.mover());
+            let before = self.position.canonical_hash().0;
+            let mover = self.position.mover();
             if !self.position.is_legal(cell) {
                 return;
             }

@@ -184,7 +184,8 @@ impl<E: Evaluator + Send> Engine for Searcher<E> {
         let mut analysis = self.search(at, limits, rng)?;
         let drawn = analysis.sample(self.effort.temperature, rng);
         if drawn != analysis.best {
-            (analysis.best, analysis.line) = (drawn, vec![drawn]);
+            analysis.best = drawn;
+            analysis.line = vec![drawn];
         }
         Ok(analysis)
     }

@@ -70,7 +70,8 @@ impl ShapeBoard {
     /// Whether `player` has an allowed move that leaves two winning cells on one line. Under
     /// gravity those need not be playable, so the answer there is no.
     pub fn has_open_four_move(&self, player: Player) -> bool {
-        let (position, rules) = (&self.position, self.position.rules());
+        let position = &self.position;
+        let rules = self.position.rules();
         let allowed = |cell: Cell| {
             self.shapes[cell.index()][player.index()].contains(&Shape::OpenFour)
                 && !position.is_foul(cell, player)
@@ -91,7 +92,8 @@ impl ShapeBoard {
 
     #[inline]
     fn count(&mut self, cell: Cell, player: Player, sign: i32) {
-        let (side, shapes) = (player.index(), self.shapes[cell.index()][player.index()]);
+        let side = player.index();
+        let shapes = self.shapes[cell.index()][player.index()];
         let score = self.weights.of_mix(mix(shapes));
         self.totals[side] =
             [0, 1].map(|role| self.totals[side][role] + i64::from(sign) * score[role]);

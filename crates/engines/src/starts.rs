@@ -67,7 +67,8 @@ pub fn balanced<E>(
         for _ in 1..tries {
             let other = random(rules, plies, rng);
             if let Some(lean) = judge(&other)?.map(f32::abs).filter(|&lean| lean < least) {
-                (best, least) = (other, lean);
+                best = other;
+                least = lean;
             }
         }
     }

@@ -36,7 +36,8 @@ impl Rules {
     }
 
     fn move_hint(self) -> String {
-        let (first, last) = (self.column_name(0), self.column_name(self.width() - 1));
+        let first = self.column_name(0);
+        let last = self.column_name(self.width() - 1);
         match self.gravity() {
             true => format!("a column from {first} to {last}"),
             false => format!("a cell from a1 to {last}{}", self.height()),

@@ -149,7 +149,8 @@ impl Position {
     /// The open cells that are no foul; none once the game is over.
     #[inline]
     pub fn legal_moves(&self) -> impl Iterator<Item = Cell> + '_ {
-        let (mover, playing) = (self.mover(), !self.is_over());
+        let mover = self.mover();
+        let playing = !self.is_over();
         self.open_cells().filter(move |&cell| playing && !self.is_foul(cell, mover))
     }
 

@@ -110,8 +110,10 @@ pub(crate) fn focus(position: &Position, cells: &mut Vec<Cell>) {
 /// Writes one cell's planes, all but `FOCUS`.
 #[inline(always)]
 pub(crate) fn describe(position: &Position, cell: Cell, planes: &mut [u8; COUNT]) {
-    let (rules, mover) = (position.rules(), position.mover());
-    let (gravity, renju) = (rules.gravity(), rules.win_rule() == WinRule::Renju);
+    let rules = position.rules();
+    let mover = position.mover();
+    let gravity = rules.gravity();
+    let renju = rules.win_rule() == WinRule::Renju;
     *planes = [0; COUNT];
     planes[0] = 1;
     planes[FIRST_TO_MOVE] = u8::from(mover == Player::First && (gravity || renju));

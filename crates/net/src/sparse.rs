@@ -80,7 +80,8 @@ pub(crate) fn window_kind(k: usize, own: usize, other: usize) -> Option<usize> {
 
 impl Sparse {
     pub fn load(&mut self, position: &Position) {
-        let (rules, mover) = (position.rules(), position.mover().index());
+        let rules = position.rules();
+        let mover = position.mover().index();
         planes::focus(position, &mut self.cells);
         self.planes.resize(self.cells.len(), [0; planes::COUNT]);
         self.places.clear();

@@ -29,7 +29,8 @@ pub(crate) fn frame(rules: Rules, label: &str, content: Markup) -> Markup {
     let lines: String = across
         .chain((0..rules.width()).map(|x| format!("M{} 10V{}", 20 * x + 10, height - 10)))
         .collect();
-    let (left, letters) = (if rules.gravity() { 0 } else { 14 }, (width / 28).clamp(5, 9));
+    let left = if rules.gravity() { 0 } else { 14 };
+    let letters = (width / 28).clamp(5, 9);
     html! {
         svg viewBox={ "-" (left) " 0 " (width + left) " " (height + 13) } role="img" aria-label=(label) text-anchor="middle" {
             rect width=(width) height=(height) rx="3" fill=(if rules.gravity() { "#35609c" } else { "#e6c88f" }) {}
@@ -49,7 +50,8 @@ pub(crate) fn frame(rules: Rules, label: &str, content: Markup) -> Markup {
 
 /// The position, with each move shaded by its probability and labelled in percent.
 pub(crate) fn heat_map(position: &Position, policy: &[(Cell, f32)]) -> Markup {
-    let (rules, colours) = (position.rules(), stone_colours(position.rules()));
+    let rules = position.rules();
+    let colours = stone_colours(position.rules());
     let top = policy.iter().fold(1e-6f32, |top, entry| top.max(entry.1));
     let content = html! {
         @for &(cell, p) in policy.iter().filter(|entry| entry.1 >= 0.002) {

@@ -170,7 +170,8 @@ impl<'a> TournamentReport<'a> {
             }));
         }
         lines.extend(self.tournament.sprt().map(|state| {
-            let (llr, pairs) = (state.llr, state.pentanomial.pairs());
+            let llr = state.llr;
+            let pairs = state.pentanomial.pairs();
             format!(
                 "SPRT: {}. LLR {llr:.2} after {pairs} pairs, with limits {:.2} and {:.2}.",
                 state.conclusion(),
@@ -232,7 +233,8 @@ impl<'a> TournamentReport<'a> {
     }
 
     pub fn html(&self) -> String {
-        let (rules, games) = (self.tournament.config().game, self.games().count());
+        let rules = self.tournament.config().game;
+        let games = self.games().count();
         let (openings, opening_count) = self.by_opening();
         let about = format!(
             "{} games from {} openings, each played with both colours.",

@@ -10,7 +10,8 @@ use serde_json::json;
 use crate::board;
 
 pub(crate) fn viewer<'a>(rules: Rules, games: impl Iterator<Item = &'a Game>) -> Markup {
-    let (mut words, mut places) = (Vec::new(), HashMap::new());
+    let mut words = Vec::new();
+    let mut places = HashMap::new();
     let mut word = |text: &str| {
         *places.entry(text.to_owned()).or_insert_with(|| {
             words.push(text.to_owned());

@@ -65,7 +65,8 @@ impl ForcedWins {
     }
 
     fn start(&mut self, node_limit: u64) {
-        (self.nodes, self.limit) = (0, node_limit);
+        self.nodes = 0;
+        self.limit = node_limit;
         self.salt = self.salt.wrapping_add(0x9E37_79B9_7F4A_7C15);
     }
 
@@ -85,7 +86,8 @@ impl ForcedWins {
             self.line.push(win);
             return true;
         }
-        let (slot, key) = (position.hash() as usize % REMEMBERED, position.hash() ^ self.salt);
+        let slot = position.hash() as usize % REMEMBERED;
+        let key = position.hash() ^ self.salt;
         if self.no_fours_win[slot] == key {
             return false;
         }
@@ -235,7 +237,8 @@ fn threat_strength(position: &Position, cell: Cell) -> u32 {
 /// Moves that cover every defence for the side to move, the likeliest first. None at all where
 /// there is plainly no threat.
 fn defences(position: &Position) -> Vec<Cell> {
-    let (rules, defender) = (position.rules(), position.mover());
+    let rules = position.rules();
+    let defender = position.mover();
     let attacker = !defender;
     let mut moves: Vec<_> = position.legal_moves().collect();
     // Under gravity any move can change what is playable, so all are tried.
@@ -262,7 +265,8 @@ fn defences(position: &Position) -> Vec<Cell> {
 
 /// The cells around a point where `player` could make an open four, along that four's line.
 fn open_four_line(position: &Position, player: Player) -> Option<Vec<Cell>> {
-    let (rules, reach) = (position.rules(), position.rules().k() as i32 - 1);
+    let rules = position.rules();
+    let reach = position.rules().k() as i32 - 1;
     position.open_cells().filter(|&cell| position.live_windows(cell, player)[1] >= 2).find_map(
         |cell| {
             let direction =

@@ -44,7 +44,8 @@ impl Scripts {
 
     /// `tasks` are the array's, for `Role::Task`.
     pub fn text(&self, role: Role, tasks: &[u64]) -> Result<String> {
-        let (resources, is_array) = (self.resources(role), role == Role::Task);
+        let resources = self.resources(role);
+        let is_array = role == Role::Task;
         let count = |number: u32| if number > 0 { number.to_string() } else { String::new() };
         let options = [
             ("job-name", format!("inarow-{}", role.name())),
@@ -103,7 +104,8 @@ mod tests {
         let scripts = Scripts { settings: Settings::default(), directory: "/".into(), words };
         let text = scripts.text(Role::Task, &[0, 1, 2, 5, 7, 8]).unwrap();
         assert!(text.contains("#SBATCH --array=0-2,5,7-8\n"));
-        let (folder, mut shell) = (tempfile::tempdir().unwrap(), std::process::Command::new("sh"));
+        let folder = tempfile::tempdir().unwrap();
+        let mut shell = std::process::Command::new("sh");
         assert!(
             shell.args(["-c", &text]).env_clear().current_dir(&folder).status().unwrap().success()
         );

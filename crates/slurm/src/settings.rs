@@ -48,7 +48,8 @@ impl Settings {
         fn or<T: Clone + Default + PartialEq>(own: &T, other: &T) -> T {
             if *own == T::default() { other } else { own }.clone()
         }
-        let (own, each) = (&self.train, &self.each);
+        let own = &self.train;
+        let each = &self.each;
         Resources {
             partition: or(&own.partition, &each.partition),
             minutes: or(&own.minutes, &each.minutes),

@@ -17,7 +17,7 @@ impl Device {
 
     /// Good numbers of games in flight on each thread, where self-play goes through libtorch.
     #[doc(hidden)]
-    pub const CPU_SELFPLAY_BATCH: usize = 32;
+    pub const CPU_SELFPLAY_BATCH: usize = 64;
     #[doc(hidden)]
     pub const GPU_SELFPLAY_BATCH: usize = 256;
 

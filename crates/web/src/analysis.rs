@@ -51,7 +51,8 @@ pub fn choose(menu: &Menu, at: &Position, name: &str, level: Level) -> Result<Js
 }
 
 pub fn examine(menu: &Menu, at: &Position, name: &str, level: Level) -> Result<Json> {
-    let (rules, started) = (at.rules(), Instant::now());
+    let rules = at.rules();
+    let started = Instant::now();
     let (analysis, note) =
         think(menu, at, name, level, true, &mut seed::stream("analyze", &[0, at.hash()]))?;
     let milliseconds = started.elapsed().as_secs_f64() * 1e3;
@@ -75,8 +76,8 @@ pub fn examine(menu: &Menu, at: &Position, name: &str, level: Level) -> Result<J
 
 /// The first player's chances after each number of moves, without search; none if the engine has no values.
 pub fn chances(menu: &Menu, end: &Position, name: &str) -> Result<Json> {
-    let (mut engine, mut position) =
-        (menu.prepare(end.rules(), name, Level::default())?.build(), end.clone());
+    let mut engine = menu.prepare(end.rules(), name, Level::default())?.build();
+    let mut position = end.clone();
     let (mut chances, started) = (vec![None; end.ply() + 1], Instant::now());
     for chance in chances.iter_mut().rev().take_while(|_| started.elapsed() < LONGEST_SEARCH) {
         let sign = if position.mover() == Player::First { 1.0 } else { -1.0 };

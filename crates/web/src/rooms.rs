@@ -145,7 +145,8 @@ impl Room {
             }
             self.seats.iter_mut().for_each(|seat| seat.is_ready = false);
             self.position.rewind(0);
-            (self.starter, self.started) = (1 - self.starter, Instant::now());
+            self.starter = 1 - self.starter;
+            self.started = Instant::now();
         }
         Ok(None)
     }
@@ -157,7 +158,8 @@ impl Rooms {
     }
 
     pub fn create(&mut self, rules: Rules, outbox: &Sender<String>) -> Answer<Ticket> {
-        let (code, now) = (secret::<CODE_LETTERS>()?, Instant::now());
+        let code = secret::<CODE_LETTERS>()?;
+        let now = Instant::now();
         if self.rooms.len() >= self.most || self.rooms.contains_key(&code) {
             return Err("The server has no room free. Try again later.".to_owned());
         }
@@ -192,7 +194,8 @@ impl Rooms {
                     points: 0.0,
                     is_ready: false,
                 });
-                (room.started, room.touched) = (Instant::now(), Instant::now());
+                room.started = Instant::now();
+                room.touched = Instant::now();
                 room.seats.len() - 1
             }
         };

@@ -55,7 +55,8 @@ impl Visit {
         }
         let request = serde_json::from_slice(message)
             .map_err(|error| format!("The message is malformed: {error}."))?;
-        let (guard, mut rooms) = (&self.state.guard, locked(&self.state.rooms));
+        let guard = &self.state.guard;
+        let mut rooms = locked(&self.state.rooms);
         let ticket = match (request, &self.outbox, &self.ticket) {
             (Request::Create { game }, Some(outbox), _) => rooms.create(game, outbox)?,
             // Past the limit only a token still works, and its failure tells nothing of the code.
@@ -80,8 +81,8 @@ impl Visit {
             (request, _, Some(ticket)) => {
                 let cell = if let Request::Move { cell } = request { Some(cell) } else { None };
                 if let Some((end, starter, seconds)) = rooms.act(ticket, cell)? {
-                    let (state, names) =
-                        (self.state.clone(), [PEOPLE[1 + starter], PEOPLE[2 - starter]]);
+                    let state = self.state.clone();
+                    let names = [PEOPLE[1 + starter], PEOPLE[2 - starter]];
                     tokio::task::spawn_blocking(move || {
                         state
                             .stats
@@ -92,7 +93,8 @@ impl Visit {
                 return Ok(());
             }
         };
-        (self.ticket, self.outbox) = (Some(ticket), None);
+        self.ticket = Some(ticket);
+        self.outbox = None;
         Ok(())
     }
 }

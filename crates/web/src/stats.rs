@@ -29,14 +29,13 @@ impl Stats {
     }
 
     pub fn add(&self, end: &Position, names: [&str; 2], seconds: f64) -> Result<()> {
-        let (ending, path) = (
-            end.ending().ok_or_else(|| Error::usage("the game is not finished"))?,
-            self.path(end.rules()),
-        );
+        let ending = end.ending().ok_or_else(|| Error::usage("the game is not finished"))?;
+        let path = self.path(end.rules());
         let _lock = Lock::wait(&self.folder.join(".lock"), &self.folder)?;
         let mut file =
             File::options().create(true).append(true).read(true).open(&path).writing(&path)?;
-        let (length, mut bytes) = (file.metadata().reading(&path)?.len(), Vec::new());
+        let length = file.metadata().reading(&path)?.len();
+        let mut bytes = Vec::new();
         if length == 0 {
             bytes.extend([HEADER, "\n"].concat().into_bytes());
         } else if length > LARGEST_FILE_MB << 20 {
@@ -46,7 +45,8 @@ impl Stats {
             ));
         } else {
             // Someone may have saved it from a spreadsheet, or without its last line break.
-            let (mut head, mut last) = (Vec::new(), [0]);
+            let mut head = Vec::new();
+            let mut last = [0];
             file.by_ref().take(HEADER.len() as u64 + 3).read_to_end(&mut head).reading(&path)?;
             if !head
                 .strip_prefix("\u{feff}".as_bytes())

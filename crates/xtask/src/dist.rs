@@ -61,7 +61,8 @@ fn other_names(library: &Path) -> Vec<OsString> {
 fn archive(name: &str, libtorch: Option<&Path>) -> Result<()> {
     let features = if libtorch.is_some() { &[][..] } else { &["--no-default-features"] };
     run(cargo(&["build", "--release", "--locked", "--workspace", "--bins"]).args(features))?;
-    let (dist, built) = (target().join("dist"), target().join("release"));
+    let dist = target().join("dist");
+    let built = target().join("release");
     let folder = dist.join(name);
     let _ = fs::remove_dir_all(&folder);
     let cargo_home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
@@ -90,8 +91,8 @@ fn archive(name: &str, libtorch: Option<&Path>) -> Result<()> {
     if let Some(prefix) = libtorch {
         let libraries = libraries(&built.join("inarow"), prefix)?;
         for library in &libraries {
-            let (name, place) =
-                (library.file_name().unwrap_or_default(), folder.join("lib/inarow"));
+            let name = library.file_name().unwrap_or_default();
+            let place = folder.join("lib/inarow");
             copy_without(&paths, library, &place.join(name))?;
             for other in other_names(library) {
                 run(Command::new("ln").arg("-s").arg(name).arg(place.join(other)))?;

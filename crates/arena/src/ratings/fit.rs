@@ -76,8 +76,8 @@ impl Fit {
             pinned.iter().copied().chain((!with_advantage).then_some(units)).collect();
         let mut values = DVector::zeros(size);
         for _ in 0..MOST_ITERATIONS {
-            let (mut gradient, mut information) =
-                (DVector::zeros(size), DMatrix::zeros(size, size));
+            let mut gradient = DVector::zeros(size);
+            let mut information = DMatrix::zeros(size, size);
             for edge in edges {
                 for (count, games) in &edge.clusters {
                     edge.entries(units, edge.residual(&values, games))
@@ -101,7 +101,8 @@ impl Fit {
                 information.cholesky().filter(|factor| factor.l_dirty()[(units, units)] > 1e-4)?;
             let step = factor.solve(&gradient);
             if step.amax() < 1e-8 {
-                let (inverse, mut spread) = (factor.inverse(), spread(edges, &values));
+                let inverse = factor.inverse();
+                let mut spread = spread(edges, &values);
                 pinned.iter().for_each(|&index| clear(&mut spread, index));
                 return Some(Fit { covariance: &inverse * spread * &inverse, values });
             }

@@ -78,7 +78,8 @@ struct Model {
 impl Model {
     fn new(results: &Results, with_advantage: bool) -> Option<Model> {
         let count = results.players.len();
-        let (mut took_points, mut met) = (DiGraph::new(), UnionFind::new(count));
+        let mut took_points = DiGraph::new();
+        let mut met = UnionFind::new(count);
         let nodes: Vec<_> = (0..count).map(|_| took_points.add_node(())).collect();
         let mut edges = Vec::new();
         for (&(a, b), counts) in &results.pairings {
@@ -112,10 +113,10 @@ impl Model {
         let mut swept_games = HashMap::<[usize; 2], f64>::new();
         let sorted = |[a, b]: [usize; 2]| [a.min(b), a.max(b)];
         for edge in &mut sweeps {
-            let (lead, advantage) =
-                (within.difference(edge.units[0], edge.units[1]).0, within.advantage().0);
-            (edge.units, edge.offsets) =
-                (edge.units.map(|player| tier[player]), [lead - advantage, lead + advantage]);
+            let lead = within.difference(edge.units[0], edge.units[1]).0;
+            let advantage = within.advantage().0;
+            edge.units = edge.units.map(|player| tier[player]);
+            edge.offsets = [lead - advantage, lead + advantage];
             *swept_games.entry(sorted(edge.units)).or_default() +=
                 edge.clusters.iter().map(|(n, games)| n * games.len() as f64).sum::<f64>();
         }
@@ -134,10 +135,8 @@ impl Model {
 
     /// The difference and its variance.
     fn difference(&self, one: usize, other: usize) -> (f64, f64) {
-        let (inner, outer) = (
-            self.within.difference(one, other),
-            self.between.difference(self.tier[one], self.tier[other]),
-        );
+        let inner = self.within.difference(one, other);
+        let outer = self.between.difference(self.tier[one], self.tier[other]);
         (inner.0 + outer.0, inner.1 + outer.1)
     }
 

@@ -152,7 +152,8 @@ impl Tournament {
         cancel: &Cancel,
         mut after_pair: impl FnMut(Option<&SprtState>) + Send,
     ) -> Result<()> {
-        let (config, total) = (&self.config, self.config.pairs());
+        let config = &self.config;
+        let total = self.config.pairs();
         let mut pairs = 0;
         while pairs < total && !is_settled(self.sprt.as_ref(), &self.ledger) {
             pairs = if self.sprt.is_some() {

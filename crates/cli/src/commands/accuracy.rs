@@ -54,7 +54,8 @@ impl Arguments {
         let total: usize = sets.iter().map(|set| set.1.len()).sum();
         let bar = console::bar(total as u64, "positions");
         let mut table = Table::new(["file", "positions", "errors", "error_percent"]);
-        let (mut all_errors, mut mean) = (0, 0.0);
+        let mut all_errors = 0;
+        let mut mean = 0.0;
         for (name, positions) in &sets {
             let errors =
                 count_errors_until(&engine, rules, positions, self.seed, &CANCEL, || bar.inc(1))?;
@@ -65,7 +66,8 @@ impl Arguments {
                 errors.to_string(),
                 format!("{percent:.2}"),
             ]);
-            (all_errors, mean) = (all_errors + errors, mean + percent / sets.len() as f64);
+            all_errors = all_errors + errors;
+            mean = mean + percent / sets.len() as f64;
         }
         bar.finish_and_clear();
         table.push([

@@ -64,7 +64,8 @@ impl Finding {
     }
 
     fn json(&self, top: usize) -> Json {
-        let (position, rules) = (&self.position, self.position.rules());
+        let position = &self.position;
+        let rules = self.position.rules();
         let mut object = match &self.analysis {
             Some(analysis) => {
                 let candidates = analysis.candidates.iter().take(top).map(|candidate| {
@@ -156,8 +157,8 @@ impl Arguments {
         let mut limits = Limits::cancelled_by(&CANCEL);
         limits.explain = self.top > 1;
         engine.new_game()?;
-        let (rng, started) =
-            (&mut seed::stream("analyze", &[self.seed, position.hash()]), Instant::now());
+        let rng = &mut seed::stream("analyze", &[self.seed, position.hash()]);
+        let started = Instant::now();
         let analysis =
             (!position.is_over()).then(|| engine.think(&position, &limits, rng)).transpose()?;
         Ok(Finding { position, analysis, milliseconds: 1e3 * started.elapsed().as_secs_f64() })
@@ -165,8 +166,8 @@ impl Arguments {
 
     pub fn run(self) -> Result<()> {
         let rules = self.game.rules()?;
-        let (engine, positions) =
-            (ctrl_c::registry().prepare(&self.engine, rules)?, self.positions.read(rules)?);
+        let engine = ctrl_c::registry().prepare(&self.engine, rules)?;
+        let positions = self.positions.read(rules)?;
         let bar = console::bar(positions.len() as u64, "positions, {elapsed} so far");
         parallel::in_order(
             positions.len(),

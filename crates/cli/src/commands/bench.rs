@@ -49,7 +49,8 @@ fn rates(work: &mut [Work], each: Duration) -> Result<Vec<f64>> {
     work.iter_mut().try_for_each(|warm_up| warm_up().map(drop))?;
     for _ in 0..ROUNDS {
         for (work, rates) in work.iter_mut().zip(&mut rounds) {
-            let (started, mut units) = (Instant::now(), 0);
+            let started = Instant::now();
+            let mut units = 0;
             while started.elapsed() < each / ROUNDS {
                 units += work()?;
             }
@@ -80,10 +81,12 @@ fn native_work<'a>(
     rules: Rules,
     positions: &'a [Position],
 ) -> Result<Vec<(&'static str, String, Work<'a>)>> {
-    let (mut net, mut evaluator) = (Int8Net::new(model), NetEvaluator(Int8Net::new(model)));
+    let mut net = Int8Net::new(model);
+    let mut evaluator = NetEvaluator(Int8Net::new(model));
     let mut table = inarow::registry().prepare("table", rules)?.build();
     let mut settings = Settings::default();
-    (settings.fours, settings.reuse_tree) = (0, false);
+    settings.fours = 0;
+    settings.reuse_tree = false;
     let mut mcts = Mcts::new(settings);
     let [mut search_rng, mut table_rng] = [0, 1].map(|n| seed::stream("bench", &[n]));
     let moves: Vec<Vec<_>> =
@@ -143,8 +146,8 @@ fn libtorch_work(
         &settings,
         &buffer,
     );
-    let (mut learner, mut rng) =
-        (Learner::from_model(rules, model, &settings)?, seed::stream("bench", &[]));
+    let mut learner = Learner::from_model(rules, model, &settings)?;
+    let mut rng = seed::stream("bench", &[]);
     let train: Work =
         Box::new(
             move || Ok(learner.step_on_sample(&[&buffer], 0.99, &mut rng)?.samples() as usize),
@@ -181,7 +184,9 @@ impl Arguments {
             Some(path) => read_model(path)?.0,
             None => {
                 let mut net = Architecture::default();
-                (net.kind, net.blocks, net.channels) = (NetKind::Plain, 4, 32);
+                net.kind = NetKind::Plain;
+                net.blocks = 4;
+                net.channels = 32;
                 Model::from_fn(rules, net, random).map_err(Error::failed)?
             }
         };

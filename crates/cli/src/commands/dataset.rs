@@ -138,7 +138,9 @@ fn info(dataset: &Dataset, format: Format) -> Result<()> {
 }
 
 fn verify(dataset: &Dataset) -> Result<()> {
-    let (mut games, mut damaged, shards) = (0, 0, dataset.shards().len());
+    let mut games = 0;
+    let mut damaged = 0;
+    let shards = dataset.shards().len();
     let bar = console::bar(shards as u64, "shards");
     for shard in bar.wrap_iter(dataset.shards().iter()) {
         let count = |_| {
@@ -202,7 +204,8 @@ impl Import {
             console::note(&format!("warning: skipped {fault}"));
             Ok(())
         })?;
-        let (game, skipped) = (done.rules.map(String::from).unwrap_or_default(), done.skipped);
+        let game = done.rules.map(String::from).unwrap_or_default();
+        let skipped = done.skipped;
         console::print(&format!(
             "Imported {} games of {game} into {}, and skipped {skipped}\n",
             grouped(done.games),

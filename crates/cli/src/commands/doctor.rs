@@ -18,7 +18,8 @@ pub struct Arguments {
 type Finding = (&'static str, String, Option<String>);
 
 fn cpu() -> Finding {
-    let (chosen, paths) = (CpuPath::chosen(), CpuPath::available());
+    let chosen = CpuPath::chosen();
+    let paths = CpuPath::available();
     let names: Vec<_> = paths.iter().map(CpuPath::to_string).collect();
     let advice = match CpuPath::from_environment() {
         Err(cause) => Some(format!("{cause}; unset it")),
@@ -35,8 +36,8 @@ fn cpu() -> Finding {
 }
 
 fn threads() -> Finding {
-    let (used, cores) =
-        (rayon::current_num_threads(), std::thread::available_parallelism().map_or(1, usize::from));
+    let used = rayon::current_num_threads();
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let advice = (used != cores)
         .then(|| format!("leave out --threads and unset RAYON_NUM_THREADS to use {cores}"));
     ("threads", format!("{used} on {cores} cores"), advice)
@@ -108,7 +109,8 @@ fn try_training(device: inarow_torch::Device) -> Result<()> {
         .add(&inarow_selfplay::play(&inarow_selfplay::Recipe::new(rules), table.as_mut(), 0)?, 0.0);
     let mut learner = Learner::new(rules, Default::default(), &settings, 0)?;
     learner.move_to(device);
-    let (before, rng) = (learner.validate(&buffer).policy(), &mut inarow::stream("doctor", &[]));
+    let before = learner.validate(&buffer).policy();
+    let rng = &mut inarow::stream("doctor", &[]);
     (0..30).try_for_each(|_| learner.step_on_sample(&[&buffer], 0.0, rng).map(drop))?;
     (learner.validate(&buffer).policy() < before)
         .then_some(())
@@ -118,7 +120,8 @@ fn try_training(device: inarow_torch::Device) -> Result<()> {
 impl Arguments {
     pub fn run(self) -> Result<()> {
         let program = ("inarow", format!("{} for {OS} on {ARCH}", env!("CARGO_PKG_VERSION")), None);
-        let (mut table, mut text) = (Table::new(["check", "found", "advice"]), String::new());
+        let mut table = Table::new(["check", "found", "advice"]);
+        let mut text = String::new();
         for (check, found, advice) in [program, cpu(), threads()].into_iter().chain(libtorch()) {
             text += &format!("{check:9} {found}\n");
             text.extend(advice.as_ref().map(|advice| format!("{:9} -> {advice}\n", "")));

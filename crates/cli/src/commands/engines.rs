@@ -16,8 +16,8 @@ impl Arguments {
     pub fn run(self) -> Result<()> {
         let registry = inarow::registry();
         let kinds = registry.kinds().iter().map(|kind| (kind.name(), kind.about(), kind.options()));
-        let (mut table, mut text) =
-            (Table::new(["engine", "option", "default", "meaning"]), String::new());
+        let mut table = Table::new(["engine", "option", "default", "meaning"]);
+        let mut text = String::new();
         for (name, about, options) in
             kinds.chain([("any engine", "also takes these", Registry::COMMON_OPTIONS)])
         {

@@ -39,7 +39,8 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let (rules, count) = (self.game.rules()?, self.count as usize);
+        let rules = self.game.rules()?;
+        let count = self.count as usize;
         self.output.check()?;
         let mut generator = Generator::new(rules, self.seed)?.cancelled_by(&CANCEL);
         if let Some(engine) = &self.engine {
@@ -47,7 +48,8 @@ impl Arguments {
         }
         generator.plies = self.plies.unwrap_or(generator.plies);
         generator.tries = self.tries.map_or(generator.tries, usize::from);
-        let (bar, mut openings) = (console::bar(count as u64, "openings"), Vec::new());
+        let bar = console::bar(count as u64, "openings");
+        let mut openings = Vec::new();
         generator.extend(&mut openings, count, || bar.inc(1))?;
         bar.finish_and_clear();
         if openings.len() < count {

@@ -50,7 +50,8 @@ struct Sitting {
 
 /// `None` at the end of the input.
 fn read_line() -> Result<Option<String>> {
-    let (mut input, mut bytes) = (std::io::stdin().lock(), Vec::new());
+    let mut input = std::io::stdin().lock();
+    let mut bytes = Vec::new();
     let length = input
         .by_ref()
         .take(LONGEST_LINE)

@@ -65,7 +65,7 @@ pub struct Arguments {
     /// The same seed gives the same games
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Evaluates through libtorch, with this many games in flight on each thread [default: 256 on a GPU; 32 for a .pt model; else int8, one at a time]
+    /// Evaluates through libtorch, with this many games in flight on each thread [default: 256 on a GPU; 64 for a .pt model; else int8, one at a time]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=16_384))]
     batch: Option<u16>,
     /// Where libtorch evaluates the batches

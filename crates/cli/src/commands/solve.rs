@@ -64,11 +64,9 @@ impl Arguments {
         } else {
             usize::MAX
         }));
-        let (bar, started, mut unsolved) = (
-            console::bar(positions.len() as u64, "positions, {elapsed} so far"),
-            Instant::now(),
-            0,
-        );
+        let bar = console::bar(positions.len() as u64, "positions, {elapsed} so far");
+        let started = Instant::now();
+        let mut unsolved = 0;
         let finished = parallel::in_order(
             positions.len(),
             || Solver::new(rules),

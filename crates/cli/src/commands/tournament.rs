@@ -181,7 +181,8 @@ impl Arguments {
         }
         // Whatever ends the play, the games so far get their report.
         let played = Arguments::play(&mut tournament);
-        let (ratings, command) = (tournament.publish()?, command_for(&config, &self.out));
+        let ratings = tournament.publish()?;
+        let command = command_for(&config, &self.out);
         let (report, page) =
             (TournamentReport::new(&tournament, &ratings, &command), self.out.join("report.html"));
         files::publish(&page, report.html())?;

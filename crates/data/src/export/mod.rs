@@ -33,7 +33,8 @@ fn for_each_row(
     symmetries: bool,
     mut visit: impl FnMut(Row) -> Result<()>,
 ) -> Result<u64> {
-    let (mut game, mut rows) = (0, 0);
+    let mut game = 0;
+    let mut rows = 0;
     dataset.for_each(|record| {
         let rules = record.rules;
         let images = if symmetries { rules.symmetries() } else { &[Symmetry::IDENTITY] };
@@ -46,8 +47,8 @@ fn for_each_row(
                     .for_each(|&cell| position.play_unchecked(turn(cell)));
                 let policy: Vec<_> =
                     search.policy.iter().map(|&(cell, p)| (turn(cell), p)).collect();
-                let (played, result) =
-                    (turn(record.moves[ply]), record.outcome.value_for(position.mover()));
+                let played = turn(record.moves[ply]);
+                let result = record.outcome.value_for(position.mover());
                 visit(Row {
                     game,
                     symmetry,

@@ -99,7 +99,8 @@ pub fn import(
 ) -> Result<Imported> {
     let sources = files::find(paths, &|name| ENDINGS.iter().any(|ending| name.ends_with(ending)))?;
     files::publish_folder(out, |folder| {
-        let (mut done, mut shard) = (Imported::default(), None::<ShardWriter>);
+        let mut done = Imported::default();
+        let mut shard = None::<ShardWriter>;
         for path in &sources {
             let mut refused = false;
             let read = read_file(path, asked, |game| {

@@ -133,7 +133,8 @@ fn name_of_rules(rules: Rules) -> String {
 
 /// Plays the point `x`, `y`, counted from 0 at the top left.
 fn play_point(position: &mut Position, x: i32, y: i32) -> Result<(), String> {
-    let (rules, place) = (position.rules(), position.ply() + 1);
+    let rules = position.rules();
+    let place = position.ply() + 1;
     let cell = rules.cell(x, rules.height() as i32 - 1 - y);
     let cell = cell.ok_or_else(|| {
         format!("move {place} is off the {}x{} board", rules.width(), rules.height())

@@ -50,8 +50,11 @@ impl Parser<'_> {
                 Some(_) => {}
             }
         }
-        let (mut depth, mut on_main_line) = (1, true);
-        let (mut properties, mut name, mut name_is_used) = (Vec::new(), String::new(), true);
+        let mut depth = 1;
+        let mut on_main_line = true;
+        let mut properties = Vec::new();
+        let mut name = String::new();
+        let mut name_is_used = true;
         while depth > 0 {
             match self.next().ok_or("the file ends inside a game: a ) is missing")? {
                 '(' if depth == DEEPEST_NESTING => {
@@ -166,7 +169,8 @@ type Stone = (Player, Property);
 
 /// The stones in playing order, and how many of them were set up rather than played.
 fn stones(properties: &[Property]) -> Result<(usize, Vec<Stone>), String> {
-    let (mut setup, mut stones) = ([Vec::new(), Vec::new()], Vec::new());
+    let mut setup = [Vec::new(), Vec::new()];
+    let mut stones = Vec::new();
     let mut start = 0;
     for Property { name, value, line } in properties {
         let point =

@@ -97,7 +97,8 @@ impl AlphaBeta {
         let proof = Some(Proof::Win(line.len() as u16 | 1));
         let score = shown(WON - (position.ply() + line.len()) as i64);
         let candidates = vec![Candidate { proof, ..Candidate::scored(line[0], score) }];
-        let (depth, nodes) = (Some(line.len() as u32), self.forced_wins.nodes());
+        let depth = Some(line.len() as u32);
+        let nodes = self.forced_wins.nodes();
         Some(Analysis {
             proof,
             value: Some(1.0),

@@ -60,7 +60,8 @@ impl Search<'_> {
 
     /// Cuts `moves` to the `most` likeliest, best first.
     pub fn order(&self, moves: &mut Vec<Cell>, most: usize) {
-        let (board, position) = (&self.board, self.board.position());
+        let board = &self.board;
+        let position = self.board.position();
         let mover = position.mover();
         if board.has_open_four_move(!mover) {
             let helps = |&cell: &Cell| {
@@ -152,11 +153,12 @@ impl Search<'_> {
                 score = self.after(cell, depth - 1, alpha, beta)?;
             }
             if score > entry.score {
-                (entry.score, entry.best) = (score, cell);
+                entry.score = score;
+                entry.best = cell;
             }
             if score > alpha {
-                (alpha, entry.bound) =
-                    (score, if score >= beta { Bound::Lower } else { Bound::Exact });
+                alpha = score;
+                entry.bound = if score >= beta { Bound::Lower } else { Bound::Exact };
             }
             if alpha >= beta {
                 break;

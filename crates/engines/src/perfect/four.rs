@@ -77,7 +77,8 @@ impl FourSolver {
     }
 
     fn node(&self, position: &Position) -> Node {
-        let (mut own, mut filled) = (0, 0);
+        let mut own = 0;
+        let mut filled = 0;
         for &cell in position.moves() {
             let (x, y) = position.rules().xy(cell);
             own ^= filled;
@@ -111,7 +112,8 @@ impl FourSolver {
     fn completions<const HEIGHT: u32>(&self, stones: u64) -> u64 {
         let mut cells = stones << 1 & stones << 2 & stones << 3;
         for step in self.steps::<HEIGHT>() {
-            let (before, after) = (stones << step, stones >> step);
+            let before = stones << step;
+            let after = stones >> step;
             cells |= before & stones << (2 * step) & (after | stones << (3 * step));
             cells |= after & stones >> (2 * step) & (before | stones >> (3 * step));
         }
@@ -151,7 +153,8 @@ impl FourSolver {
     /// Unique for a position. Early on, where mirror images are common, they share one.
     #[inline(always)]
     fn key(&self, own: u64, filled: u64, empty: i32) -> u64 {
-        let (key, stride) = (own + filled, self.height + 1);
+        let key = own + filled;
+        let stride = self.height + 1;
         if empty + 12 < self.width as i32 * self.height as i32 {
             return key;
         }

@@ -33,7 +33,8 @@ impl GeneralSolver {
         budget: &mut Budget,
     ) -> Result<i32, OutOfTime> {
         budget.spend()?;
-        let (rules, mover) = (position.rules(), position.mover());
+        let rules = position.rules();
+        let mover = position.mover();
         let empty = (rules.cell_count() - position.ply()) as i32;
         let mut moves = Vec::new();
         match (position.outcome(), position.tactics(&mut moves)) {

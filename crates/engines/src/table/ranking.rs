@@ -42,7 +42,8 @@ impl Table {
     /// Up to `most` moves that do not lose at once, best first. On the empty board the
     /// centre leads among equals; otherwise `salt` decides.
     pub fn rank(&self, position: &Position, most: usize, salt: u64) -> (Tactic, Vec<(Cell, f64)>) {
-        let (rules, mover) = (position.rules(), position.mover());
+        let rules = position.rules();
+        let mover = position.mover();
         let mut moves = Vec::with_capacity(rules.cell_count());
         let tactic = position.tactics(&mut moves);
         // A stone beneath one's own winning cell lets the opponent take that cell.

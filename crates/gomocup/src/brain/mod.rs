@@ -235,7 +235,8 @@ impl Brain<'_> {
 
     /// Moves in the position of `stones`. After an error the board is as it was.
     fn answer(&mut self, mut stones: Vec<Point>, command: &Command) -> Reply {
-        let (started, position) = (Instant::now(), self.position(&stones)?);
+        let started = Instant::now();
+        let position = self.position(&stones)?;
         let rules = position.rules();
         self.prepare_engine(rules).map_err(|error| error.to_string())?;
         let mut limits = self.info.limits(started.elapsed());

@@ -39,7 +39,8 @@ struct Allowance {
 }
 
 fn allowance(options: &Options, limits: &Limits) -> Allowance {
-    let (nodes, depth) = (options.nodes.or(limits.nodes), options.depth.or(limits.depth));
+    let nodes = options.nodes.or(limits.nodes);
+    let depth = options.depth.or(limits.depth);
     let a_move = options.move_time.into_iter().chain(limits.move_time).min();
     let a_move = a_move.map(|time| time.min(limits.longest_time.unwrap_or(time)));
     let is_clock = a_move.is_some() || limits.game_time.is_some();
@@ -66,7 +67,8 @@ fn allowance(options: &Options, limits: &Limits) -> Allowance {
 
 impl Session {
     pub fn launch(options: Arc<Options>) -> Result<Session, EngineError> {
-        let (process, needs_sync) = (Process::launch(&options)?, options.sync.unwrap_or(false));
+        let process = Process::launch(&options)?;
+        let needs_sync = options.sync.unwrap_or(false);
         let mut session = Session {
             options,
             process,
@@ -118,7 +120,8 @@ impl Session {
         patient: bool,
         accept: impl Fn(&str) -> Option<T>,
     ) -> Result<Option<T>, EngineError> {
-        let (mut deadline, mut complaint) = (Instant::now() + time, None);
+        let mut deadline = Instant::now() + time;
+        let mut complaint = None;
         while let Some(line) = self.process.receive(deadline)? {
             if let Some(answer) = accept(&line) {
                 return Ok(Some(answer));
@@ -213,7 +216,8 @@ impl Session {
         self.sync()?;
         let Allowance { info, time, is_clock } = allowance(&self.options, limits);
         self.process.send(&self.request(position, limits, &info))?;
-        let (started, allowed) = (Instant::now(), time + self.options.margin);
+        let started = Instant::now();
+        let allowed = time + self.options.margin;
         let [x, y] = loop {
             let answer =
                 self.await_line(allowed.saturating_sub(started.elapsed()), is_clock, |line| {
@@ -243,7 +247,8 @@ impl Session {
         if position.stone(cell).is_some() {
             return Err(illegal("is taken"));
         }
-        (self.known, self.just_moved) = ([position.moves(), &[cell]].concat(), true);
+        self.known = [position.moves(), &[cell]].concat();
+        self.just_moved = true;
         Ok(cell)
     }
 

@@ -36,7 +36,8 @@ impl<K: Kernel> Layer<'_, K> {
         y: usize,
         sums: [K::Sums; CELLS],
     ) {
-        let (kernel, weights) = (self.kernel, self.weights);
+        let kernel = self.kernel;
+        let weights = self.weights;
         let scale = kernel.mul(kernel.load(&weights.scale[group]), kernel.splat(self.input_scale));
         let bias = kernel.load(&weights.bias[group]);
         let outputs = &mut self.output[(group * self.height + y) * self.width + x..][..CELLS];

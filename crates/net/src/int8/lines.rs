@@ -83,7 +83,8 @@ impl<K: Kernel, const AT_ONCE: usize> Pass<K, AT_ONCE> {
     #[inline(always)]
     fn trunk(self, net: &Packed, buffers: &mut Buffers) {
         let Buffers { sparse, cells, bytes, scales, sum, .. } = buffers;
-        let (groups, sum) = (self.groups, &mut sum[..self.groups]);
+        let groups = self.groups;
+        let sum = &mut sum[..self.groups];
         let cells = &mut cells[..sparse.cells.len() * 2 * groups];
         for (cell, planes) in cells.chunks_exact_mut(2 * groups).zip(&sparse.planes) {
             self.layer::<false>(&net.convolutions[0], planes.as_chunks().0, 1.0, cell);
@@ -175,8 +176,8 @@ impl<K: Kernel, const AT_ONCE: usize> Pass<K, AT_ONCE> {
     ) {
         let kernel = self.kernel;
         for first in (0..self.groups / AT_ONCE).map(|part| part * AT_ONCE) {
-            let (values, output) =
-                (self.product(weights, row, scale, first), &mut output[first..][..AT_ONCE]);
+            let values = self.product(weights, row, scale, first);
+            let output = &mut output[first..][..AT_ONCE];
             for g in 0..AT_ONCE {
                 let value =
                     if ADDS { kernel.add(values[g], kernel.load(&output[g].0)) } else { values[g] };
@@ -201,8 +202,8 @@ impl<K: Kernel, const AT_ONCE: usize> Pass<K, AT_ONCE> {
                 sums[g] = kernel.dot(sums[g], [(inputs, &chains[first + g])]);
             }
         }
-        let (scales, biases) =
-            (&weights.scale[first..][..AT_ONCE], &weights.bias[first..][..AT_ONCE]);
+        let scales = &weights.scale[first..][..AT_ONCE];
+        let biases = &weights.bias[first..][..AT_ONCE];
         let mut values = [kernel.splat(scale); AT_ONCE];
         for g in 0..AT_ONCE {
             let scale = kernel.mul(values[g], kernel.load(&scales[g]));

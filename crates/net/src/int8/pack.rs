@@ -25,7 +25,8 @@ pub(super) struct Packed {
 impl Convolution {
     fn new((weight, bias): (&[f32], &[f32]), side: usize, in_pairs: bool) -> Convolution {
         let taps = side * side;
-        let (inputs, groups) = (weight.len() / bias.len() / taps, bias.len() / GROUP);
+        let inputs = weight.len() / bias.len() / taps;
+        let groups = bias.len() / GROUP;
         let input_groups = inputs / GROUP;
         let mut chains = vec![[Aligned([0; 4 * GROUP]); 4]; input_groups * taps * groups];
         let mut scales = Vec::new();
@@ -33,14 +34,16 @@ impl Convolution {
             let (rounded, scale) =
                 if in_pairs { round_for_pairs(filter) } else { round_filter(filter, side) };
             for (at, weight) in rounded.into_iter().enumerate() {
-                let (input, tap) = (at / taps, at % taps);
+                let input = at / taps;
+                let tap = at % taps;
                 let row = (input / GROUP * side + tap / side) * groups + output / GROUP;
                 let chain = &mut chains[row * side + tap % side];
                 chain[input % GROUP / 4].0[output % GROUP * 4 + input % 4] = weight;
             }
             scales.push(scale);
         }
-        let (scale, bias) = (grouped(&scales), grouped(bias));
+        let scale = grouped(&scales);
+        let bias = grouped(bias);
         let mut packed = Convolution { input_groups, chains, pair_rows: Vec::new(), scale, bias };
         if in_pairs {
             for (group, dy) in (0..groups).flat_map(|group| (0..3).map(move |dy| (group, dy))) {

@@ -34,8 +34,12 @@ fn mix_inputs([a, b, c, d]: &[Bytes; 4]) -> [Bytes; 4] {
 
 #[inline(always)]
 pub(super) fn convolve<K: PairKernel>(layer: &mut Layer<K>) {
-    let (kernel, weights, width, height) = (layer.kernel, layer.weights, layer.width, layer.height);
-    let (input_groups, pairs) = (weights.input_groups, width.div_ceil(2));
+    let kernel = layer.kernel;
+    let weights = layer.weights;
+    let width = layer.width;
+    let height = layer.height;
+    let input_groups = weights.input_groups;
+    let pairs = width.div_ceil(2);
     // By pair, row and group, so that the rows around a pair lie together.
     let mut mixed = std::mem::take(layer.mixed);
     mixed.resize(pairs * height * input_groups, Aligned([[0; GROUP]; 4]));

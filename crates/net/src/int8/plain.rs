@@ -121,7 +121,8 @@ fn quantise<K: Kernel>(
 fn pool<K: Kernel>(kernel: K, groups: usize, trunk: &[Aligned<Floats>], pooled: &mut [Floats]) {
     let cells = trunk.len() / groups;
     for (group, board) in trunk.chunks_exact(cells).enumerate() {
-        let (mut sum, mut top) = (kernel.splat(0.0), kernel.splat(0.0));
+        let mut sum = kernel.splat(0.0);
+        let mut top = kernel.splat(0.0);
         for cell in board {
             sum = kernel.add(sum, kernel.load(&cell.0));
             top = kernel.max(top, kernel.load(&cell.0));

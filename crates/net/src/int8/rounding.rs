@@ -48,7 +48,8 @@ fn largest(weights: &[f32]) -> f32 {
 }
 
 fn fullest_half_row(filter: &[f32], side: usize) -> f32 {
-    let (taps, mut fullest) = (side * side, 0.0f32);
+    let taps = side * side;
+    let mut fullest = 0.0f32;
     for group in filter.chunks(GROUP * taps) {
         let mut sums = vec![[[0.0f32; 2]; 2]; side];
         for (at, weight) in group.iter().enumerate() {

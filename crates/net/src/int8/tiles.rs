@@ -42,7 +42,10 @@ fn strip<K: Kernel, const GROUPS: usize, const CELLS: usize>(
     group: usize,
     x: usize,
 ) {
-    let (kernel, weights, width, height) = (layer.kernel, layer.weights, layer.width, layer.height);
+    let kernel = layer.kernel;
+    let weights = layer.weights;
+    let width = layer.width;
+    let height = layer.height;
     for y in 0..height {
         let mut sums = [[kernel.zero(); CELLS]; GROUPS];
         for input in 0..weights.input_groups {

@@ -19,7 +19,10 @@ pub(super) fn improved_logits<'a>(
     children: &'a [Node],
     settings: &Settings,
 ) -> impl Fn(&Node) -> f32 + use<'a> {
-    let (mut visits, mut most, mut prior, mut weighted) = (0.0, 0, 1e-30, 0.0);
+    let mut visits = 0.0;
+    let mut most = 0;
+    let mut prior = 1e-30;
+    let mut weighted = 0.0;
     for child in children.iter().filter(|child| child.visits > 0 && !child.is_refuted()) {
         visits += child.visits as f32;
         most = most.max(child.visits);
@@ -72,7 +75,8 @@ impl Halving {
 
     fn plan(&mut self, simulations_left: u32) {
         let each = simulations_left.div_ceil(self.phases_left.max(1)) / self.width as u32;
-        (self.quota, self.turn) = (each.max(1) * self.width as u32, 0);
+        self.quota = each.max(1) * self.width as u32;
+        self.turn = 0;
         self.phases_left = self.phases_left.saturating_sub(1);
     }
 

@@ -127,8 +127,11 @@ impl Mcts {
         }
         self.position.clone_from(position);
         self.root_ply = position.ply();
-        (self.halving, self.root_prepared) = (None, false);
-        (self.simulations, self.evaluations, self.budget) = (0, 0, simulations);
+        self.halving = None;
+        self.root_prepared = false;
+        self.simulations = 0;
+        self.evaluations = 0;
+        self.budget = simulations;
     }
 
     fn tree_is_full(&self, times_over: usize) -> bool {
@@ -183,7 +186,7 @@ impl Mcts {
             self.path.push(id);
             if self.tree.nodes[id].proof.is_none() && self.needs_children(id) {
                 self.follow_path();
-                if !self.finds_twin(id) {
+                if !self.finds_transposition(id) {
                     if self.open(id) {
                         return Step::Evaluate;
                     }
@@ -215,7 +218,7 @@ impl Mcts {
     }
 
     /// Whether the new leaf's position is in the tree already. It then shares that node's children.
-    fn finds_twin(&mut self, id: NodeId) -> bool {
+    fn finds_transposition(&mut self, id: NodeId) -> bool {
         id != ROOT && self.tree.children(id).is_empty() && self.tree.link(self.leaf_hash, id)
     }
 
@@ -273,7 +276,8 @@ impl Mcts {
     }
 
     fn pick_child(&mut self, id: NodeId) -> usize {
-        let (node, children) = (&self.tree.nodes[id], self.tree.children(id));
+        let node = &self.tree.nodes[id];
+        let children = self.tree.children(id);
         match (&mut self.halving, self.settings.selection) {
             _ if children.len() == 1 => 0,
             (Some(halving), _) if id == ROOT => {

@@ -49,7 +49,8 @@ impl Mcts {
 
     /// The state of the search; `None` until the root has been expanded, or when the game is over.
     pub fn result(&self) -> Option<SearchResult> {
-        let (root, children) = (&self.tree.nodes[ROOT], self.tree.children(ROOT));
+        let root = &self.tree.nodes[ROOT];
+        let children = self.tree.children(ROOT);
         let best = match &self.halving {
             Some(halving) if root.proof.is_none() => {
                 root.children().start + halving.clone().winner(root, children, &self.settings)
@@ -85,7 +86,8 @@ impl Mcts {
     }
 
     fn policy(&self) -> Vec<f32> {
-        let (root, children) = (&self.tree.nodes[ROOT], self.tree.children(ROOT));
+        let root = &self.tree.nodes[ROOT];
+        let children = self.tree.children(ROOT);
         let improved = gumbel::improved_logits(root, children, &self.settings);
         let unvisited = children.iter().all(|child| child.visits == 0 || child.is_refuted());
         let logit = |child: &Node| match root.proof {

@@ -22,8 +22,8 @@ pub(super) fn puct(parent: &Node, children: &[Node], settings: &Settings) -> usi
     let unvisited = parent.mean - settings.first_play_reduction * visited_prior.sqrt();
     let reach = settings.exploration * (visits as f32).sqrt();
     best_by(children, |child| {
-        let (mut value, mut visits) =
-            (child.move_value().unwrap_or(unvisited), child.visits as f32);
+        let mut value = child.move_value().unwrap_or(unvisited);
+        let mut visits = child.visits as f32;
         // Each evaluation under way counts as a loss, which sends the other threads elsewhere.
         if child.pending > 0 {
             visits += f32::from(child.pending);

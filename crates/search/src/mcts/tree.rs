@@ -95,7 +95,8 @@ impl Tree {
 
     /// Gives `id` these children. Any that it already had keep their statistics.
     pub fn set_children(&mut self, id: NodeId, fresh: impl Iterator<Item = Node>) {
-        let (old, first) = (self.nodes[id].children(), self.nodes.len());
+        let old = self.nodes[id].children();
+        let first = self.nodes.len();
         for child in fresh {
             let known = self.nodes[old.clone()].iter().find(|known| known.cell == child.cell);
             self.nodes.push(known.map_or(child, |&known| Node {
@@ -139,7 +140,8 @@ impl Tree {
     /// The value of `id` from its estimate and its children as they stand now. Refuted moves only
     /// lower the estimate, and a move counts for less the further it lies below the best.
     pub fn value_from_children(&self, id: NodeId, optimism: f32) -> f32 {
-        let (node, children) = (&self.nodes[id], self.children(id));
+        let node = &self.nodes[id];
+        let children = self.children(id);
         let searched = || children.iter().filter(|child| child.visits > 0 && !child.is_refuted());
         let refuted: f32 =
             children.iter().filter(|child| child.is_refuted()).map(|child| child.prior).sum();

@@ -23,7 +23,8 @@ struct Lines<R> {
 impl<R: Read> Read for Lines<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
-            let (read, mut kept) = (self.inner.read(buffer)?, 0);
+            let read = self.inner.read(buffer)?;
+            let mut kept = 0;
             for at in 0..read {
                 let byte = buffer[at];
                 if !(std::mem::replace(&mut self.after_return, byte == b'\r') && byte == b'\n') {
