@@ -40,7 +40,8 @@ def selfplay_rate(model: Path, threads: int, device: str) -> float:
         flags = ["--games", games, "--threads", threads, "--device", device, "--out", folder]
         printed = inarow("selfplay", "--game", "connect4", "--engine", engine, *flags)
         shards = Path(folder).glob("*.zst")
-        evaluations = sum(pd.read_json(shard, lines=True)["evaluations"].sum() for shard in shards)
+        tables = (pd.read_json(shard, lines=True, dtype={"moves": str}) for shard in shards)
+        evaluations = sum(table["evaluations"].sum() for table in tables)
     seconds = float(re.findall(r"in ([\d.]+) s", printed)[0])
     return float(evaluations) / seconds
 

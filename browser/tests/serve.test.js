@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
+import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 import { folder, hold, inarow, open, overflows, serve } from "./harness.js";
 
@@ -99,6 +100,23 @@ test("analysis: a forced win, stepping, branching, records and a shared link", a
   await page.setInputFiles("#record", { name: "g.sgf", mimeType: "text/plain", buffer: Buffer.from("\ufeff(;SZ[9];B[ee];W[aa])", "utf16le") });
   await sees(page, "#moves", "a9");
   assert.equal(await page.inputValue("#game"), "gomoku:size=9");
+});
+
+test("a link, a binary record and a database open, and a stranger's file changes nothing", async () => {
+  const inputs = fileURLToPath(new URL("../../crates/cli/tests/inputs/", import.meta.url));
+  const page = await open(`${url}#game=renju&moves=h8`);
+  await sees(page, "#moves", /^1h8$/);
+  await paste(page, "https://gomocalc.com/#/h8h9i8");
+  await sees(page, "#moves", /^1h82h93i8$/);
+  await page.setInputFiles("#record", `${inputs}game.pos`);
+  await sees(page, "#moves", /20e6$/);
+  await page.setInputFiles("#record", `${inputs}renjunet.rif`);
+  await sees(page, "#moves", /15k10$/);
+  await page.selectOption("#listed", "1");
+  await sees(page, "#moves", /14k9$/);
+  await page.setInputFiles("#record", { name: "letter.txt", mimeType: "text/plain", buffer: Buffer.from("Dear reader") });
+  await sees(page, "#notice", "RenjuNet");
+  await sees(page, "#moves", /14k9$/);
 });
 
 test("a late answer does not undo a later choice of game", async () => {

@@ -1,6 +1,7 @@
 """inarow's files, read by the tools that they are meant for."""
 
 import json
+import time
 from pathlib import Path
 
 import nbclient
@@ -49,7 +50,9 @@ def test_the_layouts_hold_the_same_rows(exported):
         joined = np.concatenate([np.load(part, mmap_mode="r") for part in parts])
         assert len(parts) > 1
         np.testing.assert_array_equal(joined, arrays[name])
-    np.testing.assert_array_equal(pd.read_csv(folder / "all.csv")["outcome"], arrays["result"])
+    assert all(isinstance(array, np.ndarray) for array in arrays.values())
+    rows = pd.read_csv(folder / "all.csv", dtype={"moves": str})
+    np.testing.assert_array_equal(rows["outcome"], arrays["result"])
     np.testing.assert_array_equal(arrays["planes"][:, 1:3].sum((1, 2, 3)), arrays["ply"])
     np.testing.assert_allclose((arrays["policy"] * arrays["legal"]).sum(1), 1, atol=0.01)
 
@@ -83,6 +86,20 @@ def test_a_module_of_the_wrong_form_is_explained(tmp_path):
     for name, cause in [("one.pt", "two tensors"), ("state.pt", "torch.jit.save")]:
         with pytest.raises(RuntimeError, match=cause):
             inarow("analyze", "--game", "connect4", "--engine", f"net:model={tmp_path / name}")
+    with pytest.raises(RuntimeError, match="is a PyTorch file"):
+        inarow("model", "info", tmp_path / "one.pt")
+
+
+def test_moves_that_pandas_took_for_numbers_are_not_misread(tmp_path):
+    for moves, outcome in [("4453", "4453"), ("4453445322116677", None)]:
+        (tmp_path / "in.csv").write_text(f"id,moves\n1,\n2,{moves}\n")
+        pd.read_csv(tmp_path / "in.csv").to_csv(tmp_path / "out.csv", index=False)
+        words = ["analyze", "--game", "connect4", "--positions", tmp_path / "out.csv"]
+        if outcome is None:
+            with pytest.raises(RuntimeError, match="dtype"):
+                inarow(*words)
+        else:
+            assert f'"moves":"{outcome}"' in inarow(*words, "--format", "json")
 
 
 def test_tensorboard_reads_the_metrics(tmp_path):
@@ -91,6 +108,7 @@ def test_tensorboard_reads_the_metrics(tmp_path):
     events = EventAccumulator(str(tmp_path)).Reload().Scalars("policy_loss")
     metrics = pd.read_csv(tmp_path / "metrics.csv")
     assert [event.step for event in events] == [1, 2, 3]
+    assert all(0 <= time.time() - event.wall_time < 3600 for event in events)
     np.testing.assert_allclose([event.value for event in events], metrics["policy_loss"], 1e-6)
 
 

@@ -24,4 +24,8 @@ impl Estimate {
         let reach = ELO_PER_NAT * Z_95 * variance.sqrt();
         Estimate { elo, low: elo - reach, high: elo + reach }
     }
+
+    pub(crate) fn raised_by(self, elo: f64) -> Estimate {
+        Estimate { elo: self.elo + elo, low: self.low + elo, high: self.high + elo }
+    }
 }

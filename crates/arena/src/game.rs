@@ -92,7 +92,8 @@ fn take_turn(
 ) -> Result<(), EngineError> {
     let started = Instant::now();
     let answer = engine.think(position, limits, rng);
-    let took = started.elapsed();
+    let uncharged = answer.as_ref().map_or(Duration::ZERO, |analysis| analysis.uncharged);
+    let took = started.elapsed().saturating_sub(uncharged);
     let before = *used;
     *used += took;
     let cell = answer?.best;

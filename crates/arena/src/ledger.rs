@@ -106,7 +106,7 @@ impl Ledger {
         };
         file.write_all(text.as_bytes()).writing(&self.path)?;
         self.file = Some(file);
-        self.length = self.length + text.len() as u64;
+        self.length += text.len() as u64;
         Ok(self.remember(line.pair))
     }
 

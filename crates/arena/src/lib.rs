@@ -18,6 +18,7 @@
 //! # Ok::<(), inarow_base::Error>(())
 //! ```
 
+mod bench;
 mod elo;
 mod game;
 mod ledger;

@@ -1,6 +1,5 @@
 //! Pairs of games in parallel, reported in their scheduled order.
 
-use std::collections::HashMap;
 use std::ops::ControlFlow;
 
 use inarow_base::{Cancel, Error, Result, seed};
@@ -8,7 +7,8 @@ use inarow_engines::{Blueprint, Engine};
 use inarow_game::{Cell, Position, Rules};
 use inarow_parallel as parallel;
 
-use crate::{Controls, Pair, game};
+use crate::bench::Bench;
+use crate::{Controls, Game, Pair, game};
 
 /// Two engines, to play one opening with both colours.
 #[derive(Clone, Copy)]
@@ -49,6 +49,31 @@ impl<'a> Match<'a> {
         Match { cancel: cancel.clone(), ..self }
     }
 
+    fn play_game<'b>(
+        &self,
+        players: [&'b Blueprint; 2],
+        number: usize,
+        bench: &Bench<'b>,
+    ) -> Result<Game> {
+        let names = players.map(Blueprint::name);
+        if names[0] == names[1] {
+            return Err(Error::usage(format!("two engines are named {:?}", names[0])));
+        }
+        let opening = self.openings.get(number % self.openings.len().max(1));
+        let start = Position::from_moves(self.rules, opening.map_or(&[], Vec::as_slice))
+            .map_err(Error::failed)?;
+        let label = format!("game\n{}\n{}", names[0], names[1]);
+        let rng = &mut seed::stream(&label, &[self.seed, number as u64]);
+
+        let [mut first, mut second] = players.map(|player| bench.take_or_build(player));
+        let engines: [&mut dyn Engine; 2] = [first.as_mut(), second.as_mut()];
+        let game =
+            game::play(engines, names.map(String::from), start, self.controls, &self.cancel, rng);
+        bench.put_back(players[0], first);
+        bench.put_back(players[1], second);
+        game
+    }
+
     /// Plays on the current rayon pool, until `sink` breaks. A game depends on the seed, its
     /// engines and its number, and not on what else is played.
     pub fn play(
@@ -56,37 +81,15 @@ impl<'a> Match<'a> {
         fixtures: &[Fixture],
         mut sink: impl FnMut(Pair) -> Result<ControlFlow<()>> + Send,
     ) -> Result<()> {
+        let bench = Bench::default();
         let mut first_game = None;
         parallel::in_order(
             2 * fixtures.len(),
-            HashMap::<&str, Box<dyn Engine>>::new,
-            |built, item| {
+            || (),
+            |(), item| {
                 let Fixture { mut engines, number } = fixtures[item / 2];
                 engines.rotate_left(item % 2);
-                let names = engines.map(Blueprint::name);
-                for engine in engines {
-                    built.entry(engine.name()).or_insert_with(|| engine.build());
-                }
-                let seated =
-                    (names[0] != names[1]).then(|| built.get_disjoint_mut([names[0], names[1]]));
-                let Some([Some(first), Some(second)]) = seated else {
-                    return Err(Error::usage(format!("two engines are named {:?}", names[0])));
-                };
-                let opening = self.openings.get(number % self.openings.len().max(1));
-                let start = Position::from_moves(self.rules, opening.map_or(&[], Vec::as_slice))
-                    .map_err(Error::failed)?;
-                let rng = &mut seed::stream(
-                    &format!("game\n{}\n{}", names[0], names[1]),
-                    &[self.seed, number as u64],
-                );
-                game::play(
-                    [first.as_mut(), second.as_mut()],
-                    names.map(String::from),
-                    start,
-                    self.controls,
-                    &self.cancel,
-                    rng,
-                )
+                self.play_game(engines, number, &bench)
             },
             |item, game| match first_game.take() {
                 Some(first) => sink(Pair {

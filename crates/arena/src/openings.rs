@@ -27,23 +27,19 @@ pub struct Generator {
 }
 
 impl Generator {
-    /// Judges by the shipped net's value, or by `alphabeta`'s shape score where there is no net.
+    /// Judges by a frozen net's value, or by `alphabeta`'s shape score where there is no such net.
+    /// So a seed gives the same list in every release.
     pub fn new(rules: Rules, seed: u64) -> Result<Generator> {
-        let judge = shipped::best_engine(rules);
+        let judge = match shipped::opening_judge(rules)? {
+            Some(net) => net,
+            None => Registry::standard().prepare("alphabeta", rules)?,
+        };
         let (plies, tries) = match rules.cell_count() {
             cells @ ..25 => (1..=cells / 3, 2),
             _ if rules.gravity() => (2..=8, 8),
             _ => (3..=6, 16),
         };
-        Ok(Generator {
-            rules,
-            seed,
-            judge: Registry::standard().prepare(judge, rules)?,
-            searches: false,
-            cancel: Cancel::new(),
-            plies,
-            tries,
-        })
+        Ok(Generator { rules, seed, judge, searches: false, cancel: Cancel::new(), plies, tries })
     }
 
     /// Judges by the value that this engine's search gives.
@@ -65,11 +61,10 @@ impl Generator {
                 return Ok(judge.static_evaluation(position));
             }
             judge.new_game()?;
-            let analysis = judge.think(
-                position,
-                &Limits::cancelled_by(&self.cancel),
-                &mut seed::stream("judge", &[self.seed]),
-            )?;
+            let mut limits = Limits::cancelled_by(&self.cancel);
+            limits.wants_value = true;
+            let analysis =
+                judge.think(position, &limits, &mut seed::stream("judge", &[self.seed]))?;
             let no_value = || {
                 Error::usage(format!(
                     "{} gives positions no value, so it cannot balance openings; try net, alphabeta or uct",

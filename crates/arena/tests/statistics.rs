@@ -214,3 +214,105 @@ fn a_pair_column_pairs_games_in_any_order() {
         assert!(message.contains("line 3") && message.contains(cause), "{message}");
     }
 }
+
+fn add_games(
+    results: &mut Results,
+    [one, other]: [&str; 2],
+    lead: f64,
+    pairs: usize,
+    rng: &mut Stream,
+) {
+    for _ in 0..pairs {
+        results.add_pair(one, other, [draw_game(lead, rng), draw_game(-lead, rng)]).unwrap();
+    }
+}
+
+#[test]
+fn a_chain_of_500_clean_sweeps_is_a_sum_of_bounds() {
+    let mut results = Results::default();
+    for link in 0..500 {
+        for _ in 0..5 {
+            results.add_pair(&(link + 1).to_string(), &link.to_string(), [WIN, LOSS]).unwrap();
+        }
+    }
+    let ratings = Ratings::fit(&results, Some("0"), true).unwrap();
+    assert_near(ratings.players[0].estimate.elo, 500.0 * 400.0 * 19f64.log10(), 0.1);
+    assert_eq!(ratings.players[0].bound, Some(Bound::Lower));
+}
+
+#[test]
+fn several_anchors_keep_their_ratings_and_join_their_groups() {
+    let mut results = Results::default();
+    for anchor in ["low", "high"] {
+        results.add_pair("between", anchor, [WIN, WIN]).unwrap();
+    }
+    results.add_pair("aside", "far", [WIN, Outcome::Draw]).unwrap();
+    let anchors = [("low", 1000.0), ("high", 1400.0), ("far", 3000.0)];
+    let ratings = Ratings::fit_anchored(&results, &anchors, false).unwrap();
+    let elo = |name| ratings.get(name).unwrap().estimate.elo;
+    anchors.iter().for_each(|&(name, known)| assert_near(elo(name), known, 1e-9));
+    assert_near(elo("between"), 1200.0, 1e-4);
+    assert_near(expected(elo("aside") - 3000.0), 0.75, 1e-6);
+    assert!(ratings.players.iter().all(|player| player.group == 1));
+
+    // Anchors that stand where the free fit puts them change nothing.
+    let free = Ratings::fit(&known(), Some("A"), true).unwrap();
+    let anchors = ["A", "F"].map(|name| (name, free.get(name).unwrap().estimate.elo));
+    let held = Ratings::fit_anchored(&known(), &anchors, true).unwrap();
+    assert_near(held.get("C").unwrap().estimate.elo, free.get("C").unwrap().estimate.elo, 1e-4);
+}
+
+/// Twenty checkpoints with a few games each, against the table and an earlier one.
+fn learning_curve(truth: impl Fn(usize) -> f64, pairs: usize, rng: &mut Stream) -> [Ratings; 2] {
+    let mut results = Results::default();
+    for step in 1..=20 {
+        add_games(&mut results, [&step.to_string(), "table"], truth(step), pairs, rng);
+        if step > 1 {
+            let names = [step, step / 2].map(|step| step.to_string());
+            add_games(
+                &mut results,
+                [&names[0], &names[1]],
+                truth(step) - truth(step / 2),
+                pairs,
+                rng,
+            );
+        }
+    }
+    let curve: Vec<_> = (1..=20).map(|step| (step.to_string(), f64::from(step).ln())).collect();
+    let plain = Ratings::fit(&results, None, false).unwrap();
+    [plain.smoothed(&results, &curve).unwrap(), plain]
+}
+
+#[test]
+fn a_smoothed_curve_errs_less_covers_the_truth_and_still_shows_a_collapse() {
+    let rng = &mut seed::stream("curves", &[]);
+    let truth = |step: usize| 450.0 * (1.0 - 1.0 / (step as f64).sqrt());
+    let mut squared_errors = [0.0; 2];
+    let mut covered = 0;
+    for _ in 0..100 {
+        let fits = learning_curve(truth, 8, rng);
+        for step in 1..=20 {
+            let estimates = fits.each_ref().map(|fit| fit.get(&step.to_string()).unwrap().estimate);
+            (0..2)
+                .for_each(|fit| squared_errors[fit] += (estimates[fit].elo - truth(step)).powi(2));
+            covered += usize::from((estimates[0].low..estimates[0].high).contains(&truth(step)));
+        }
+    }
+    assert!(
+        squared_errors[0] < squared_errors[1] / 3.0 && covered > 1860,
+        "{squared_errors:?} {covered}"
+    );
+
+    let [smoothed, _] =
+        learning_curve(|step| if step == 20 { -200.0 } else { truth(step) }, 20, rng);
+    assert!(smoothed.get("20").unwrap().estimate.high < 0.0, "{smoothed}");
+}
+
+#[test]
+fn many_draws_get_a_note() {
+    let mut results = known();
+    let note = |results: &Results| Ratings::fit(results, None, false).unwrap().draw_note();
+    assert_eq!(note(&results), None);
+    (0..2000).for_each(|_| results.add_game("A", "B", Outcome::Draw).unwrap());
+    assert!(note(&results).unwrap().contains("flatten"));
+}

@@ -58,6 +58,29 @@ pub fn note(line: &str) {
     let _ = writeln!(std::io::stderr(), "{}", excerpt(line, 4000));
 }
 
+struct Warnings;
+
+impl log::Log for Warnings {
+    fn enabled(&self, metadata: &log::Metadata) -> bool {
+        metadata.target().starts_with("inarow")
+    }
+
+    fn log(&self, record: &log::Record) {
+        if self.enabled(record.metadata()) {
+            note(&format!("warning: {}", record.args()));
+        }
+    }
+
+    fn flush(&self) {}
+}
+
+/// Sends the library's warnings to stderr.
+pub fn show_warnings() {
+    if log::set_logger(&Warnings).is_ok() {
+        log::set_max_level(log::LevelFilter::Warn);
+    }
+}
+
 /// A bar with the time left, which shows only on a terminal. `counter` is the part of the template
 /// that tells how much is done.
 pub fn bar_with(length: u64, counter: &str) -> ProgressBar {

@@ -4,10 +4,13 @@ mod commands;
 mod console;
 mod ctrl_c;
 
-use std::process::ExitCode;
-
 use clap::Parser;
 use inarow_base::{Error, Result};
+
+/// It replaces libtorch's `malloc` too. The system's gives each large tensor fresh pages.
+#[cfg(feature = "torch")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// AlphaZero-style research on k-in-a-row games: self-play, training, tournaments and analysis.
 #[derive(Parser)]
@@ -42,13 +45,29 @@ fn run(arguments: Arguments) -> Result<()> {
     arguments.command.run()
 }
 
-fn main() -> ExitCode {
-    let Err(error) = run(Arguments::parse()) else { return ExitCode::SUCCESS };
+fn exit_code() -> i32 {
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(help_or_mistake) => {
+            // There is nowhere left to report a failure.
+            let _ = help_or_mistake.print();
+            return help_or_mistake.exit_code();
+        }
+    };
+    console::show_warnings();
+    let Err(error) = run(arguments) else { return 0 };
     match error {
         Error::Interrupted => {
             console::note("Stopped. Finished work is saved, and the same command goes on from it.")
         }
         _ => console::note(&format!("error: {error}")),
     }
-    ExitCode::from(error.exit_code())
+    error.exit_code().into()
+}
+
+fn main() {
+    let code = exit_code();
+    let _ = std::io::Write::flush(&mut std::io::stdout());
+    // This skips libtorch's destructors, which take 0.4 s to undo what the system frees anyway.
+    signal_hook::low_level::exit(code)
 }

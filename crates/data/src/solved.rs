@@ -6,6 +6,7 @@ use std::path::Path;
 
 use inarow_base::{Error, Result};
 use inarow_game::{Cell, Position, Rules};
+use inarow_text::Document;
 use inarow_text::table::TableReader;
 
 #[derive(Debug, Clone)]
@@ -52,7 +53,15 @@ pub fn row(position: &Position, scores: &[(Cell, i32)]) -> Vec<String> {
 
 /// `path` names the source in errors.
 pub fn read(source: impl Read + Send + 'static, path: &Path, rules: Rules) -> Result<Vec<Solved>> {
-    let mut reader = TableReader::new(source, path, &["moves", "c1"])?;
+    read_document(Document::new(source, path)?, rules)
+}
+
+/// A table with these columns holds solved positions.
+pub const COLUMNS: [&str; 2] = ["moves", "c1"];
+
+pub fn read_document(document: Document, rules: Rules) -> Result<Vec<Solved>> {
+    let path = &document.path.clone();
+    let mut reader = TableReader::of_document(document, &COLUMNS)?;
     let [moves] = reader.columns(["moves"]);
     let columns: Option<Vec<_>> = score_columns(rules).map(|name| reader.column(&name)).collect();
     let count = score_columns(rules).count();
@@ -65,8 +74,7 @@ pub fn read(source: impl Read + Send + 'static, path: &Path, rules: Rules) -> Re
     };
     let mut positions = Vec::new();
     while let Some(row) = reader.next_row()? {
-        let position =
-            Position::from_notation(rules, &row.moves(moves)?).map_err(|e| row.error(e))?;
+        let position = Position::from_pasted(rules, row.moves(moves)?).map_err(|e| row.error(e))?;
         let scores = position.legal_moves().map(|cell| {
             match row.number(columns[column_of(rules, cell)])? {
                 Some(score) if score.fract() == 0.0 => Ok((cell, score as i32)),

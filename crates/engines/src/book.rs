@@ -32,14 +32,14 @@ impl Book {
         let (mut book, mut lines) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
         while let Some(row) = reader.next_row()? {
             let mut position =
-                Position::from_notation(rules, &row.moves(moves)?).map_err(|e| row.error(e))?;
+                Position::from_pasted(rules, row.moves(moves)?).map_err(|e| row.error(e))?;
             let (key, symmetry) = position.canonical_hash();
             let typed = row.moves(reply)?;
             let ply = position.ply();
-            let cell = position.parse_move(&typed).map_err(|cause| row.error(cause))?;
+            let cell = position.parse_move(typed).map_err(|cause| row.error(cause))?;
             let is_foul =
                 position.stone(cell).is_none() && position.is_foul(cell, position.mover());
-            position.play_notation(&typed).map_err(|cause| row.error(cause))?;
+            position.play_notation(typed).map_err(|cause| row.error(cause))?;
             let weight = row.number(weight)?.unwrap_or(1.0);
             if is_foul {
                 return Err(row.error(format!("move {} ({typed}) is a foul", ply + 1)));
@@ -102,6 +102,10 @@ impl Engine for Booked {
 
     fn time_margin_ms(&self) -> u64 {
         self.inner.time_margin_ms()
+    }
+
+    fn holds_a_process(&self) -> bool {
+        self.inner.holds_a_process()
     }
 }
 

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use inarow_base::Error;
 use inarow_base::seed::Stream;
 use inarow_game::{Cell, Position, Tactic};
@@ -35,6 +37,11 @@ pub trait Engine: Send {
     /// The milliseconds by which it may overstep a clock before it forfeits.
     fn time_margin_ms(&self) -> u64 {
         1000
+    }
+
+    /// Whether it keeps a program running, so that a match keeps few of its kind waiting.
+    fn holds_a_process(&self) -> bool {
+        false
     }
 }
 
@@ -126,6 +133,10 @@ pub struct Analysis {
     pub nodes: u64,
     /// Positions put to a net, whether or not a cache answered.
     pub evaluations: u64,
+    /// Whether the search ended early, as its tree had reached the memory that it may take.
+    pub ran_out_of_memory: bool,
+    /// What it took to get an outside program ready to listen. No clock charges it.
+    pub uncharged: Duration,
 }
 
 impl Analysis {

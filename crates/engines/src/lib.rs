@@ -36,7 +36,7 @@ pub use book::BookBuilder;
 pub use engine::{Analysis, Candidate, Engine, EngineError, Forfeit};
 pub use kind::{Kind, OptionInfo};
 pub use limits::Limits;
-pub use models::{NetEvaluator, TorchScriptLoader, evaluators_of, read_model};
+pub use models::{NetEvaluator, TorchScriptLoader, evaluators_of, model_named, read_model};
 pub use net::{DEFAULT_CACHE_MB, net_engine, play_settings};
 pub use perfect::Solver;
 pub use registry::Registry;

@@ -22,6 +22,8 @@ pub struct Limits {
     pub memory_bytes: Option<u64>,
     /// Asks for every move's score, where that costs extra.
     pub explain: bool,
+    /// Asks for the position's value, so that even a forced move is searched. `explain` does too.
+    pub wants_value: bool,
     /// Set from another thread to have the move at once.
     pub hurry: Option<Arc<AtomicBool>>,
     /// Ends the search with no move, and [`Error::Interrupted`](inarow_base::Error::Interrupted).
@@ -33,7 +35,8 @@ pub struct Limits {
 /// When a search must end.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Deadline {
-    at: Option<Duration>,
+    started: Duration,
+    time: Option<Duration>,
     limits: Limits,
 }
 
@@ -56,15 +59,29 @@ impl Limits {
 
     pub(crate) fn deadline(&self, allowance: Option<Duration>) -> Deadline {
         let time = allowance.into_iter().chain(self.longest_time).min();
-        let at = time.and_then(|time| self.clock.now().checked_add(time));
-        Deadline { at, limits: self.clone() }
+        let started = time.map_or(Duration::ZERO, |_| self.clock.now());
+        Deadline { started, time, limits: self.clone() }
+    }
+
+    pub(crate) fn searches_forced_moves(&self) -> bool {
+        self.wants_value || self.explain
     }
 }
 
 impl Deadline {
-    pub fn passed(&self) -> bool {
+    /// 0 without a clock, and 1 or more once the search must end.
+    pub fn share_passed(&self) -> f64 {
         let Limits { hurry, cancel, clock, .. } = &self.limits;
         let is_hurried = hurry.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed));
-        is_hurried || cancel.is_cancelled() || self.at.is_some_and(|at| clock.now() >= at)
+        match self.time {
+            _ if is_hurried || cancel.is_cancelled() => 1.0,
+            Some(Duration::ZERO) => 1.0,
+            Some(time) => clock.since(self.started).div_duration_f64(time),
+            None => 0.0,
+        }
+    }
+
+    pub fn passed(&self) -> bool {
+        self.share_passed() >= 1.0
     }
 }

@@ -1,5 +1,6 @@
 //! From `model=` to evaluators.
 
+use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -14,6 +15,8 @@ use crate::kind::OptionInfo;
 use crate::shipped;
 
 const LARGEST_TORCHSCRIPT_MB: u64 = 2048;
+/// PyTorch saves ZIP archives.
+const PYTORCH_SIGNATURE: &[u8] = b"PK\x03\x04";
 
 pub(crate) const MODEL: OptionInfo =
     OptionInfo("model", "the shipped one", "a model file, a run folder, or a TorchScript .pt file");
@@ -46,9 +49,24 @@ pub fn read_model(path: &Path) -> Result<(Model, String)> {
     read_model_from(&Disk, path)
 }
 
+/// The same, or the shipped model where `path` is no file, but a game's name.
+pub fn model_named(path: &Path) -> Result<(Model, String)> {
+    let game = path.to_str().and_then(|name| name.parse::<Rules>().ok());
+    match (read_model(path), game) {
+        (Err(Error::Io { source, .. }), Some(rules)) if source.kind() == ErrorKind::NotFound => {
+            shipped::model(rules)
+        }
+        (read, _) => read,
+    }
+}
+
 fn read_model_from(files: &dyn Files, path: &Path) -> Result<(Model, String)> {
     let path = if files.is_folder(path) { &path.join("model.safetensors") } else { path };
     let bytes = files.read(path, Model::LARGEST_FILE_MB)?;
+    if bytes.starts_with(PYTORCH_SIGNATURE) {
+        let cause = "is a PyTorch file, and this needs an inarow model (.safetensors); a TorchScript module can only be played, as net:model=NAME.pt";
+        return Err(Error::in_file(path, cause));
+    }
     let model = Model::from_bytes(&bytes).map_err(|cause| Error::in_file(path, cause))?;
     Ok((model, fingerprint(&bytes)))
 }

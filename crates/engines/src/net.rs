@@ -11,7 +11,7 @@ use inarow_settings::{Section, leaves, with_options};
 use crate::blueprint::{Blueprint, FixedSearch};
 use crate::kind::{Kind, MS, OptionInfo};
 use crate::models::{MODEL, Models, Weights};
-use crate::searcher::{Effort, Searcher};
+use crate::searcher::{Effort, Searcher, TREE, tree_bytes};
 
 pub const DEFAULT_CACHE_MB: usize = 16;
 
@@ -25,8 +25,9 @@ const BEFORE_THE_SEARCH_OPTIONS: [OptionInfo; 4] = [
     OptionInfo("temperature", "0", "draws the move from the search policy to this inverse power"),
 ];
 
-const AFTER_THE_SEARCH_OPTIONS: [OptionInfo; 4] = [
+const AFTER_THE_SEARCH_OPTIONS: [OptionInfo; 5] = [
     POLICY_TEMPERATURE,
+    TREE,
     OptionInfo("threads", "1", "threads for one search; above 1, its moves do not repeat"),
     OptionInfo("cache", "16", "megabytes of evaluation cache for each thread"),
     OptionInfo("precision", "int8", "int8, or f32 for the slow reference"),
@@ -63,7 +64,9 @@ fn search_settings(spec: &Spec) -> Result<Settings> {
         }
         stored_keys.set("softness", value);
     }
-    Ok(with_options(play_settings(), &stored_keys)?)
+    let mut settings = with_options(play_settings(), &stored_keys)?;
+    settings.tree_bytes = tree_bytes(spec)?;
+    Ok(settings)
 }
 
 /// How a `net` engine searches, whatever its model is.

@@ -1,5 +1,6 @@
 //! MCTS as an engine, over any evaluator.
 
+use std::sync::Once;
 use std::time::Duration;
 
 use inarow_base::Result;
@@ -17,6 +18,26 @@ const DEFAULT_SIMULATIONS: u32 = 400;
 const MOST_SIMULATIONS: u32 = 1_000_000_000;
 /// Simulations between looks at the clock.
 const CLOCK_INTERVAL: u32 = 8;
+
+pub(crate) const TREE: OptionInfo =
+    OptionInfo("tree", "512", "megabytes for the search tree; a search ends when they are full");
+
+pub(crate) fn tree_bytes(spec: &Spec) -> Result<usize> {
+    // Nodes are numbered in 32 bits.
+    let megabytes: Option<u64> = spec.number(TREE.0, 1..=100_000)?;
+    let bytes = megabytes.map(|megabytes| usize::try_from(megabytes << 20).unwrap_or(usize::MAX));
+    Ok(bytes.unwrap_or(Settings::default().tree_bytes))
+}
+
+fn warn_of_full_tree(simulations: u32) {
+    static WARNED: Once = Once::new();
+    WARNED.call_once(|| {
+        log::warn!(
+            "a search ended after {} simulations, as its tree had filled its memory; the engine's tree= gives it more megabytes",
+            inarow_text::grouped(simulations.into())
+        );
+    });
+}
 
 /// Plays by MCTS over `E`. With no simulations it plays `E`'s bare policy.
 pub struct Searcher<E> {
@@ -107,6 +128,7 @@ impl<E: Evaluator + Send> Searcher<E> {
             // The arena doubles as it grows, and is copied when the root moves.
             self.mcts.settings_mut().tree_bytes = usize::try_from(bytes / 8).unwrap_or(usize::MAX);
         }
+        self.mcts.settings_mut().searches_forced_moves = limits.searches_forced_moves();
         self.mcts.begin(at, budget);
         if let [evaluator] = &mut self.evaluators[..] {
             // Under a clock for the whole game, time that cannot change the move is kept for later.
@@ -115,20 +137,28 @@ impl<E: Evaluator + Send> Searcher<E> {
             let mut done = 0u32;
             while self.mcts.simulate(evaluator, rng)? {
                 done += 1;
+                if !done.is_multiple_of(CLOCK_INTERVAL) {
+                    continue;
+                }
+                let share_of_time = deadline.share_passed();
+                self.mcts.note_share_of_time(share_of_time);
                 let is_settled = |time| {
                     cannot_be_overtaken(self.mcts.lead(), done, limits.clock.since(started), time)
                 };
-                if done % CLOCK_INTERVAL == 0
-                    && (deadline.passed() || to_save.is_some_and(is_settled))
-                {
+                if share_of_time >= 1.0 || to_save.is_some_and(is_settled) {
                     break;
                 }
             }
         } else {
-            self.mcts.simulate_on_threads(&mut self.evaluators, rng, || deadline.passed())?;
+            let share_of_time = || deadline.share_passed();
+            self.mcts.simulate_on_threads_for(&mut self.evaluators, rng, share_of_time)?;
         }
         limits.cancel.check()?;
-        Ok(self.mcts.result().ok_or_else(game_over)?.into())
+        let result = self.mcts.result().ok_or_else(game_over)?;
+        if result.ran_out_of_memory {
+            warn_of_full_tree(result.simulations);
+        }
+        Ok(result.into())
     }
 }
 
@@ -162,6 +192,8 @@ impl From<SearchResult> for Analysis {
             simulations: Some(result.simulations),
             nodes: u64::from(result.simulations) + 1,
             evaluations: result.evaluations.into(),
+            ran_out_of_memory: result.ran_out_of_memory,
+            uncharged: Duration::ZERO,
         }
     }
 }
@@ -210,6 +242,7 @@ pub(crate) fn uct_kind() -> Kind {
             "true",
             "take wins and forced blocks inside the tree without playouts",
         ),
+        TREE,
     ];
     Kind::new("uct", "UCB1 tree search with random playouts", &options, |spec, _| {
         spec.number("sims", 1..=MOST_SIMULATIONS)?;
@@ -219,6 +252,7 @@ pub(crate) fn uct_kind() -> Kind {
         settings.children = usize::MAX;
         settings.fours = 0;
         settings.graph = false;
+        settings.tree_bytes = tree_bytes(spec)?;
         settings.exploration = spec.number("exploration", 0.0..=100.0)?.unwrap_or(0.7);
         settings.tactics = spec.flag("tactics")?.unwrap_or(true);
         Ok(Blueprint::new(move || {

@@ -2,7 +2,11 @@
 
 use inarow_base::{Error, Result};
 use inarow_game::{Rules, WinRule};
-use inarow_net::Model;
+use inarow_net::{Int8Net, Model};
+
+use crate::blueprint::{Blueprint, FixedSearch};
+use crate::models::evaluators_of;
+use crate::net::{net_engine, play_settings};
 
 macro_rules! data {
     ($path:literal) => {
@@ -18,6 +22,32 @@ fn model_bytes(rules: Rules) -> Option<&'static [u8]> {
         (3, false, _) => Some(data!("models/tictactoe.safetensors")),
         _ => None,
     }
+}
+
+/// These never change, as the openings that they pick are part of every Elo scale.
+fn judge_bytes(rules: Rules) -> Option<&'static [u8]> {
+    match (rules.k(), rules.gravity(), rules.win_rule()) {
+        (5, false, WinRule::Renju) => Some(data!("judges/renju.safetensors")),
+        (5, false, _) => Some(data!("judges/gomoku.safetensors")),
+        (4, true, _) => Some(data!("judges/connect4.safetensors")),
+        (3, false, _) => Some(data!("judges/tictactoe.safetensors")),
+        _ => None,
+    }
+}
+
+/// The net whose value says how even an opening is, if the game has one.
+#[doc(hidden)]
+pub fn opening_judge(rules: Rules) -> Result<Option<Blueprint>> {
+    let Some(bytes) = judge_bytes(rules) else { return Ok(None) };
+    let net = Int8Net::new(&Model::from_bytes(bytes).map_err(Error::failed)?);
+    let bare = FixedSearch { settings: play_settings(), simulations: 0 };
+    Ok(Some(net_engine(evaluators_of(net), bare, 0)))
+}
+
+/// Of the model and the book, which a new release may replace.
+#[doc(hidden)]
+pub fn fingerprints(rules: Rules) -> Vec<String> {
+    model_bytes(rules).into_iter().chain(book(rules).ok()).map(inarow_base::fingerprint).collect()
 }
 
 /// The shipped model that plays `rules`, and its fingerprint.

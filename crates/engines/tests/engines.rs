@@ -253,3 +253,21 @@ fn bad_weights_and_books_are_refused_with_their_line() {
         Registry::standard().prepare(&format!("table:book={}", path.display()), Rules::GOMOKU);
     assert!(empty.err().unwrap().to_string().contains("holds no moves"));
 }
+
+#[test]
+fn gumbel_halves_under_a_clock() {
+    let looks = std::sync::atomic::AtomicU64::new(0);
+    let mut limits = Limits::default();
+    limits.move_time = Some(std::time::Duration::from_millis(200));
+    limits.clock = inarow_base::Clock::new(move || {
+        std::time::Duration::from_millis(looks.fetch_add(1, std::sync::atomic::Ordering::Relaxed))
+    });
+    let engine = Registry::standard().prepare("net:search=gumbel,considered=16", Rules::GOMOKU);
+    let position = Position::from_notation(Rules::GOMOKU, "h8i9g9").unwrap();
+    let analysis = engine.unwrap().build().think(&position, &limits, &mut seed::stream("", &[]));
+    let visits = analysis.unwrap().candidates.into_iter().filter_map(|candidate| candidate.visits);
+    let mut visits: Vec<_> = visits.collect();
+    visits.sort_unstable_by(|a, b| b.cmp(a));
+    // Four rounds of equal time give the last two 1 + 2 + 4 + 8 times the visits of the first out.
+    assert!((12..=18).contains(&(visits[1] / visits[15])), "{visits:?}");
+}

@@ -124,7 +124,7 @@ fn the_solver_is_exact_on_ponss_sets() {
         let [moves, score] = table.columns(["moves", "score"]);
         for _ in 0..rows {
             let row = table.next_row().unwrap().unwrap();
-            let position = Position::from_notation(Rules::CONNECT4, &row.get(moves)).unwrap();
+            let position = Position::from_notation(Rules::CONNECT4, row.get(moves)).unwrap();
             assert_eq!(
                 solver.score(&position).map(f64::from),
                 row.number(score).unwrap(),

@@ -15,6 +15,7 @@ mod geometry;
 mod lines;
 mod notation;
 mod outcome;
+mod pasted;
 mod perft;
 mod position;
 mod renju;
@@ -27,6 +28,8 @@ mod windows;
 
 pub use notation::NotationError;
 pub use outcome::{Ending, Outcome, Player};
+#[doc(hidden)]
+pub use pasted::is_link;
 pub use perft::perft;
 pub use position::{IllegalMove, Position};
 pub use rules::{Cell, MAX_SIDE, Rules, WinRule};

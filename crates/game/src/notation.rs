@@ -12,6 +12,8 @@ pub enum NotationError {
     Malformed { place: usize, text: String, expected: String },
     #[error("move {place} ({text}) is illegal: {cause}")]
     Illegal { place: usize, text: String, cause: IllegalMove },
+    #[error("the link {cause}")]
+    Link { cause: String },
 }
 
 const WIDEST_WITH_DIGITS: usize = 9;

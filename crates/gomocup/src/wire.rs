@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 
 use inarow_game::{Cell, Rules, WinRule};
-use inarow_text::decode;
 
 /// Longer lines are cut.
 const LONGEST_LINE: usize = 4096;
@@ -19,7 +18,7 @@ impl Lines {
     pub fn feed(&mut self, bytes: &[u8]) {
         for &byte in bytes {
             if byte == b'\r' || byte == b'\n' {
-                let line = decode(&self.partial);
+                let line = String::from_utf8_lossy(&self.partial);
                 let line =
                     line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}' || c == '\0');
                 self.whole.extend((!line.is_empty()).then(|| line.to_owned()));

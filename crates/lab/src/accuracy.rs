@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use inarow_base::{Cancel, Error, Result, seed};
+use inarow_data::records::{KINDS, Kind, Source};
 use inarow_data::solved::{self, Solved};
 use inarow_engines::{Blueprint, Limits, Solver};
 use inarow_game::{Cell, Position, Rules};
@@ -87,26 +88,110 @@ pub fn count_errors_until(
     positions: &[Solved],
     seed: u64,
     cancel: &Cancel,
-    mut after_each: impl FnMut() + Send,
+    after_each: impl FnMut() + Send,
 ) -> Result<usize> {
-    let limits = Limits::cancelled_by(cancel);
-    let mut errors = 0;
-    parallel::in_order(
-        positions.len(),
-        || engine.build(),
-        |engine, number| {
-            let position =
-                Position::from_moves(rules, &positions[number].moves).map_err(Error::failed)?;
-            cancel.check()?;
-            engine.new_game()?;
-            let rng = &mut seed::stream("accuracy", &[seed, number as u64]);
-            Ok(positions[number].is_error(engine.think(&position, &limits, rng)?.best))
-        },
-        |_, is_error| {
-            errors += usize::from(is_error);
-            after_each();
-            Ok(ControlFlow::Continue(()))
-        },
-    )?;
-    Ok(errors)
+    let moves: Vec<_> = positions.iter().map(|solved| &solved.moves[..]).collect();
+    let judge =
+        |(): &mut (), number: usize, _: &Position, cell| Ok(positions[number].is_error(cell));
+    Exam { engine, rules, seed, cancel }.count_errors(&moves, judge, after_each)
+}
+
+/// Positions to measure an engine on.
+pub enum TestSet {
+    /// With the score of every move.
+    Solved(Vec<Solved>),
+    /// With the position's own score, where the file gives it. The solver judges the engine's move.
+    Unsolved(Vec<(Vec<Cell>, Option<i32>)>),
+}
+
+impl TestSet {
+    pub fn read(path: &Path, rules: Rules) -> Result<TestSet> {
+        let source = Source::open(path)?;
+        if source.has_columns(&solved::COLUMNS) {
+            return solved::read_document(source.into_document()?, rules).map(TestSet::Solved);
+        } else if source.kind() == Kind::Unknown {
+            return Err(source.refusal(&format!("what `inarow solve` writes, {KINDS}")));
+        }
+        Solver::check(rules).map_err(|cause| {
+            Error::in_file(path, format!("has no score for each move, and {cause}"))
+        })?;
+        let mut positions = Vec::new();
+        source.read_positions(rules, |game| {
+            if Position::from_moves(rules, &game.moves).map_err(Error::failed)?.is_over() {
+                return Err(Error::at_line(path, game.line, "the game is already over"));
+            }
+            positions.push((game.moves, game.score));
+            Ok(())
+        })?;
+        match positions.is_empty() {
+            true => Err(Error::in_file(path, "holds no positions")),
+            false => Ok(TestSet::Unsolved(positions)),
+        }
+    }
+
+    pub fn positions(&self) -> usize {
+        match self {
+            TestSet::Solved(positions) => positions.len(),
+            TestSet::Unsolved(positions) => positions.len(),
+        }
+    }
+}
+
+/// An engine under test.
+pub struct Exam<'a> {
+    pub engine: &'a Blueprint,
+    pub rules: Rules,
+    pub seed: u64,
+    pub cancel: &'a Cancel,
+}
+
+impl Exam<'_> {
+    pub fn errors_in(&self, set: &TestSet, after_each: impl FnMut() + Send) -> Result<usize> {
+        let &Exam { engine, rules, seed, cancel } = self;
+        let positions = match set {
+            TestSet::Solved(solved) => {
+                return count_errors_until(engine, rules, solved, seed, cancel, after_each);
+            }
+            TestSet::Unsolved(positions) => positions,
+        };
+        let moves: Vec<_> = positions.iter().map(|(moves, _)| &moves[..]).collect();
+        let judge = |solver: &mut Option<Solver>, number: usize, position: &Position, cell| {
+            let solver = match solver {
+                Some(solver) => solver,
+                None => solver.insert(Solver::new(rules)?),
+            };
+            solver.limit(&Limits::cancelled_by(cancel));
+            solver.is_error(position, cell, positions[number].1).ok_or(Error::Interrupted)
+        };
+        self.count_errors(&moves, judge, after_each)
+    }
+
+    /// Each thread keeps one `Memory` for `is_error`, which also gets the position's number.
+    fn count_errors<Memory: Default>(
+        &self,
+        positions: &[&[Cell]],
+        is_error: impl Fn(&mut Memory, usize, &Position, Cell) -> Result<bool> + Sync,
+        mut after_each: impl FnMut() + Send,
+    ) -> Result<usize> {
+        let limits = Limits::cancelled_by(self.cancel);
+        let mut errors = 0;
+        parallel::in_order(
+            positions.len(),
+            || (self.engine.build(), Memory::default()),
+            |(engine, memory), number| {
+                let position =
+                    Position::from_moves(self.rules, positions[number]).map_err(Error::failed)?;
+                self.cancel.check()?;
+                engine.new_game()?;
+                let rng = &mut seed::stream("accuracy", &[self.seed, number as u64]);
+                is_error(memory, number, &position, engine.think(&position, &limits, rng)?.best)
+            },
+            |_, is_error| {
+                errors += usize::from(is_error);
+                after_each();
+                Ok(ControlFlow::Continue(()))
+            },
+        )?;
+        Ok(errors)
+    }
 }

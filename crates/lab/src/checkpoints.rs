@@ -16,6 +16,17 @@ pub(crate) fn generation_name(generation: u64) -> String {
     format!("gen-{generation:04}")
 }
 
+/// In results: a checkpoint that plays without search.
+pub(crate) fn bare_name(generation: u64) -> String {
+    format!("{} bare policy", generation_name(generation))
+}
+
+/// Landmarks are the checkpoints that later ones are rated against: 0, 1, 2, 3, 4, 6, 8, 12, 16, 24
+/// and so on. Each meets many, so that its own rating becomes firm.
+fn is_landmark(generation: u64) -> bool {
+    generation == 0 || generation >> generation.trailing_zeros() <= 3
+}
+
 pub(crate) fn generation_of(name: &str) -> Option<u64> {
     name.strip_prefix("gen-")?.parse().ok()
 }
@@ -64,6 +75,29 @@ impl Checkpoints {
         self.path(generation).exists()
     }
 
+    fn landmark_path(&self, generation: u64) -> PathBuf {
+        self.path_named(&format!("landmarks/{}", generation_name(generation)))
+    }
+
+    /// Removes it from `checkpoints`. A landmark is put aside, as rating still needs it.
+    pub fn prune(&self, generation: u64) -> Result<()> {
+        if is_landmark(generation) && self.is_kept(generation) {
+            files::publish(&self.landmark_path(generation), self.bytes(generation)?)?;
+        }
+        files::remove(&self.path(generation))
+    }
+
+    /// The last one up to `generation` that the run still has.
+    pub fn landmark_up_to(&self, generation: u64) -> Result<Checkpoint> {
+        for landmark in (1..=generation).rev().filter(|&number| is_landmark(number)) {
+            let paths = [self.path(landmark), self.landmark_path(landmark)];
+            if let Some(path) = paths.iter().find(|path| path.exists()) {
+                return self.load_from(path, landmark);
+            }
+        }
+        self.load(0)
+    }
+
     fn bytes(&self, generation: u64) -> Result<Vec<u8>> {
         read::bytes(&self.path(generation), LARGEST_CHECKPOINT_MB)
     }
@@ -73,10 +107,13 @@ impl Checkpoints {
     }
 
     pub fn load(&self, generation: u64) -> Result<Checkpoint> {
-        let bytes = self.bytes(generation)?;
+        self.load_from(&self.path(generation), generation)
+    }
+
+    fn load_from(&self, path: &Path, generation: u64) -> Result<Checkpoint> {
+        let bytes = read::bytes(path, LARGEST_CHECKPOINT_MB)?;
         let evaluators = self.source.evaluators(&bytes);
-        let evaluators =
-            evaluators.map_err(|cause| Error::in_file(&self.path(generation), cause))?;
+        let evaluators = evaluators.map_err(|cause| Error::in_file(path, cause))?;
         Ok(Checkpoint { generation, evaluators, fingerprint: fingerprint(&bytes) })
     }
 

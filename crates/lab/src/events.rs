@@ -73,11 +73,11 @@ impl fmt::Display for Summary {
         if let Some(losses) = self.losses {
             write!(f, "  loss {:.3} + {:.3}", losses.policy(), losses.value())?;
         }
-        if let Some(rating) = &self.rating {
-            write!(f, "  Elo {}", rating.shown())?;
-        }
         if let Some(rate) = self.policy_error {
             write!(f, "  policy error {:.1}%", 100.0 * rate)?;
+        }
+        if let Some(rating) = &self.rating {
+            write!(f, "  Elo {rating}")?;
         }
         if let Some(regression) = &self.regression {
             write!(f, "  clearly worse than generation {}", regression.best_generation)?;
@@ -88,18 +88,10 @@ impl fmt::Display for Summary {
 
 impl fmt::Display for Regression {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [newest, best] = [&self.newest, &self.best].map(|rating| {
-            format!(
-                "Elo {} ({}, {} games)",
-                rating.shown(),
-                rating.estimate.interval(),
-                rating.games
-            )
-        });
-        let generation = self.best_generation;
+        let Regression { best_generation: generation, best, newest } = self;
         write!(
             f,
-            "The last model is clearly worse than generation {generation}: {newest} against {best}."
+            "The last model is clearly worse than generation {generation}: Elo {newest} against {best}."
         )
     }
 }

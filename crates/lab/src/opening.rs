@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use inarow_base::{Error, Result};
-use inarow_engines::read_model;
+use inarow_engines::model_named;
 use inarow_net::Model;
 use inarow_settings::Change;
 
@@ -33,7 +33,7 @@ pub(crate) fn resolve(asked: &Config, machine: Machine, folder: &Path) -> Result
     let mut init = None;
     let mut init_fingerprint = String::new();
     if !config.init.is_empty() {
-        let (model, fingerprint) = read_model(Path::new(&config.init))?;
+        let (model, fingerprint) = model_named(Path::new(&config.init))?;
         config.net = model.architecture();
         kept.retain(|change| !change.key.starts_with("net."));
         init = Some(model);

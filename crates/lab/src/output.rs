@@ -7,13 +7,13 @@ use inarow_arena::{Game, Pentanomial};
 use inarow_base::{Error, Result, seed};
 use inarow_engines::Limits;
 use inarow_game::Position;
-use inarow_report::{Costs, Judgement, Metrics, RunReport, Strength};
+use inarow_report::{Costs, Ingredient, Judgement, Metrics, RunReport, Strength};
 use inarow_settings::to_toml;
 use inarow_store::files;
 use inarow_text::table::Table;
 use inarow_train::tensorboard;
 
-use crate::checkpoints::{Checkpoint, generation_name};
+use crate::checkpoints::{Checkpoint, bare_name, generation_name};
 use crate::config::Config;
 use crate::history::History;
 use crate::ladder::{ANCHOR, Ladder, Standings};
@@ -65,7 +65,7 @@ pub(crate) struct Output<'a> {
 }
 
 impl Output<'_> {
-    fn strength(&self) -> Vec<Strength> {
+    fn against_table(&self) -> HashMap<&str, Pentanomial> {
         let mut against_table = HashMap::<&str, Pentanomial>::new();
         for pair in self.ladder.ledger.pairs().iter().filter(|pair| !pair.repeat) {
             let [player, opponent] = &pair.games[0].names;
@@ -73,10 +73,38 @@ impl Output<'_> {
                 against_table.entry(player).or_default().add(pair.half_points(player));
             }
         }
+        against_table
+    }
+
+    /// The first and the newest checkpoint, without and with search, as far as they are rated.
+    fn ingredients(&self) -> Vec<Ingredient> {
+        let against_table = self.against_table();
+        let start = if self.config.init.is_empty() { "untrained" } else { "the model of init" };
+        let mut nets = vec![(0, format!("generation 0 ({start})"))];
+        let newest = self.newest.generation;
+        nets.extend((newest > 0).then(|| (newest, format!("generation {newest}"))));
+        let mut rows = Vec::new();
+        for (generation, net) in nets {
+            let searching = (self.config.rating.sims, generation_name(generation));
+            for (simulations, name) in [(0, bare_name(generation)), searching] {
+                rows.extend(self.standings.ratings.get(&name).map(|rating| Ingredient {
+                    net: net.clone(),
+                    simulations,
+                    rating: rating.clone(),
+                    against_table: against_table.get(name.as_str()).copied().unwrap_or_default(),
+                }));
+            }
+        }
+        rows
+    }
+
+    fn strength(&self) -> Vec<Strength> {
+        let against_table = self.against_table();
         let rows = costs(self.history).into_iter().zip(self.history.generations());
         rows.map(|(costs, generation)| Strength {
             costs,
             rating: self.standings.of(costs.generation).cloned(),
+            plain_rating: self.standings.plain_of(costs.generation).cloned(),
             score_against_table: against_table
                 .get(&*generation_name(costs.generation))
                 .map(Pentanomial::score),
@@ -157,6 +185,7 @@ impl Output<'_> {
             status: &self.status(),
             warning: self.warning.clone(),
             strength: &strength,
+            ingredients: &self.ingredients(),
             metrics: &metrics,
             ratings: &self.standings.ratings,
             rungs: &self.ladder.rung_names(),

@@ -11,16 +11,15 @@ use crate::history::Generation;
 
 /// Until training's speed is known, self-play takes at most this share of the time that is left.
 const FIRST_SELFPLAY_SHARE: f64 = 0.3;
-/// Of the budget: the most that is kept back for the last rating, and the least that is worth
-/// another generation.
-const LAST_RATING_SHARE: f64 = 0.03;
+/// Of the budget: the least that is worth another generation.
 const STUB_SHARE: f64 = 0.01;
 
 #[derive(Default)]
 struct Estimates {
     train_seconds_a_game: Option<f64>,
     generation_seconds: f64,
-    rating_seconds: f64,
+    /// Kept back for what follows the last training.
+    closing_seconds: f64,
     /// Played, and still to be trained on.
     untrained_games: f64,
 }
@@ -37,16 +36,14 @@ pub(crate) struct Pace {
 }
 
 impl Pace {
-    pub fn new(clock: &Clock, end: f64, newest: &Generation) -> Pace {
-        let pace = Pace {
+    pub fn new(clock: &Clock, end: f64) -> Pace {
+        Pace {
             clock: clock.clone(),
             end,
             started: clock.seconds(),
             estimates: Mutex::default(),
             selfplay_ends: Arc::default(),
-        };
-        pace.learn_from(newest);
-        pace
+        }
     }
 
     fn with_estimates<T>(&self, act: impl FnOnce(&mut Estimates) -> T) -> T {
@@ -57,7 +54,7 @@ impl Pace {
     }
 
     fn end_of_work(&self, estimates: &Estimates) -> f64 {
-        self.end - (1.5 * estimates.rating_seconds + 0.05).min(LAST_RATING_SHARE * self.end)
+        self.end - estimates.closing_seconds
     }
 
     fn end_of_selfplay(&self, estimates: &Estimates) -> f64 {
@@ -71,14 +68,14 @@ impl Pace {
         }
     }
 
-    pub fn learn_from(&self, generation: &Generation) {
+    pub fn learn_from(&self, generation: &Generation, closing_seconds: f64) {
         self.with_estimates(|estimates| {
             if generation.played.games > 0 {
                 let games = generation.played.games as f64;
                 estimates.train_seconds_a_game = Some(generation.train_seconds / games);
             }
             estimates.generation_seconds = generation.selfplay_seconds + generation.train_seconds;
-            estimates.rating_seconds = generation.rating_seconds;
+            estimates.closing_seconds = closing_seconds;
         });
     }
 
@@ -112,5 +109,9 @@ impl Pace {
 
     pub fn is_out_of_time(&self) -> bool {
         self.seconds_left() < STUB_SHARE * self.end
+    }
+
+    pub fn end(&self) -> f64 {
+        self.end
     }
 }

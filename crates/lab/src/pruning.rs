@@ -22,11 +22,11 @@ impl Pruner {
         newest: u64,
         oldest_in_window: u64,
     ) -> Result<()> {
-        // Rating needs the one before the newest, and self-play those within its lag.
+        // The one before the newest always stays, and self-play needs those within its lag.
         let oldest_needed = newest.saturating_sub(config.selfplay.lag.max(1));
         while self.next_checkpoint < oldest_needed {
             if !self.next_checkpoint.is_multiple_of(config.keep.checkpoints_every) {
-                files::remove(&checkpoints.path(self.next_checkpoint))?;
+                checkpoints.prune(self.next_checkpoint)?;
             }
             self.next_checkpoint += 1;
         }

@@ -14,14 +14,14 @@ use inarow_store::{Folder, files};
 use inarow_train::{Backend, ModelSource, Notes, Saved, Trainer};
 
 use crate::accuracy;
-use crate::budget::Budget;
+use crate::budget::{Budget, milestones};
 use crate::checkpoints::{Checkpoint, Checkpoints};
 use crate::config::{Config, Machine};
 use crate::events::{Event, Reporter, Stage, Summary};
 use crate::games::shard_folder;
 use crate::history::{Generation, History};
 use crate::host::Host;
-use crate::ladder::{self, Ladder, Standings};
+use crate::ladder::{self, Candidate, Ladder, Standings};
 use crate::opening::{self, Resolved};
 use crate::output::{Due, Output};
 use crate::overlap::Feed;
@@ -31,7 +31,11 @@ use crate::selfplay::{NewGames, SelfPlayStage};
 use crate::training::TrainingStage;
 
 /// In a timed run, rating games stop when they have taken this share of the time so far.
-const RATING_SHARE: f64 = 0.12;
+const RATING_SHARE: f64 = 0.09;
+/// The most that it keeps back for the final rating, and without rating for its other last steps.
+const FINAL_RATING_SHARE: f64 = 0.05;
+const CLOSING_SHARE: f64 = 0.02;
+const MOST_FINAL_GAMES: f64 = 2000.0;
 
 /// A claim on a run's folder.
 pub struct Run {
@@ -83,20 +87,56 @@ impl Run {
                 self.train(games, &pace, reporter)?;
                 feed.announce_checkpoint(self.generation());
                 self.rate_and_report(reporter)?;
-                pace.learn_from(self.history().newest());
+                pace.learn_from(self.history().newest(), self.closing_seconds(pace.end()));
             }
             Ok(())
         })?;
-        if !self.is_finished() && pace.is_out_of_time() {
+        if !self.is_finished() && self.is_out_of_time(&pace) {
             self.saved.progress.note_that_time_ran_out();
-            self.write_output()?;
-            self.save()?;
+            // Its checkpoint has turned out to be the last.
+            self.saved.progress.newest_mut().is_rated = false;
+            self.rate_and_report(reporter)?;
         }
         Ok(())
     }
 
+    fn time_limit(&self) -> f64 {
+        self.history().schedule().budget.seconds()
+    }
+
+    fn is_out_of_time(&self, pace: &Pace) -> bool {
+        pace.end() == self.time_limit() && pace.is_out_of_time()
+    }
+
+    /// Up to the next milestone.
     pub(crate) fn pace(&self) -> Pace {
-        Pace::new(&self.clock, self.history().schedule().budget.seconds(), self.history().newest())
+        let ends = milestones(self.time_limit(), self.config.milestones);
+        let paces = ends.map(|end| {
+            let pace = Pace::new(&self.clock, end);
+            pace.learn_from(self.history().newest(), self.closing_seconds(end));
+            pace
+        });
+        let mut open =
+            paces.filter(|pace| pace.end() == self.time_limit() || !pace.is_out_of_time());
+        open.next().expect("the last milestone is the limit")
+    }
+
+    fn rating_seconds(&self) -> f64 {
+        self.history().generations().map(|generation| generation.rating_seconds).sum()
+    }
+
+    /// What must be kept back before `end` for the last rating and the report.
+    fn closing_seconds(&self, end: f64) -> f64 {
+        let usual = 1.5 * self.history().newest().rating_seconds + 0.05;
+        if end < self.time_limit() {
+            return 0.0;
+        } else if self.config.rating.games == 0.0 {
+            return usual.min(CLOSING_SHARE * end);
+        }
+        // The final rating gets as much time as all before it, unless its games take less.
+        let games_so_far = 2.0 * self.ladder.ledger.pairs().len().max(1) as f64;
+        let final_rating = self.rating_seconds() * (MOST_FINAL_GAMES / games_so_far).min(1.0);
+        usual.max(final_rating).min(FINAL_RATING_SHARE * end)
     }
 
     fn self_play<'a>(&self, pace: &'a Pace, reporter: &'a Reporter) -> SelfPlayStage<'a> {
@@ -125,7 +165,7 @@ impl Run {
         let window = Sampler::new(self.window.buffers(read_back)?, config.train.settled)?;
 
         let started = self.clock.seconds();
-        let history = &mut self.saved.progress;
+        let history = &self.saved.progress;
         let stage = TrainingStage {
             config,
             schedule: history.schedule(),
@@ -136,13 +176,14 @@ impl Run {
             reporter,
         };
         let trained = stage.train(self.trainer.as_mut(), &window)?;
-        if pace.is_out_of_time() {
-            history.note_that_time_ran_out();
+        let positions_in_window = window.positions();
+        if self.is_out_of_time(pace) {
+            self.saved.progress.note_that_time_ran_out();
         }
         let generation = Generation {
             played,
             losses: trained.losses,
-            window: window.positions(),
+            window: positions_in_window,
             rate_factor: trained.rate_factor,
             selfplay_seconds: new.seconds,
             train_seconds: self.clock.seconds() - started,
@@ -192,7 +233,7 @@ impl Run {
         if is_new {
             self.rate(&newest, reporter)?;
         }
-        let standings = self.ladder.standings(generation)?;
+        let standings = self.ladder.standings(&self.history().played())?;
         if is_new || self.history().best.is_none() {
             self.keep_the_best(&standings)?;
         }
@@ -220,15 +261,14 @@ impl Run {
         }
         let generation = self.saved.progress.newest_mut();
         generation.policy_error = policy_error;
-        generation.rating_seconds = self.clock.seconds() - started;
+        generation.rating_seconds += self.clock.seconds() - started;
         generation.is_rated = true;
         Ok(())
     }
 
     fn play_rating_games(&mut self, newest: &Checkpoint, started: f64) -> Result<()> {
-        let end = self.history().schedule().budget.seconds();
-        let spent_before: f64 =
-            self.history().generations().map(|earlier| earlier.rating_seconds).sum();
+        let end = self.time_limit();
+        let spent_before = self.rating_seconds();
         let has_time = || {
             let now = self.clock.seconds();
             // The first ratings may borrow from the time to come.
@@ -236,10 +276,27 @@ impl Run {
         };
         let clock = self.clock.clone();
         let at_the_end = self.cancel.or_when(move || end.is_finite() && clock.seconds() >= end);
-        match self.ladder.rate(&self.config, &self.checkpoints, newest, &at_the_end, has_time) {
+        let candidate = Candidate {
+            config: &self.config,
+            checkpoints: &self.checkpoints,
+            checkpoint: newest,
+            cancel: &at_the_end,
+        };
+        let outcome = match self.is_finished() {
+            true => self.ladder.rate_finally(&candidate, self.final_rating_games()),
+            false => self.ladder.rate(&candidate, has_time),
+        };
+        match outcome {
             Err(Error::Interrupted) => self.cancel.check(),
             other => other,
         }
+    }
+
+    /// About as many as all before them, or else all that fit the time which was kept back.
+    fn final_rating_games(&self) -> f64 {
+        let as_before = self.config.rating.games * self.history().total_games() as f64;
+        let is_by_the_clock = self.history().schedule().ran_out_of_time;
+        if is_by_the_clock { MOST_FINAL_GAMES } else { as_before.min(MOST_FINAL_GAMES) }
     }
 
     fn keep_the_best(&mut self, standings: &Standings) -> Result<()> {
@@ -269,7 +326,7 @@ impl Run {
     }
 
     fn write_output(&mut self) -> Result<()> {
-        let standings = self.ladder.standings(self.generation())?;
+        let standings = self.ladder.standings(&self.history().played())?;
         self.write_output_of(&self.checkpoints.load(self.generation())?, &standings)
     }
 

@@ -25,6 +25,14 @@ fn stones_may_come_in_any_order_case_and_line_ending() {
 }
 
 #[test]
+fn start_takes_one_side_or_two() {
+    assert_eq!(
+        talk("table", "start 15 15\nbegin\nSTART 9,11\nbegin\n"),
+        ["OK", "7,7", "OK", "4,5"]
+    );
+}
+
+#[test]
 fn a_late_rule_counts() {
     // 2,0 would make six in a row, and 9,9 blocks a four.
     let board = "BOARD\n0,0,1\n9,5,2\n1,0,1\n9,6,2\n3,0,1\n9,7,2\n4,0,1\n9,8,2\n5,0,1\n14,14,2\n9,4,1\n12,14,2\nDONE\n";

@@ -77,16 +77,96 @@ fn chatter_floods_and_line_endings_are_harmless() {
 #[test]
 fn a_program_that_drops_commands_after_its_move_loses_nothing() {
     let folder = tempfile::tempdir().unwrap();
-    // Like Rapfi at its worst: it never hears the first command that follows a move.
+    // It never hears the first command that follows a move.
     let body = format!(
         "while read -r line; do\n\
            if [ -e deaf.$$ ]; then rm deaf.$$; else echo \"$line\"; fi\n\
            case $line in END*) exit;; esac\n\
          done | '{BRAIN}' --engine table | while read -r line; do\n\
-           case $line in [0-9]*) touch deaf.$$;; esac; echo \"$line\" | sed s/inarow/Rapfi/\n\
+           case $line in [0-9]*) touch deaf.$$;; esac; echo \"$line\"\n\
          done"
     );
     assert!(games(&script(folder.path(), &body), Rules::GOMOKU, 2).iter().all(outside_wins));
+}
+
+/// Our brain, behind `shell`, which sees each command as `$line`. `moved.$$` holds the time of the
+/// last move, and what goes to `&3` reaches the manager.
+fn filtered(folder: &Path, shell: &str) -> String {
+    let body = format!(
+        "echo $$ >> pids\n\
+         {{ while read -r line; do\n{shell}\necho \"$line\"; case $line in END*) exit;; esac\n\
+         done | '{BRAIN}' --engine table | while read -r said; do\n\
+           case $said in [0-9]*) date +%s%N > moved.$$;; esac; echo \"$said\"\n\
+         done; }} 3>&1"
+    );
+    script(folder, &body)
+}
+
+fn launches(folder: &Path) -> usize {
+    std::fs::read_to_string(folder.join("pids")).unwrap().lines().count()
+}
+
+#[test]
+fn no_way_of_not_listening_loses_a_game_or_costs_time() {
+    let is_deaf = "[ -e moved.$$ ] && [ $(($(date +%s%N) - $(cat moved.$$))) -lt 150000000 ]";
+    for shell in [
+        format!("{is_deaf} && continue"),
+        format!("{is_deaf} && continue; case $line in ABOUT*) line=WHAT;; esac"),
+        format!("{is_deaf} && continue; case $line in ABOUT*) continue;; esac"),
+        format!("case $line in TURN*) {is_deaf} && continue;; esac"),
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        let games = games(&(filtered(folder.path(), &shell) + ",ms=100"), Rules::GOMOKU, 1);
+        assert!(games.iter().all(outside_wins), "{shell}: {games:?}");
+        let game = &games[0];
+        let microseconds = game.microseconds[0] / game.moves_by(inarow_game::Player::First) as u64;
+        assert!(microseconds < 120_000, "{shell}: {microseconds}");
+    }
+}
+
+#[test]
+fn a_new_game_is_a_restart_or_else_a_new_process() {
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    // As in Piskvork's template, a second START leaves the stones where they are.
+    let start = "START*) [ -e moved.$$ ] && echo OK >&3 && continue;;";
+    for (restart, expected) in [("", 1), ("line=WHAT", 4), ("continue", 4)] {
+        let folder = tempfile::tempdir().unwrap();
+        let engine =
+            filtered(folder.path(), &format!("case $line in {start} RESTART*) {restart};; esac"));
+        assert!(one_thread.install(|| games(&engine, Rules::GOMOKU, 2)).iter().all(outside_wins));
+        assert_eq!(launches(folder.path()), expected, "{restart}");
+    }
+}
+
+#[test]
+fn not_knowing_about_leaves_the_whole_time_to_start() {
+    let folder = tempfile::tempdir().unwrap();
+    let engine =
+        filtered(folder.path(), "case $line in ABOUT*) line=WHAT;; START*) sleep 4;; esac");
+    assert!(games(&engine, Rules::GOMOKU, 1).iter().all(outside_wins));
+}
+
+#[test]
+fn few_programs_wait_beside_those_that_play() {
+    let folder = tempfile::tempdir().unwrap();
+    let engine = filtered(folder.path(), "");
+    let registry = Registry::standard().with(inarow_gomocup::kind(Default::default()));
+    let prepare = |text: &str| registry.prepare(text, Rules::GOMOKU).unwrap();
+    let host = prepare("random");
+    let guests: Vec<_> = (0..12).map(|n| prepare(&format!("{engine},name=guest{n}"))).collect();
+    let fixtures: Vec<_> = guests.iter().map(|guest| Fixture::new(&host, guest, 0)).collect();
+    let mut most_alive = 0;
+    let count_the_living = |_| {
+        let pids = std::fs::read_to_string(folder.path().join("pids")).unwrap();
+        let alive = pids.lines().filter(|pid| Path::new("/proc").join(pid).exists());
+        most_alive = alive.count().max(most_alive);
+        Ok(ControlFlow::Continue(()))
+    };
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    let controls = Controls::default();
+    let conditions = Match::new(Rules::GOMOKU, &[], &controls, 0);
+    one_thread.install(|| conditions.play(&fixtures, count_the_living)).unwrap();
+    assert!(most_alive <= 4 && launches(folder.path()) == 12, "{most_alive}");
 }
 
 #[test]

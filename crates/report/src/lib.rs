@@ -10,6 +10,6 @@ mod viewer;
 
 pub use chart::{Chart, Series};
 pub use page::Page;
-pub use rows::{Costs, Metrics, Strength};
+pub use rows::{Costs, Ingredient, Metrics, Strength};
 pub use run::{Judgement, RunReport};
 pub use tournament::TournamentReport;

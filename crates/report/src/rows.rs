@@ -1,6 +1,6 @@
 //! A run's figures, generation by generation. Its tables and its charts are all made from these.
 
-use inarow_arena::Rating;
+use inarow_arena::{Pentanomial, Rating};
 use inarow_replay::Played;
 use inarow_text::table::{Figure, Table, number_cell};
 use inarow_train::Losses;
@@ -19,33 +19,67 @@ pub struct Costs {
 #[derive(Debug, Clone)]
 pub struct Strength {
     pub costs: Costs,
+    /// With its neighbours informing it, and from its own games alone.
     pub rating: Option<Rating>,
+    pub plain_rating: Option<Rating>,
     pub score_against_table: Option<f64>,
     pub policy_error: Option<f64>,
 }
 
+/// The Elo, the ends of its interval, and its bound.
+fn rating_cells(rating: Option<&Rating>) -> [String; 4] {
+    let estimate = rating.map(|rating| rating.estimate);
+    [
+        number_cell(estimate.map(|estimate| estimate.elo), 1),
+        number_cell(estimate.map(|estimate| estimate.low), 1),
+        number_cell(estimate.map(|estimate| estimate.high), 1),
+        rating.and_then(|rating| rating.bound).map_or("", |bound| bound.name()).to_owned(),
+    ]
+}
+
 impl Strength {
     pub fn table(rows: &[Strength]) -> Table {
-        let header = "generation,seconds,games,evaluations,samples,elo,low,high,bound,score,rating_games,policy_error";
+        let header = "generation,seconds,games,evaluations,samples,elo,low,high,bound,score,rating_games,\
+                      policy_error,plain_elo,plain_low,plain_high,plain_bound";
         let mut table = Table::new(header.split(','));
-        for Strength { costs, rating, score_against_table, policy_error } in rows {
-            let rating = rating.as_ref();
-            let estimate = rating.map(|rating| rating.estimate);
-            let bound = rating.and_then(|rating| rating.bound);
-            table.push([
-                costs.generation.to_string(),
-                number_cell(Some(costs.seconds), 2),
-                costs.games.to_string(),
-                costs.evaluations.to_string(),
-                costs.samples.to_string(),
-                number_cell(estimate.map(|estimate| estimate.elo), 1),
-                number_cell(estimate.map(|estimate| estimate.low), 1),
-                number_cell(estimate.map(|estimate| estimate.high), 1),
-                bound.map_or("", |bound| bound.name()).to_owned(),
-                number_cell(*score_against_table, 4),
-                rating.map_or(0, |rating| rating.games).to_string(),
-                number_cell(*policy_error, 4),
-            ]);
+        for Strength { costs, rating, plain_rating, score_against_table, policy_error } in rows {
+            let mut row = vec![costs.generation.to_string(), number_cell(Some(costs.seconds), 2)];
+            row.extend([costs.games, costs.evaluations, costs.samples].map(|n| n.to_string()));
+            row.extend(rating_cells(rating.as_ref()));
+            row.push(number_cell(*score_against_table, 4));
+            row.push(rating.as_ref().map_or(0, |rating| rating.games).to_string());
+            row.push(number_cell(*policy_error, 4));
+            row.extend(rating_cells(plain_rating.as_ref()));
+            table.push(row);
+        }
+        table
+    }
+}
+
+/// A net at some search, in the table that tells what learning and search each bring.
+#[derive(Debug, Clone)]
+pub struct Ingredient {
+    pub net: String,
+    pub simulations: u32,
+    pub rating: Rating,
+    pub against_table: Pentanomial,
+}
+
+impl Ingredient {
+    pub(crate) fn table(rows: &[Ingredient]) -> Table {
+        let mut table =
+            Table::new(["player", "Elo", "95% interval", "games", "score against the table"]);
+        for Ingredient { net, simulations, rating, against_table } in rows {
+            let player = match simulations {
+                0 => format!("{net}, bare policy"),
+                count => format!("{net}, {count} simulations"),
+            };
+            let score = match 2 * against_table.pairs() {
+                0 => String::new(),
+                games => format!("{:.1}% of {games}", 100.0 * against_table.score()),
+            };
+            let games = rating.games - rating.repeats;
+            table.push([player, rating.shown(), rating.interval(), games.to_string(), score]);
         }
         table
     }

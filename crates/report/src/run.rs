@@ -1,12 +1,14 @@
 //! The report of a training run.
 
-use inarow_arena::{Game, Ratings};
+use inarow_arena::{Game, Rating, Ratings};
 use inarow_game::{Cell, Player, Position, Rules};
-use inarow_text::grouped;
+use inarow_text::{counted, grouped};
 use maud::html;
 
-use crate::rows::{Metrics, Strength};
+use crate::rows::{Ingredient, Metrics, Strength};
 use crate::{Chart, Page, Series, board, page, viewer};
+
+const WIDEST_INTERVAL_OF_A_LEVEL: f64 = 150.0;
 
 /// A position, and the net's policy and value there.
 pub type Judgement = (Position, Vec<(Cell, f32)>, f32);
@@ -17,6 +19,7 @@ pub struct RunReport<'a> {
     pub status: &'a str,
     pub warning: Option<String>,
     pub strength: &'a [Strength],
+    pub ingredients: &'a [Ingredient],
     pub metrics: &'a [Metrics],
     pub ratings: &'a Ratings,
     /// The classical players among `ratings`.
@@ -40,8 +43,8 @@ impl RunReport<'_> {
     fn tiles(&self) -> Vec<(String, String)> {
         let mut tiles = Vec::new();
         let mut add = |figure: String, label: &str| tiles.push((figure, label.to_owned()));
-        if let Some(elo) = self.latest(elo_of) {
-            add(format!("{elo:+.0}"), "Elo above the table");
+        if let Some(rating) = self.strength.iter().rev().find_map(|row| row.rating.as_ref()) {
+            add(rating.shown(), &format!("Elo above the table: {}", rating.evidence()));
         }
         if let Some(score) = self.latest(|row| row.score_against_table) {
             add(format!("{:.0}%", 100.0 * score), "score against the table");
@@ -95,13 +98,12 @@ impl RunReport<'_> {
         let mut elo = Chart::new("Elo, with its 95% interval", "seconds")
             .line(self.strength_over_time("Elo", elo_of).with_band(band));
         // A rung that rests on a sweep has no place to be drawn at, and random lies far below all.
-        for rung in self
-            .rungs
-            .iter()
-            .filter_map(|name| self.ratings.get(name))
-            .filter(|rung| rung.bound.is_none() && rung.name != "random")
-        {
-            elo = elo.level(&rung.name, rung.estimate.elo);
+        let is_placed = |rung: &&Rating| rung.bound.is_none() && rung.name != "random";
+        for rung in self.rungs.iter().filter_map(|name| self.ratings.get(name)).filter(is_placed) {
+            // The ladder's table has the others, whose few games place them only roughly.
+            if rung.estimate.high - rung.estimate.low < WIDEST_INTERVAL_OF_A_LEVEL {
+                elo = elo.level(&rung.name, rung.estimate.elo);
+            }
         }
         let has_solved_positions = self.latest(|row| row.policy_error).is_some();
         let title = match has_solved_positions {
@@ -125,11 +127,21 @@ impl RunReport<'_> {
         let mut page = Page::new(&format!("Learning {}", self.rules), self.status);
         self.warning.iter().for_each(|warning| page.warning(warning));
         page.tiles(&self.tiles());
+        let games: u64 = self.ratings.players.iter().map(|player| player.games).sum();
         let method = format!(
-            "Every checkpoint plays at {} simulations a move, from even openings with both colours. All games go into one fit, with the table at 0.",
-            self.rating_sims
+            "Every checkpoint plays at {} simulations a move, from even openings with both colours. All {} go into one fit, with the table at 0, in which neighbouring checkpoints inform each other. elo.csv also rates each on its own. {}",
+            self.rating_sims,
+            counted(games / 2, "game"),
+            self.ratings.draw_note().unwrap_or_default()
         );
         page.charts("Strength", &self.strength_charts(), &method);
+        if !self.ingredients.is_empty() {
+            page.table(
+                "What the Elo is made of",
+                &Ingredient::table(self.ingredients),
+                "The search takes wins, blocks threats and follows runs of fours whatever the net knows, so even an untrained net scores with it. The bare policy is the net alone.",
+            );
+        }
 
         page.charts(
             "Training and self-play",

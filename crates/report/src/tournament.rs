@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use inarow_arena::tournament::Tournament;
 use inarow_arena::{Bound, Game, Ratings};
-use inarow_game::{Outcome, Player};
-use inarow_text::grouped;
+use inarow_game::Player;
 use inarow_text::table::{Table, markdown_text};
+use inarow_text::{counted, grouped};
 use maud::{Markup, html};
 
 use crate::{Chart, Page, Series, page, viewer};
@@ -20,25 +20,34 @@ pub struct TournamentReport<'a> {
     command: &'a str,
 }
 
-/// Wins, draws and losses.
 #[derive(Clone, Copy, Default)]
-struct Tally([u64; 3]);
+struct Tally {
+    /// Wins, draws and losses.
+    results: [u64; 3],
+    /// By either side.
+    forfeits: u64,
+}
 
 impl Tally {
-    fn add(&mut self, outcome: Outcome, player: Player) {
-        self.0[(1.0 - outcome.value_for(player)) as usize] += 1;
+    fn add(&mut self, game: &Game, player: Player) {
+        self.results[(1.0 - game.outcome.value_for(player)) as usize] += 1;
+        self.forfeits += u64::from(game.forfeiter().is_some());
     }
 
     fn games(&self) -> u64 {
-        self.0.iter().sum()
+        self.results.iter().sum()
     }
 
     fn shown(&self) -> String {
-        let [wins, draws, losses] = self.0;
+        let [wins, draws, losses] = self.results;
+        let forfeits = match self.forfeits {
+            0 => String::new(),
+            count => format!(", {count} by forfeit"),
+        };
         match self.games() {
             0 => "–".to_owned(),
             games => format!(
-                "{:.1}% (+{wins} ={draws} −{losses})",
+                "{:.1}% (+{wins} ={draws} −{losses}{forfeits})",
                 100.0 * (wins as f64 + draws as f64 / 2.0) / games as f64
             ),
         }
@@ -67,7 +76,7 @@ impl<'a> TournamentReport<'a> {
             tallies
                 .entry((name, game.names[(!side).index()].as_str()))
                 .or_default()
-                .add(game.outcome, side);
+                .add(game, side);
         }
         let names = || self.ratings.players.iter().map(|player| player.name.as_str());
         let mut table = Table::new(
@@ -86,7 +95,7 @@ impl<'a> TournamentReport<'a> {
         let mut totals = HashMap::<_, ([Tally; 2], u64, usize, u64)>::new();
         for (name, side, game) in self.seats() {
             let (tallies, microseconds, moves, forfeits) = totals.entry(name).or_default();
-            tallies[side.index()].add(game.outcome, side);
+            tallies[side.index()].add(game, side);
             *microseconds += game.microseconds[side.index()];
             *moves += game.moves_by(side);
             *forfeits += u64::from(game.forfeiter() == Some(side));
@@ -110,11 +119,12 @@ impl<'a> TournamentReport<'a> {
 
     fn by_opening(&self) -> (Table, usize) {
         let mut tallies = BTreeMap::<&str, Tally>::new();
-        self.games().for_each(|game| {
-            tallies.entry(&game.opening).or_default().add(game.outcome, Player::First)
-        });
+        self.games()
+            .for_each(|game| tallies.entry(&game.opening).or_default().add(game, Player::First));
         let mut tallies: Vec<_> = tallies.into_iter().collect();
-        tallies.sort_by_key(|(_, tally)| std::cmp::Reverse(tally.0[0].abs_diff(tally.0[2])));
+        tallies.sort_by_key(|(_, tally)| {
+            std::cmp::Reverse(tally.results[0].abs_diff(tally.results[2]))
+        });
         let mut table = Table::new(["opening", "games", "first player's score"]);
         for (opening, tally) in tallies.iter().take(MOST_LISTED) {
             table.push([
@@ -154,20 +164,27 @@ impl<'a> TournamentReport<'a> {
 
     /// What a reader must know before quoting the figures.
     pub fn warnings(&self) -> Vec<String> {
-        let mut warnings = self.ratings.warnings();
-        let forfeits = self.games().filter(|game| game.forfeiter().is_some()).count();
-        warnings.extend((forfeits > 0).then(|| format!("{forfeits} games ended in a forfeit, and count as losses; games.csv has each reason.")));
-        warnings
+        [self.ratings.warnings(), self.tournament.retirements()].concat()
+    }
+
+    /// The standings' own figure, so that one gap has one interval.
+    fn head_to_head(&self, one: &str, other: &str) -> Option<String> {
+        let pairs = self.tournament.ledger().head_to_head(one, other);
+        let counts = format!("Pairs worth 0, ½, 1, 1½ and 2 points: {:?}.", pairs.0);
+        let lead = match self.ratings.fairer() {
+            Some(fairer) => {
+                fairer.lead(one, other).map(|lead| format!("without forfeits, Elo {lead}"))
+            }
+            None => self.ratings.lead(one, other).map(|lead| format!("Elo {lead}")),
+        };
+        let lead = lead.unwrap_or_else(|| counted(2 * pairs.pairs(), "game"));
+        (pairs.pairs() > 0).then(|| format!("{one} against {other}: {lead}. {counts}"))
     }
 
     fn findings(&self) -> Vec<String> {
         let mut lines = Vec::new();
         if let [one, other] = self.tournament.names()[..] {
-            let pairs = self.tournament.ledger().head_to_head(one, other);
-            lines.extend(pairs.elo().zip(pairs.superiority()).map(|(lead, los)| {
-                let range = if pairs.is_sweep() { "a bound".to_owned() } else { lead.interval() };
-                format!("{one} against {other}: {:+.1} Elo ({range}), LOS {:.1}%. Pairs worth 0, ½, 1, 1½ and 2 points: {:?}.", lead.elo, 100.0 * los, pairs.0)
-            }));
+            lines.extend(self.head_to_head(one, other));
         }
         lines.extend(self.tournament.sprt().map(|state| {
             let llr = state.llr;
@@ -192,7 +209,7 @@ impl<'a> TournamentReport<'a> {
         let mut text = format!(
             "# Tournament: {}\n\n{}\n",
             self.tournament.config().game,
-            self.ratings.standings().markdown()
+            self.ratings.markdown()
         );
         text.extend(lines.iter().map(|line| format!("- {}\n", markdown_text(line))));
         for (heading, table) in [
@@ -209,8 +226,8 @@ impl<'a> TournamentReport<'a> {
             + &self.command.lines().map(|line| format!("    {line}\n")).collect::<String>()
     }
 
-    fn error_bars(&self) -> Markup {
-        let players = || self.ratings.players.iter().filter(|player| player.group == 1);
+    fn error_bars(ratings: &Ratings) -> Markup {
+        let players = || ratings.players.iter().filter(|player| player.group == 1);
         let (low, high) = players().fold((-1f64, 1f64), |(low, high), p| {
             (low.min(p.estimate.low), high.max(p.estimate.high))
         });
@@ -223,12 +240,15 @@ impl<'a> TournamentReport<'a> {
                 None => (player.estimate.low, player.estimate.high),
             };
             span { (player.name) }
-            svg role="img" aria-label=(player.estimate.interval()) {
+            svg role="img" aria-label=(player.interval()) {
                 line x1=(x(0.0)) x2=(x(0.0)) y1="-1" y2="23" stroke="#c3cad3" {}
                 line x1=(x(from)) x2=(x(to)) y1="11" y2="11" stroke="#1f6fb2" stroke-width="3" stroke-dasharray=[player.bound.map(|_| "4 3")] {}
                 circle cx=(x(player.estimate.elo)) cy="11" r="5" fill="#1f6fb2" {}
             }
-            b.figure { (player.shown()) }
+            span.figure {
+                b { (player.shown()) } " "
+                small { @if ratings.is_anchor(&player.name) { "anchor" } @else { (player.evidence()) } }
+            }
         } } }
     }
 
@@ -243,10 +263,15 @@ impl<'a> TournamentReport<'a> {
         );
         let mut page = Page::new(&format!("Tournament: {rules}"), &about);
         self.warnings().iter().for_each(|warning| page.warning(warning));
+        let forfeit_standings = self.ratings.forfeit_standings();
         page.section(
-            "Standings",
+            if forfeit_standings.is_some() { "Standings without forfeits" } else { "Standings" },
             html! {
-                (self.error_bars())
+                (Self::error_bars(self.ratings.fairer().unwrap_or(self.ratings)))
+                @if let Some(first) = &forfeit_standings {
+                    (page::table(first))
+                    h3 { "With forfeits counted as losses" }
+                }
                 (page::table(&self.ratings.standings()))
                 @for line in self.findings() { p { (line) } }
                 (page::notes(&self.ratings.notes()))

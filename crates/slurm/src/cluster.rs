@@ -1,13 +1,13 @@
 //! Submits, lists and cancels the jobs of one folder.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use inarow_base::{Error, Result};
+use inarow_base::{Error, IoContext, Result};
 use inarow_store::{Lock, VersionedFile, files};
 use serde::{Deserialize, Serialize};
 
+use crate::commands::{Retries, command, output_of};
 use crate::{Role, Scripts};
 
 /// The work that is missing now.
@@ -56,6 +56,7 @@ struct State {
 pub struct Cluster {
     folder: PathBuf,
     state: State,
+    retries: Retries,
     _lock: Lock,
 }
 
@@ -67,22 +68,6 @@ fn state_file(folder: &Path) -> VersionedFile {
     VersionedFile { path: folder.join("jobs.json"), format: "inarow-slurm", version: 1 }
 }
 
-fn output_of(command: &mut Command) -> Result<String> {
-    let program = command.get_program().display().to_string();
-    let output = command.output().map_err(|error| {
-        Error::failed(format!(
-            "cannot run {program} ({error}); --slurm needs Slurm's commands on the PATH"
-        ))
-    })?;
-    match output.status.success() {
-        true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-        false => Err(Error::failed(format!(
-            "{program} failed: {}",
-            String::from_utf8_lossy(&output.stderr).trim()
-        ))),
-    }
-}
-
 impl Cluster {
     /// `out` must be a folder that its owner has already begun.
     pub fn open(out: &Path) -> Result<Cluster> {
@@ -90,7 +75,7 @@ impl Cluster {
         let _lock = Lock::wait(&folder.join(".lock"), &folder)?;
         let file = state_file(&folder);
         let state = if file.path.exists() { file.load()? } else { State::default() };
-        Ok(Cluster { folder, state, _lock })
+        Ok(Cluster { folder, state, retries: Retries::WITH_A_USER_WAITING, _lock })
     }
 
     /// `None` when nothing was ever submitted for `out`.
@@ -101,11 +86,8 @@ impl Cluster {
     /// A line for each job that Slurm still holds: its number, name, state and time so far.
     pub fn live_jobs(&self) -> Result<Vec<String>> {
         // Asking by number fails once Slurm has forgotten a job.
-        let listed = output_of(Command::new("squeue").args([
-            "--me",
-            "--noheader",
-            "--format=%F %i %j %T %M",
-        ]))?;
+        let options = ["--me", "--all", "--noheader", "--format=%F %i %j %T %M"];
+        let listed = output_of(command("squeue").args(options), self.retries)?;
         let is_ours =
             |number: &str| number.parse().is_ok_and(|number| self.state.jobs.contains(&number));
         let own = listed
@@ -145,7 +127,8 @@ impl Cluster {
         }
         // Last first, so that no job is released by the end of an earlier one.
         self.state.jobs.iter().rev().try_for_each(|job| {
-            output_of(Command::new("scancel").args(["--quiet", &job.to_string()])).map(drop)
+            output_of(command("scancel").args(["--quiet", &job.to_string()]), self.retries)
+                .map(drop)
         })
     }
 
@@ -157,6 +140,9 @@ impl Cluster {
     /// Submits `round` with a fresh count of retries. `None` means that no work is left.
     pub fn start(&mut self, scripts: &Scripts, round: Option<Round>) -> Result<()> {
         self.state = State::default();
+        if std::env::var_os("SBATCH_PARTITION").is_some() && !scripts.settings.names_a_partition() {
+            log::warn!("SBATCH_PARTITION is ignored; give --set slurm.partition=NAME");
+        }
         self.submit(scripts, round)
     }
 
@@ -167,6 +153,7 @@ impl Cluster {
         scripts: &Scripts,
         round: impl FnOnce(f64) -> Result<Option<Round>>,
     ) -> Result<()> {
+        self.retries = Retries::IN_THE_WATCHER;
         match self.state.stage == Stage::Submitted && self.state.jobs.last() == Some(&job) {
             true => self.submit(scripts, round(self.seconds_in_round())?),
             false => Ok(()),
@@ -192,7 +179,7 @@ impl Cluster {
         for (role, _) in roles.into_iter().filter(|&(_, is_needed)| is_needed) {
             let waits = role != Role::Gather || round.gather_waits;
             let after = if waits { &self.state.jobs[..] } else { &[] };
-            match self.submit_one(role, &scripts.text(role, &round.tasks)?, after) {
+            match self.submit_one(role, scripts, &round.tasks, after) {
                 Ok(job) => self.state.jobs.push(job),
                 // Half a round would have no watcher.
                 Err(error) => return self.cancel().and(Err(error)),
@@ -202,23 +189,25 @@ impl Cluster {
         Ok(())
     }
 
-    fn submit_one(&self, role: Role, script: &str, after: &[u64]) -> Result<u64> {
+    fn submit_one(
+        &self,
+        role: Role,
+        scripts: &Scripts,
+        tasks: &[u64],
+        after: &[u64],
+    ) -> Result<u64> {
         let name = format!("{}.sh", role.name());
-        files::publish(&self.folder.join(&name), script)?;
-        let mut command = Command::new("sbatch");
-        // Inside a job, these would pass its own resources on to the next.
-        let inherited = std::env::vars_os().map(|(name, _)| name).filter(|name| {
-            name.to_string_lossy().starts_with("SLURM_")
-                && name != "SLURM_CONF"
-                && name != "SLURM_CONF_SERVER"
-        });
-        inherited.for_each(|name| _ = command.env_remove(name));
+        files::publish(&self.folder.join(&name), scripts.text(role, tasks)?)?;
+        let mut sbatch = command("sbatch");
+        sbatch.current_dir(&self.folder).arg("--parsable");
+        if scripts.settings.account.is_empty() {
+            sbatch.envs(std::env::var_os("SBATCH_ACCOUNT").map(|name| ("SBATCH_ACCOUNT", name)));
+        }
+        let folder = self.folder.canonicalize().reading(&self.folder)?;
+        sbatch.args(role.log_option_in(&folder));
         let after: String = after.iter().map(|job| format!(":{job}")).collect();
-        command
-            .current_dir(&self.folder)
-            .arg("--parsable")
-            .args((!after.is_empty()).then(|| format!("--dependency=afterany{after}")));
-        let printed = output_of(command.arg(name))?;
+        sbatch.args((!after.is_empty()).then(|| format!("--dependency=afterany{after}")));
+        let printed = output_of(sbatch.arg(name), self.retries)?;
         let number = printed.trim().split(';').next().and_then(|number| number.parse().ok());
         number.ok_or_else(|| Error::failed(format!("sbatch printed no job number: {printed}")))
     }

@@ -5,6 +5,7 @@
 //! round, or what is missing of this one. So nothing has to stay running on a login node.
 
 mod cluster;
+mod commands;
 mod script;
 mod settings;
 

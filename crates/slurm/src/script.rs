@@ -1,13 +1,11 @@
 //! The batch scripts. Each runs the user's own command again, in another role.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use inarow_base::{Error, Result};
 
 use crate::Settings;
 use crate::settings::Resources;
-
-const WATCH_MINUTES: u32 = 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -23,6 +21,23 @@ impl Role {
     pub(crate) fn name(self) -> &'static str {
         ["task", "gather", "watch"][self as usize]
     }
+
+    /// Slurm writes there too, as when it ends a job for its time or memory.
+    fn log_pattern(self) -> String {
+        format!("{}-{}.log", self.name(), if self == Role::Task { "%A_%a" } else { "%j" })
+    }
+
+    /// For a folder whose path Slurm would take for a pattern.
+    pub(crate) fn log_option_in(self, folder: &Path) -> Option<String> {
+        match folder.to_str() {
+            // A backslash cannot be escaped. The script's own output still reaches the log.
+            Some(path) if path.contains('\\') => Some("--output=/dev/null".to_owned()),
+            Some(path) if path.contains('%') => {
+                Some(format!("--output={}/{}", path.replace('%', "%%"), self.log_pattern()))
+            }
+            _ => None,
+        }
+    }
 }
 
 pub struct Scripts {
@@ -34,11 +49,10 @@ pub struct Scripts {
 
 impl Scripts {
     fn resources(&self, role: Role) -> Resources {
-        let each = self.settings.each.clone();
         match role {
-            Role::Task => each,
+            Role::Task => self.settings.each.clone(),
             Role::Gather => self.settings.for_training(),
-            Role::Watch => Resources { minutes: WATCH_MINUTES.min(each.minutes), cpus: 1, ..each },
+            Role::Watch => self.settings.for_watching(),
         }
     }
 
@@ -49,13 +63,13 @@ impl Scripts {
         let count = |number: u32| if number > 0 { number.to_string() } else { String::new() };
         let options = [
             ("job-name", format!("inarow-{}", role.name())),
-            // Slurm would expand any % in the folder's path, so the shell opens the log.
-            ("output", "/dev/null".to_owned()),
+            ("output", role.log_pattern()),
+            ("open-mode", "append".to_owned()),
             ("array", if is_array { ranges(tasks) } else { String::new() }),
             ("account", self.settings.account.clone()),
             ("time", count(resources.minutes)),
             ("cpus-per-task", count(resources.cpus)),
-            ("gpus-per-node", count(if role == Role::Watch { 0 } else { resources.gpus })),
+            ("gpus-per-node", count(resources.gpus)),
             ("mem", count(resources.memory_mb)),
             ("partition", resources.partition),
         ];

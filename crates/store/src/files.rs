@@ -7,25 +7,42 @@ use std::path::{Path, PathBuf};
 
 use inarow_base::{Error, IoContext, Result};
 
+use crate::scratch::{IfHeld, Scratch};
+
 const DRAFT_SUFFIX: &str = ".draft";
 
 /// A file being written beside its place. Dropping it unpublished removes it.
 pub struct Draft {
     file: BufWriter<File>,
-    draft: PathBuf,
+    scratch: Scratch,
     path: PathBuf,
 }
 
 impl Draft {
+    /// It will replace what is at `path`. Writers of one path take turns.
     pub fn create(path: &Path) -> Result<Draft> {
+        Draft::claim(path, IfHeld::Wait)
+    }
+
+    /// Refuses a `path` that exists, or that another writer is making.
+    pub fn create_new(path: &Path) -> Result<Draft> {
+        let draft = Draft::claim(path, IfHeld::Refuse)?;
+        check_new(path).map(|()| draft)
+    }
+
+    fn claim(path: &Path, if_held: IfHeld) -> Result<Draft> {
         if path.is_dir() {
             return Err(Error::usage(format!("{} is a folder, not a file", path.display())));
         }
         create_folder(parent(path))?;
-        // A fixed name, so that the next attempt replaces what a killed one left.
-        let draft = hidden_sibling(path, DRAFT_SUFFIX);
-        let file = BufWriter::new(File::create(&draft).writing(path)?);
-        Ok(Draft { file, draft, path: path.to_owned() })
+        let scratch = Scratch::claim(hidden_sibling(path, DRAFT_SUFFIX), path, if_held)?;
+        let file = BufWriter::new(scratch.file.try_clone().writing(path)?);
+        Ok(Draft { file, scratch, path: path.to_owned() })
+    }
+
+    fn publish_bytes(mut self, bytes: &[u8]) -> Result<()> {
+        self.write_all(bytes).writing(&self.path)?;
+        self.publish()
     }
 
     pub fn file(&mut self) -> &mut BufWriter<File> {
@@ -41,7 +58,7 @@ impl Draft {
     pub fn publish_as(mut self, path: &Path) -> Result<()> {
         self.file.flush().writing(path)?;
         self.file.get_ref().sync_data().writing(path)?;
-        fs::rename(&self.draft, path).writing(path)
+        self.scratch.move_to(path)
     }
 }
 
@@ -55,18 +72,24 @@ impl Write for Draft {
     }
 }
 
-impl Drop for Draft {
-    fn drop(&mut self) {
-        // Nothing is left to remove after `publish`.
-        let _ = fs::remove_file(&self.draft);
-    }
-}
-
 /// Replaces `path` with `bytes` in one step.
 pub fn publish(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    let mut draft = Draft::create(path)?;
-    draft.write_all(bytes.as_ref()).writing(path)?;
-    draft.publish()
+    Draft::create(path)?.publish_bytes(bytes.as_ref())
+}
+
+/// The same for a file that must be new.
+pub fn publish_new(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    Draft::create_new(path)?.publish_bytes(bytes.as_ref())
+}
+
+pub fn check_new(path: &Path) -> Result<()> {
+    match path.is_file() {
+        true => Err(Error::failed(format!(
+            "{} already exists; remove it, or choose another --out",
+            path.display()
+        ))),
+        false => Ok(()),
+    }
 }
 
 /// Adds `bytes` to the end of `path`. A kill can leave them half written.
@@ -81,13 +104,16 @@ pub fn append(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// Has `fill` write a folder beside `path`, and moves it there when whole. `path` must be new or empty.
 pub fn publish_folder<T>(path: &Path, fill: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+    let absolute = std::path::absolute(path).writing(path)?;
+    create_folder(parent(&absolute))?;
+    let _claim = Scratch::claim(hidden_sibling(&absolute, ".lock"), path, IfHeld::Refuse)?;
     if path.is_file() || !list(path)?.is_empty() {
         return Err(Error::failed(format!(
             "{} already exists; choose a new or empty folder",
             path.display()
         )));
     }
-    let draft = hidden_sibling(&std::path::absolute(path).writing(path)?, DRAFT_SUFFIX);
+    let draft = hidden_sibling(&absolute, DRAFT_SUFFIX);
     remove(&draft)?;
     fs::create_dir_all(&draft).writing(path)?;
     let filled = fill(&draft).and_then(|value| {

@@ -5,6 +5,7 @@ pub mod files;
 mod folder;
 mod lock;
 pub mod read;
+mod scratch;
 mod versioned;
 
 pub use folder::{Folder, Record, check_unchanged};

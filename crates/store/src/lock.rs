@@ -1,9 +1,10 @@
 use std::fs::{File, TryLockError};
 use std::path::Path;
 
-use inarow_base::{Error, IoContext, Result};
+use inarow_base::{IoContext, Result};
 
 use crate::files::{create_folder, parent};
+use crate::scratch::in_use;
 
 /// An exclusive lock, held until it is dropped or the process dies.
 pub struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
@@ -15,10 +16,7 @@ impl Lock {
         match file.try_lock() {
             Ok(()) => Ok(Lock(file)),
             Err(TryLockError::Error(error)) => Err(error).writing(path),
-            Err(TryLockError::WouldBlock) => Err(Error::failed(format!(
-                "{} is in use: another inarow process is writing to it",
-                what.display()
-            ))),
+            Err(TryLockError::WouldBlock) => Err(in_use(what)),
         }
     }
 

@@ -13,7 +13,7 @@ fn rows(bytes: &[u8]) -> Result<Vec<(u64, String, String)>> {
     let [a, b] = reader.columns(["a", "b"]);
     let mut rows = Vec::new();
     while let Some(row) = reader.next_row()? {
-        rows.push((row.line(), row.get(a).into_owned(), row.get(b).into_owned()));
+        rows.push((row.line(), row.get(a).to_owned(), row.get(b).to_owned()));
     }
     Ok(rows)
 }

@@ -1,8 +1,12 @@
 //! Users' text: decoding what they saved, reading and writing tables, and showing text safely.
 
 mod decode;
+mod lines;
+mod names;
 mod show;
 pub mod table;
 
-pub use decode::{content_lines, decode, decode_declared, decode_file};
-pub use show::{excerpt, grouped};
+pub use decode::{Text, content_lines, decode_file};
+pub use lines::Document;
+pub use names::plain_name;
+pub use show::{counted, excerpt, grouped};

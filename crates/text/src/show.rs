@@ -15,3 +15,8 @@ pub fn grouped(number: u64) -> String {
         _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
     }
 }
+
+/// Such as `1 game` or `1,200 games`.
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}

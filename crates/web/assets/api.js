@@ -29,6 +29,7 @@
  * @property {number} ms
  * @property {?string} note
  * @typedef {Record<string, (?number)[]>} Columns
+ * @typedef {{game: string, moves: string, label: string}} Listed
  * @typedef {object} Answers
  * @property {{game: string, run: boolean}} setup
  * @property {{name: string, levels: boolean}[]} engines
@@ -36,7 +37,7 @@
  * @property {{move: string, note: ?string}} move
  * @property {Analysis} analyze
  * @property {(?number)[]} chances
- * @property {{game: string, moves: string}} record
+ * @property {{game: string, moves: string, games?: Listed[], note?: string}} record
  * @property {object} finished
  * @property {{engine: string, wins: number, draws: number, losses: number}[]} tally
  * @property {{game: string, checkpoints: string[], elo: Columns, metrics: Columns}} run

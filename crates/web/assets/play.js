@@ -5,13 +5,14 @@ import { ask, gamesWith, winner } from "./api.js";
 import { Board } from "./board.js";
 import { control, element, html, offer, on, recall, remember, table, tell } from "./dom.js";
 
-/** @import { Answers, View } from "./api.js" */
+/** @import { Answers, Listed, View } from "./api.js" */
 /** @typedef {{game: string, players: string[], level: string, analyse: boolean, analyst: string, rival: string}} Settings */
 
 const HUMAN = "human";
 /** An engine's move waits this long, so that the move before it can be seen. */
 const LEAST_PAUSE_MS = 320;
-const LARGEST_RECORD = 200_000;
+/** Of a larger file, only the games in this much are opened. */
+const BYTES_OF_A_RECORD = 8_000_000;
 
 /** @type {Settings} */
 const settings = { game: "", players: [HUMAN, "net"], level: "normal", analyse: false, analyst: "net", rival: "table" };
@@ -183,15 +184,35 @@ on("share", "click", async () => {
   await navigator.clipboard?.writeText(control("link").value);
   tell(navigator.clipboard ? "The link is copied." : "The link is selected, ready to copy.");
 });
+
+/** @param {Blob} bytes @returns {Promise<string>} */
+function base64Of(bytes) {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(String(reader.result).split(",")[1] ?? "");
+    reader.onerror = () => reject(reader.error);
+    reader.readAsDataURL(bytes);
+  });
+}
+
+/** The games of the file that was opened last. @type {Listed[]} */
+let listed = [];
+
+on("listed", "change", () => {
+  const chosen = listed[Number(control("listed").value)];
+  return start({ game: chosen.game }, chosen.moves);
+});
 on("record", "change", async () => {
   const file = control("record").files?.[0];
   if (!file) return;
   control("record").value = "";
-  if (file.size > LARGEST_RECORD) throw new Error(`${file.name} is larger than the limit of ${LARGEST_RECORD / 1000} kB.`);
-  const bytes = new Uint8Array(await file.arrayBuffer());
-  const text = new TextDecoder({ 0xff: "utf-16le", 0xfe: "utf-16be" }[bytes[0]] ?? "utf-8").decode(bytes);
-  const record = await ask("record", { game: settings.game, name: file.name, text });
+  const base64 = await base64Of(file.slice(0, BYTES_OF_A_RECORD));
+  const record = await ask("record", { game: settings.game, name: file.name, base64 });
+  listed = record.games ?? [];
+  offer("listed", listed.map(({ label }, at) => [String(at), label]), "0");
+  element("listing").hidden = listed.length === 0;
   await start({ game: record.game }, record.moves);
+  if (record.note) tell(record.note);
 });
 element("play").addEventListener("click", ({ target }) => {
   const { step, ply } = /** @type {Element} */ (target).closest("button")?.dataset ?? {};

@@ -40,6 +40,9 @@ fn think(
                 Some("Too early to solve in time, so a search stood in for the solver."),
             ))
         }
+        Ok(analysis) if analysis.ran_out_of_memory => {
+            Ok((analysis, Some("The search ended early, as its tree had filled its memory.")))
+        }
         thought => Ok((thought?, None)),
     }
 }

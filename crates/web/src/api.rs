@@ -1,6 +1,5 @@
 //! The routes. Questions and answers are JSON, and a refusal is `{"error": TEXT}`.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use axum::extract::rejection::JsonRejection;
@@ -9,13 +8,13 @@ use axum::http::StatusCode;
 use axum::routing::{MethodRouter, get, post};
 use axum::{Router, middleware};
 use inarow_base::{Error, Result};
-use inarow_data::records;
 use inarow_game::{Position, Rules};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
 use crate::menu::{Level, PEOPLE};
+use crate::record::{self, Record};
 use crate::refusal::Refusal;
 use crate::state::State;
 use crate::{analysis, guard, socket, view};
@@ -65,20 +64,11 @@ struct Finished {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Record {
-    /// For a file that does not say.
-    game: Rules,
-    name: String,
-    text: String,
-}
-
-#[derive(Deserialize)]
 struct Nothing {}
 
 impl Question {
     fn position(&self) -> Result<Position> {
-        Position::from_notation(self.game, &self.moves).map_err(Error::usage)
+        Position::from_pasted(self.game, &self.moves).map_err(Error::usage)
     }
 }
 
@@ -100,22 +90,6 @@ fn keep(state: &State, game: Finished) -> Result<Json> {
         [names[0].as_str(), &names[1]]
     };
     state.stats.add(&end, names, game.seconds).map(|()| json!({}))
-}
-
-/// The first game of a record.
-fn open_record(_: &State, record: Record) -> Result<Json> {
-    let text = record.text.replace("\r\n", "\n").replace('\r', "\n");
-    let first_game = |asked| {
-        let mut first = None;
-        let ended = records::read_text(Path::new(&record.name), &text, asked, |game| {
-            first = Some(game?);
-            Err(Error::Interrupted)
-        });
-        first.ok_or_else(|| ended.err().unwrap_or_else(|| Error::usage("the file holds no game")))
-    };
-    let game = first_game(None)
-        .or_else(|fault| first_game(Some(record.game)).map_err(|_| Error::usage(fault)))?;
-    Ok(json!({ "game": game.rules, "moves": game.rules.notation(&game.moves) }))
 }
 
 /// Answers off the sockets' thread. A `search` waits its turn, or is refused when too many wait.
@@ -192,7 +166,11 @@ pub fn routes(state: Arc<State>) -> Router {
                 analysis::chances(&state.menu, &asked.position()?, &asked.engine)
             }),
         )
-        .route("/api/record", route(false, open_record))
+        .route(
+            "/api/record",
+            route(true, |_, file: Record| file.open())
+                .layer(DefaultBodyLimit::max(record::LARGEST_BODY)),
+        )
         .route("/api/finished", route(false, keep))
         .route("/api/tally", route(true, |state, asked: Question| state.stats.tally(asked.game)))
         .route(

@@ -7,6 +7,7 @@ mod guard;
 mod lock;
 mod menu;
 mod options;
+mod record;
 mod refusal;
 mod rooms;
 mod run;

@@ -56,7 +56,7 @@ impl RunFolder {
         Ok(json!({
             "game": self.game,
             "checkpoints": self.checkpoints(),
-            "elo": columns(&self.folder.join("elo.csv"), ["seconds", "games", "elo", "low", "high", "policy_error"])?,
+            "elo": columns(&self.folder.join("elo.csv"), ["seconds", "games", "elo", "low", "high", "rating_games", "policy_error"])?,
             "metrics": columns(&self.folder.join("metrics.csv"), ["seconds", "policy_loss", "value_loss", "game_length"])?,
         }))
     }

@@ -91,7 +91,7 @@ impl Stats {
                 check_version(row.number(version)?.unwrap_or(1.0) as u64, FORMAT_VERSION)
                     .map_err(|cause| row.error(cause))?;
                 let outcome =
-                    Outcome::parse(&row.get(result)).ok_or_else(|| row.error("unknown result"))?;
+                    Outcome::parse(row.get(result)).ok_or_else(|| row.error("unknown result"))?;
                 let names = [row.get(first), row.get(second)];
                 if let Some(side) = Player::BOTH
                     .into_iter()

@@ -2,15 +2,17 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::results::Sample;
-
-const MOST_ITERATIONS: usize = 200;
+pub(super) const MOST_ITERATIONS: usize = 200;
+/// The most by which a step may change the lead in any pairing.
 const LONGEST_STEP: f64 = 2.0;
 /// A first-move advantage beyond this, about 2000 Elo, is on its way to infinity.
 const LARGEST_ADVANTAGE: f64 = 12.0;
 /// Results without any spread, such as all draws, still get the width that two decisive games
 /// would give. That comes close to the rule of three.
 const LEAST_SPREAD: f64 = 0.5;
+
+/// One game: whether the first of the two units moved first, and its points.
+pub(super) type Sample = (bool, f64);
 
 /// The games between two units: players, or groups of players that move together.
 pub(super) struct Edge {
@@ -22,8 +24,8 @@ pub(super) struct Edge {
 
 pub(super) struct Fit {
     /// Each unit, and last the first-move advantage.
-    values: DVector<f64>,
-    covariance: DMatrix<f64>,
+    pub values: DVector<f64>,
+    pub covariance: DMatrix<f64>,
 }
 
 impl Edge {
@@ -58,9 +60,53 @@ fn sign(moves_first: bool) -> f64 {
     if moves_first { 1.0 } else { -1.0 }
 }
 
-fn clear(matrix: &mut DMatrix<f64>, index: usize) {
+pub(super) fn clear(matrix: &mut DMatrix<f64>, index: usize) {
     matrix.row_mut(index).fill(0.0);
     matrix.column_mut(index).fill(0.0);
+}
+
+/// Of the log-likelihood: its gradient, and the negative of its second derivatives.
+pub(super) fn derivatives(edges: &[Edge], values: &DVector<f64>) -> (DVector<f64>, DMatrix<f64>) {
+    let size = values.len();
+    let mut gradient = DVector::zeros(size);
+    let mut information = DMatrix::zeros(size, size);
+    for edge in edges {
+        for (count, games) in &edge.clusters {
+            for (at, miss) in edge.entries(size - 1, edge.residual(values, games)) {
+                gradient[at] += count * miss;
+            }
+            for &(moves_first, _) in games {
+                let p = edge.expected(values, moves_first);
+                edge.add_square(&mut information, count * p * (1.0 - p), [1.0, sign(moves_first)]);
+            }
+        }
+    }
+    (gradient, information)
+}
+
+/// Newton's method overshoots from afar. Only leads are limited, so that the far end of a long
+/// chain of players may move any distance.
+pub(super) fn shortened(step: DVector<f64>, edges: &[Edge]) -> DVector<f64> {
+    let changes = edges.iter().map(|edge| (step[edge.units[0]] - step[edge.units[1]]).abs());
+    let largest = changes.fold(step[step.len() - 1].abs(), f64::max);
+    step * (LONGEST_STEP / largest).min(1.0)
+}
+
+/// How much results vary, as a share of what decisive, independent games would. Draws and paired
+/// openings bring it below 1. A few games say little, so it starts from 1.
+pub(super) fn dispersion(edges: &[Edge], values: &DVector<f64>) -> f64 {
+    let mut seen = 5.0;
+    let mut expected = 5.0;
+    for edge in edges {
+        for (count, games) in &edge.clusters {
+            seen += count * edge.residual(values, games)[0].powi(2);
+            for &(moves_first, _) in games {
+                let p = edge.expected(values, moves_first);
+                expected += count * p * (1.0 - p);
+            }
+        }
+    }
+    seen / expected
 }
 
 impl Fit {
@@ -76,26 +122,11 @@ impl Fit {
             pinned.iter().copied().chain((!with_advantage).then_some(units)).collect();
         let mut values = DVector::zeros(size);
         for _ in 0..MOST_ITERATIONS {
-            let mut gradient = DVector::zeros(size);
-            let mut information = DMatrix::zeros(size, size);
-            for edge in edges {
-                for (count, games) in &edge.clusters {
-                    edge.entries(units, edge.residual(&values, games))
-                        .iter()
-                        .for_each(|&(at, x)| gradient[at] += count * x);
-                    for &(moves_first, _) in games {
-                        let p = edge.expected(&values, moves_first);
-                        edge.add_square(
-                            &mut information,
-                            count * p * (1.0 - p),
-                            [1.0, sign(moves_first)],
-                        );
-                    }
-                }
-            }
+            let (mut gradient, mut information) = derivatives(edges, &values);
             for &index in &pinned {
                 clear(&mut information, index);
-                (information[(index, index)], gradient[index]) = (1.0, 0.0);
+                information[(index, index)] = 1.0;
+                gradient[index] = 0.0;
             }
             let factor =
                 information.cholesky().filter(|factor| factor.l_dirty()[(units, units)] > 1e-4)?;
@@ -106,7 +137,7 @@ impl Fit {
                 pinned.iter().for_each(|&index| clear(&mut spread, index));
                 return Some(Fit { covariance: &inverse * spread * &inverse, values });
             }
-            values += &step * (LONGEST_STEP / step.amax()).min(1.0);
+            values += shortened(step, edges);
             if values[units].abs() > LARGEST_ADVANTAGE {
                 break;
             }

@@ -4,29 +4,27 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use inarow_base::{Error, Result};
+use inarow_data::records::read_results;
 use inarow_game::{Outcome, Player};
-use inarow_store::read;
 use inarow_text::excerpt;
 
+use super::fit::{Edge, Sample};
 use crate::Pair;
 
 const MOST_PLAYERS: usize = 1000;
 
 /// Counts by the half points of the pairing's lower-numbered player.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Counts {
+struct Counts {
     /// Lone games in which that player moved first, then second.
     singles: [[u64; 3]; 2],
     /// By its game as the first player, then its game as the second.
     pairs: [[u64; 3]; 3],
 }
 
-/// One game: whether the lower-numbered player moved first, and its points.
-pub(super) type Sample = (bool, f64);
-
 impl Counts {
     /// Each set of games that are not independent of each other, and how often it occurred.
-    pub fn clusters(&self) -> impl Iterator<Item = (f64, Vec<Sample>)> + '_ {
+    fn clusters(&self) -> impl Iterator<Item = (f64, Vec<Sample>)> + '_ {
         let points = |half: usize| half as f64 / 2.0;
         let counted = |counts: &'_ [u64]| {
             counts.iter().copied().enumerate().filter(|&(_, n)| n > 0).collect::<Vec<_>>()
@@ -47,6 +45,7 @@ pub(super) struct Record {
     /// Losses, draws and wins, repeats included.
     pub games: [u64; 3],
     pub repeats: u64,
+    pub forfeits: u64,
 }
 
 /// Who played whom, with what result.
@@ -54,47 +53,72 @@ pub(super) struct Record {
 pub struct Results {
     numbers: HashMap<String, usize>,
     pub(super) players: Vec<Record>,
-    pub(super) pairings: BTreeMap<(usize, usize), Counts>,
+    pairings: BTreeMap<(usize, usize), Counts>,
+    /// The games that ended on the board, once any other has not.
+    pub(super) without_forfeits: Option<Box<Results>>,
+}
+
+#[derive(Clone, Copy)]
+struct Played {
+    outcome: Outcome,
+    is_forfeit: bool,
+}
+
+impl Played {
+    fn on_the_board(outcome: Outcome) -> Played {
+        Played { outcome, is_forfeit: false }
+    }
 }
 
 fn half_points(outcome: Outcome, player: Player) -> usize {
     (2.0 * outcome.points_for(player)) as usize
 }
 
+fn check_names(names: [&str; 2]) -> Result<(), String> {
+    match names {
+        _ if names.contains(&"") => Err("a player has no name".to_owned()),
+        [one, other] if one == other => Err(format!("{:?} plays itself", excerpt(one, 60))),
+        _ => Ok(()),
+    }
+}
+
 impl Results {
-    /// Numbers the players of a game, and adds it to their totals.
-    fn enter(
-        &mut self,
-        names: [&str; 2],
-        outcome: Outcome,
-        repeat: bool,
-    ) -> Result<[usize; 2], String> {
-        if names.contains(&"") {
-            return Err("a player has no name".to_owned());
-        } else if names[0] == names[1] {
-            return Err(format!("{:?} plays itself", excerpt(names[0], 60)));
+    pub(super) fn number_of(&self, name: &str) -> Option<usize> {
+        self.numbers.get(name).copied()
+    }
+
+    /// The players' numbers. New ones get the next.
+    fn enrol(&mut self, names: [&str; 2]) -> Result<[usize; 2], String> {
+        check_names(names)?;
+        for name in names {
+            if self.numbers.contains_key(name) {
+                continue;
+            } else if self.players.len() == MOST_PLAYERS {
+                return Err(format!("more players than the limit of {MOST_PLAYERS}"));
+            }
+            self.numbers.insert(name.to_owned(), self.players.len());
+            self.players.push(Record { name: name.to_owned(), ..Record::default() });
         }
-        let mut numbers = [0; 2];
-        for (player, name) in Player::BOTH.into_iter().zip(names) {
-            let number = match self.numbers.get(name) {
-                Some(&number) => number,
-                None if self.players.len() == MOST_PLAYERS => {
-                    return Err(format!("more players than the limit of {MOST_PLAYERS}"));
-                }
-                None => {
-                    self.players.push(Record { name: name.to_owned(), ..Record::default() });
-                    *self.numbers.entry(name.to_owned()).or_insert(self.players.len() - 1)
-                }
-            };
-            self.players[number].games[half_points(outcome, player)] += 1;
-            self.players[number].repeats += u64::from(repeat);
-            numbers[player.index()] = number;
+        Ok(names.map(|name| self.numbers[name]))
+    }
+
+    fn add_to_totals(&mut self, numbers: [usize; 2], game: Played, is_repeat: bool) {
+        for side in Player::BOTH {
+            let record = &mut self.players[numbers[side.index()]];
+            let half_points = half_points(game.outcome, side);
+            record.games[half_points] += 1;
+            record.repeats += u64::from(is_repeat);
+            record.forfeits += u64::from(game.is_forfeit && half_points == 0);
         }
-        Ok(numbers)
     }
 
     /// `again` is the result of the same opening with the colours swapped.
-    fn count(&mut self, [first, second]: [usize; 2], outcome: Outcome, again: Option<Outcome>) {
+    fn add_to_pairing(
+        &mut self,
+        [first, second]: [usize; 2],
+        outcome: Outcome,
+        again: Option<Outcome>,
+    ) {
         let counts = self.pairings.entry((first.min(second), first.max(second))).or_default();
         let side = Player::BOTH[usize::from(first > second)];
         let own = half_points(outcome, side);
@@ -105,30 +129,63 @@ impl Results {
         }
     }
 
+    /// Adds a game, and perhaps the same opening `again` with the colours swapped.
+    fn add(
+        &mut self,
+        names: [&str; 2],
+        game: Played,
+        again: Option<Played>,
+        is_repeat: bool,
+    ) -> Result<(), String> {
+        let [first, second] = self.enrol(names)?;
+        let has_forfeit = game.is_forfeit || again.is_some_and(|again| again.is_forfeit);
+        if has_forfeit && self.without_forfeits.is_none() {
+            self.without_forfeits = Some(Box::new(self.of_those_who_have_played()));
+        }
+        if let Some(played_out) = &mut self.without_forfeits {
+            match (game.is_forfeit, again.filter(|again| !again.is_forfeit)) {
+                (false, again) => played_out.add(names, game, again, is_repeat)?,
+                (true, Some(again)) => {
+                    played_out.add([names[1], names[0]], again, None, is_repeat)?
+                }
+                (true, None) => {}
+            }
+        }
+        self.add_to_totals([first, second], game, is_repeat);
+        if let Some(again) = again {
+            self.add_to_totals([second, first], again, is_repeat);
+        }
+        if !is_repeat {
+            self.add_to_pairing([first, second], game.outcome, again.map(|again| again.outcome));
+        }
+        Ok(())
+    }
+
+    /// A copy without the players who are enrolled, but have no game yet.
+    fn of_those_who_have_played(&self) -> Results {
+        let mut players = self.players.clone();
+        players.retain(|player| player.games != [0; 3]);
+        let numbers: HashMap<_, _> = players
+            .iter()
+            .enumerate()
+            .map(|(number, player)| (player.name.clone(), number))
+            .collect();
+        let renumbered = |player: usize| numbers[&self.players[player].name];
+        let pairings = self.pairings.iter();
+        let pairings =
+            pairings.map(|(&(a, b), counts)| ((renumbered(a), renumbered(b)), counts.clone()));
+        Results { pairings: pairings.collect(), numbers, players, without_forfeits: None }
+    }
+
     /// Adds a game that is independent of all others.
     pub fn add_game(&mut self, first: &str, second: &str, outcome: Outcome) -> Result<()> {
-        let numbers = self.enter([first, second], outcome, false).map_err(Error::Failed)?;
-        self.count(numbers, outcome, None);
-        Ok(())
+        self.add([first, second], Played::on_the_board(outcome), None, false).map_err(Error::Failed)
     }
 
     /// Adds two games from one opening; in the second, `second` moved first.
     pub fn add_pair(&mut self, first: &str, second: &str, outcomes: [Outcome; 2]) -> Result<()> {
-        self.enter_pair([first, second], outcomes, false)
-    }
-
-    fn enter_pair(
-        &mut self,
-        [first, second]: [&str; 2],
-        outcomes: [Outcome; 2],
-        repeat: bool,
-    ) -> Result<()> {
-        let numbers = self.enter([first, second], outcomes[0], repeat).map_err(Error::Failed)?;
-        self.enter([second, first], outcomes[1], repeat).map_err(Error::Failed)?;
-        if !repeat {
-            self.count(numbers, outcomes[0], Some(outcomes[1]));
-        }
-        Ok(())
+        let [game, again] = outcomes.map(Played::on_the_board);
+        self.add([first, second], game, Some(again), false).map_err(Error::Failed)
     }
 
     /// Repeats count in the players' totals, and not in the fit.
@@ -143,48 +200,51 @@ impl Results {
     /// Adds `pair` with these names for the players of its first game.
     #[doc(hidden)]
     pub fn add_pair_as(&mut self, names: [&str; 2], pair: &Pair) -> Result<()> {
-        self.enter_pair(names, pair.games.each_ref().map(|game| game.outcome), pair.repeat)
+        let [game, again] = (pair.games.each_ref())
+            .map(|game| Played { outcome: game.outcome, is_forfeit: game.forfeiter().is_some() });
+        self.add(names, game, Some(again), pair.repeat).map_err(Error::Failed)
     }
 
-    /// Reads `first,second,result`. Two games of two players with swapped colours and the same
-    /// `pair` cell are a pair, and a `repeat` cell of 1 keeps a game out of the fit.
+    /// Reads a CSV of `first,second,result`, a PGN file, or records of games. Two games of two
+    /// players with swapped colours and the same `pair` cell are a pair, and a `repeat` cell of 1
+    /// keeps a game out of the fit.
     pub fn read(path: &Path) -> Result<Results> {
-        let mut table = read::table(path, &["first", "second", "result"])?;
-        let [first, second, result, pair, repeat] =
-            table.columns(["first", "second", "result", "pair", "repeat"]);
         let mut results = Results::default();
-        let mut waiting = BTreeMap::<([usize; 2], Box<str>), Outcome>::new();
-        while let Some(row) = table.next_row()? {
-            let outcome = Outcome::parse(&row.get(result)).ok_or_else(|| {
-                row.error(format!(
-                    "unknown result {:?}; write 1-0, 0-1 or 1/2-1/2",
-                    excerpt(&row.get(result), 40)
-                ))
-            })?;
-            let is_repeat =
-                ["1", "true"].iter().any(|word| row.get(repeat).eq_ignore_ascii_case(word));
-            let names = [row.get(first), row.get(second)];
-            let players = results
-                .enter([&names[0], &names[1]], outcome, is_repeat)
-                .map_err(|cause| row.error(cause))?;
-            let partner = ([players[1], players[0]], Box::<str>::from(row.get(pair)));
-            if is_repeat {
-                continue;
-            } else if partner.1.is_empty() {
-                results.count(players, outcome, None);
+        let mut waiting = BTreeMap::<([String; 2], String), Played>::new();
+        read_results(path, |read| {
+            let fault = |cause| Error::at_line(path, read.line, cause);
+            let game = Played { outcome: read.outcome, is_forfeit: read.is_forfeit };
+            let [first, second] = &read.names;
+            results.enrol([first, second]).map_err(fault)?;
+            let partner = ([second.clone(), first.clone()], read.pair.clone());
+            let (game, again) = if read.pair.is_empty() || read.is_repeat {
+                (game, None)
             } else if let Some(earlier) = waiting.remove(&partner) {
-                results.count(players, outcome, Some(earlier));
-            } else if let Some(lone) = waiting.insert((players, partner.1), outcome) {
-                results.count(players, lone, None);
-            }
+                (game, Some(earlier))
+            } else if let Some(lone) = waiting.insert((read.names.clone(), partner.1), game) {
+                (lone, None)
+            } else {
+                return Ok(());
+            };
+            results.add([first, second], game, again, read.is_repeat).map_err(fault)
+        })?;
+        for (([first, second], _), lone) in waiting {
+            results.add([&first, &second], lone, None, false).map_err(Error::Failed)?;
         }
-        waiting
-            .into_iter()
-            .for_each(|((players, _), outcome)| results.count(players, outcome, None));
         match results.players.is_empty() {
             true => Err(Error::in_file(path, "holds no games")),
             false => Ok(results),
         }
+    }
+
+    /// One for each two players who have met, the lower-numbered first.
+    pub(super) fn edges(&self) -> Vec<Edge> {
+        let edge = |(&(a, b), counts): (_, &Counts)| Edge {
+            units: [a, b],
+            offsets: [0.0; 2],
+            clusters: counts.clusters().collect(),
+        };
+        self.pairings.iter().map(edge).collect()
     }
 
     /// In the order of their first games.

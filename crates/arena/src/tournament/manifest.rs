@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use inarow_base::{Error, Result};
-use inarow_engines::Blueprint;
+use inarow_engines::{Blueprint, shipped};
 use inarow_game::Rules;
+use inarow_game::spec::Spec;
 use inarow_store::{Folder, Record, VersionedFile};
 use serde::{Deserialize, Serialize};
 
@@ -59,14 +60,50 @@ impl Record for Manifest {
     }
 }
 
-/// Records the conditions and engines, refuses any that clash with the folder's, and returns every
-/// engine that the folder knows. One that has not played yet is free to change.
+/// The engines of a folder.
+pub(super) struct Field {
+    /// Those of earlier commands too.
+    pub entrants: Vec<Entrant>,
+    /// Those of this command that played with a shipped model or book which has since been
+    /// replaced. Their games stand, and they play no more.
+    pub retired: Vec<Entrant>,
+}
+
+impl Entrant {
+    /// The engine and its options, apart from where its model lies, which the hash vouches for.
+    fn recipe(&self) -> Vec<String> {
+        let Ok(spec) = self.engine.parse::<Spec>() else { return vec![self.engine.clone()] };
+        let options = spec.options().filter(|(key, _)| !["name", "model"].contains(key));
+        let options = options.map(|(key, value)| format!("{key}={value}"));
+        std::iter::once(spec.name().to_owned()).chain(options).collect()
+    }
+
+    fn differs_only_in_shipped_files(&self, old: &Entrant, rules: Rules) -> bool {
+        let shipped = shipped::fingerprints(rules);
+        let mut changed =
+            self.hash.split('+').zip(old.hash.split('+')).filter(|(new, old)| new != old);
+        self.engine == old.engine && changed.all(|(new, _)| shipped.iter().any(|own| own == new))
+    }
+
+    pub(super) fn retirement_notice(&self) -> String {
+        format!(
+            "{name:?} played here with a shipped model or book that has since been replaced (hash {hash}), so its games stand and it plays no more. To go on, enter today's under another name, such as name={name}-new, or give the old file as model=FILE,name={name}.",
+            name = self.name,
+            hash = self.hash
+        )
+    }
+}
+
+/// Records the conditions and engines, and refuses any that clash with the folder's. An engine that
+/// has not played yet is free to change.
 pub(super) fn enter(
     folder: &Folder<Manifest>,
     conditions: Conditions,
     engines: &[Blueprint],
     have_played: &HashSet<&str>,
-) -> Result<Vec<Entrant>> {
+) -> Result<Field> {
+    let rules = conditions.game;
+    let mut retired = Vec::new();
     let mut manifest = Manifest { conditions, engines: Vec::new() };
     // Until a game has been played, the conditions are free to change too.
     if !have_played.is_empty() {
@@ -81,10 +118,14 @@ pub(super) fn enter(
             hash: engine.fingerprint(),
         };
         let change = match known.iter().find(|old| old.name == new.name) {
+            Some(old) if old.hash != new.hash && new.differs_only_in_shipped_files(old, rules) => {
+                retired.push(old.clone());
+                continue;
+            }
             Some(old) if old.hash != new.hash => {
                 format!("its program or model has changed (hash {}, now {})", old.hash, new.hash)
             }
-            Some(old) if old.engine != new.engine => format!("it was {:?}", old.engine),
+            Some(old) if old.recipe() != new.recipe() => format!("it was {:?}", old.engine),
             Some(_) => continue,
             None => {
                 known.push(new);
@@ -98,5 +139,5 @@ pub(super) fn enter(
         )));
     }
     folder.save(&manifest)?;
-    Ok(manifest.engines)
+    Ok(Field { entrants: manifest.engines, retired })
 }

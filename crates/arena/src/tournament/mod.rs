@@ -16,7 +16,7 @@ use inarow_store::{Folder, files};
 
 use crate::openings::Generator;
 use crate::{Fixture, Ledger, Match, Ratings, SprtState, Verdict};
-use manifest::Manifest;
+use manifest::{Field, Manifest};
 
 pub use config::Config;
 pub use manifest::Entrant;
@@ -32,7 +32,7 @@ pub struct Tournament {
     config: Config,
     folder: Folder<Manifest>,
     engines: Vec<Blueprint>,
-    entrants: Vec<Entrant>,
+    field: Field,
     openings: Vec<Vec<Cell>>,
     ledger: Ledger,
     sprt: Option<SprtState>,
@@ -98,7 +98,7 @@ impl Tournament {
             .flat_map(|pair| &pair.games[0].names)
             .map(String::as_str)
             .collect();
-        let entrants = manifest::enter(&folder, conditions, &engines, &played)?;
+        let field = manifest::enter(&folder, conditions, &engines, &played)?;
         let stored = folder.path().join(OPENINGS_FILE);
         listed.map_or(Ok(()), |text| files::publish(&stored, text))?;
         let openings = match given {
@@ -113,7 +113,7 @@ impl Tournament {
                 ledger.pairs().iter().filter(|pair| !pair.repeat && pair.is_between(one, other));
             earlier.for_each(|pair| state.add(pair.half_points(one)));
         }
-        Ok(Tournament { config: config.clone(), folder, engines, entrants, openings, ledger, sprt })
+        Ok(Tournament { config: config.clone(), folder, engines, field, openings, ledger, sprt })
     }
 
     pub fn config(&self) -> &Config {
@@ -122,7 +122,12 @@ impl Tournament {
 
     /// Every engine of the folder, those of earlier commands included.
     pub fn entrants(&self) -> &[Entrant] {
-        &self.entrants
+        &self.field.entrants
+    }
+
+    /// A sentence for each engine that cannot go on, as its shipped model has been replaced.
+    pub fn retirements(&self) -> Vec<String> {
+        self.field.retired.iter().map(Entrant::retirement_notice).collect()
     }
 
     /// The names of the engines that this command entered, in its order.
@@ -150,9 +155,28 @@ impl Tournament {
     pub fn play(
         &mut self,
         cancel: &Cancel,
+        after_pair: impl FnMut(Option<&SprtState>) + Send,
+    ) -> Result<()> {
+        let can_meet = self.engines.len() - self.field.retired.len() >= 2;
+        if can_meet {
+            self.play_fixtures(cancel, after_pair)?;
+        }
+        match self.field.retired.first() {
+            Some(retired) if self.games_left() > 0 => {
+                Err(Error::failed(retired.retirement_notice()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn play_fixtures(
+        &mut self,
+        cancel: &Cancel,
         mut after_pair: impl FnMut(Option<&SprtState>) + Send,
     ) -> Result<()> {
         let config = &self.config;
+        let is_retired =
+            |engine: &&Blueprint| self.field.retired.iter().any(|old| old.name == engine.name());
         let total = self.config.pairs();
         let mut pairs = 0;
         while pairs < total && !is_settled(self.sprt.as_ref(), &self.ledger) {
@@ -171,6 +195,7 @@ impl Tournament {
             }
             let fixtures: Vec<_> = schedule(config, &self.engines, pairs)
                 .filter(|fixture| !self.ledger.has(fixture))
+                .filter(|fixture| !fixture.engines.iter().any(is_retired))
                 .collect();
             Match::new(config.game, &self.openings, &config.controls, config.seed)
                 .cancelled_by(cancel)

@@ -1,10 +1,8 @@
-use std::fs::File;
 use std::path::PathBuf;
 
 use clap::Args;
-use inarow::accuracy::{count_errors_until, own_positions};
-use inarow_base::{Error, IoContext, Result};
-use inarow_data::solved;
+use inarow_base::{Error, Result};
+use inarow_lab::accuracy::{Exam, TestSet, own_positions};
 use inarow_text::table::{Table, text_cell};
 
 use super::arguments::Game;
@@ -13,8 +11,8 @@ use crate::ctrl_c::{self, CANCEL};
 
 #[derive(Args)]
 pub struct Arguments {
-    /// Files as `solve` writes them [default: the shipped Connect Four set, or every position of a
-    /// game of up to 12 cells]
+    /// Files as `solve` writes them, or any positions of a game that can be solved, such as Pons's
+    /// test sets [default: the shipped Connect Four set, or every position of a game of up to 12 cells]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
@@ -40,7 +38,7 @@ impl Arguments {
         let engine = ctrl_c::registry().prepare(&self.engine, rules)?;
         let read = |path: &PathBuf| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            Ok((text_cell(&name), solved::read(File::open(path).reading(path)?, path, rules)?))
+            Ok((text_cell(&name), TestSet::read(path, rules)?))
         };
         let mut sets: Vec<_> = self.files.iter().map(read).collect::<Result<_>>()?;
         if sets.is_empty() {
@@ -49,25 +47,28 @@ impl Arguments {
                     "there are no solved positions of {rules} built in; name a file that `inarow solve` wrote"
                 ))
             };
-            sets.push(("built in".to_owned(), own_positions(rules)?.ok_or_else(missing)?));
+            sets.push((
+                "built in".to_owned(),
+                TestSet::Solved(own_positions(rules)?.ok_or_else(missing)?),
+            ));
         }
-        let total: usize = sets.iter().map(|set| set.1.len()).sum();
+        let total: usize = sets.iter().map(|set| set.1.positions()).sum();
         let bar = console::bar(total as u64, "positions");
         let mut table = Table::new(["file", "positions", "errors", "error_percent"]);
         let mut all_errors = 0;
         let mut mean = 0.0;
-        for (name, positions) in &sets {
-            let errors =
-                count_errors_until(&engine, rules, positions, self.seed, &CANCEL, || bar.inc(1))?;
-            let percent = 100.0 * errors as f64 / positions.len() as f64;
+        let exam = Exam { engine: &engine, rules, seed: self.seed, cancel: &CANCEL };
+        for (name, set) in &sets {
+            let errors = exam.errors_in(set, || bar.inc(1))?;
+            let percent = 100.0 * errors as f64 / set.positions() as f64;
             table.push([
                 name.clone(),
-                positions.len().to_string(),
+                set.positions().to_string(),
                 errors.to_string(),
                 format!("{percent:.2}"),
             ]);
-            all_errors = all_errors + errors;
-            mean = mean + percent / sets.len() as f64;
+            all_errors += errors;
+            mean += percent / sets.len() as f64;
         }
         bar.finish_and_clear();
         table.push([

@@ -79,6 +79,7 @@ impl Finding {
                     "value": analysis.value.map(rounded), "proof": analysis.proof.as_ref().map(Proof::to_string),
                     "line": self.names(analysis.line.iter().copied()), "candidates": candidates.collect::<Vec<_>>(),
                     "depth": analysis.depth, "simulations": analysis.simulations, "nodes": analysis.nodes, "ms": rounded(self.milliseconds),
+                    "tree_full": analysis.ran_out_of_memory,
                 })
             }
             None => json!({
@@ -147,7 +148,11 @@ impl Finding {
         text.extend(
             analysis.simulations.map(|count| format!("{} simulations, ", grouped(count.into()))),
         );
-        text + &format!("{} nodes, {:.2} ms\n", grouped(analysis.nodes), self.milliseconds)
+        text += &format!("{} nodes, {:.2} ms\n", grouped(analysis.nodes), self.milliseconds);
+        text.extend(
+            analysis.ran_out_of_memory.then_some("stopped early: the tree filled its memory\n"),
+        );
+        text
     }
 }
 
@@ -156,6 +161,7 @@ impl Arguments {
         CANCEL.check()?;
         let mut limits = Limits::cancelled_by(&CANCEL);
         limits.explain = self.top > 1;
+        limits.wants_value = true;
         engine.new_game()?;
         let rng = &mut seed::stream("analyze", &[self.seed, position.hash()]);
         let started = Instant::now();

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 use inarow_base::{Error, Result};
+use inarow_data::records::Source;
 use inarow_game::{Cell, Position, Rules};
-use inarow_store::{files, read};
+use inarow_store::files;
 
 use crate::console;
 
@@ -25,11 +26,12 @@ impl Game {
 
 #[derive(Args)]
 pub struct Positions {
-    /// The moves so far, such as h8i9, or under gravity the columns, such as 4453 [default: none]
+    /// The moves so far, such as h8i9, or under gravity the columns, such as 4453; move numbers,
+    /// dashes and links are read too [default: none]
     #[arg(long, conflicts_with = "positions")]
     pub moves: Option<String>,
 
-    /// A CSV file with a moves column
+    /// A CSV with a moves column, a list with moves on each line, or a record such as SGF
     #[arg(long, value_name = "FILE")]
     pub positions: Option<PathBuf>,
 }
@@ -38,20 +40,14 @@ impl Positions {
     /// All are checked before any is used.
     pub fn read(&self, rules: Rules) -> Result<Vec<Vec<Cell>>> {
         let Some(path) = &self.positions else {
-            let position =
-                Position::from_notation(rules, self.moves.as_deref().unwrap_or_default());
+            let position = Position::from_pasted(rules, self.moves.as_deref().unwrap_or_default());
             return Ok(vec![position.map_err(Error::usage)?.moves().to_vec()]);
         };
-        let mut table = read::table(path, &["moves"])?;
-        let ([moves], mut all) = (table.columns(["moves"]), Vec::new());
-        while let Some(row) = table.next_row()? {
-            all.push(
-                Position::from_notation(rules, &row.moves(moves)?)
-                    .map_err(|cause| row.error(cause))?
-                    .moves()
-                    .to_vec(),
-            );
-        }
+        let mut all = Vec::new();
+        Source::open(path)?.read_positions(rules, |game| {
+            all.push(game.moves);
+            Ok(())
+        })?;
         if all.is_empty() { Err(Error::in_file(path, "holds no positions")) } else { Ok(all) }
     }
 }
@@ -66,21 +62,13 @@ pub struct Output {
 
 impl Output {
     pub fn check(&self) -> Result<()> {
-        self.out.as_deref().map_or(Ok(()), check_new)
+        self.out.as_deref().map_or(Ok(()), files::check_new)
     }
 
     pub fn write(&self, text: &str) -> Result<()> {
-        self.out.as_ref().map_or_else(|| console::print(text), |path| files::publish(path, text))
-    }
-}
-
-pub fn check_new(path: &std::path::Path) -> Result<()> {
-    match path.is_file() {
-        true => Err(Error::failed(format!(
-            "{} already exists; remove it, or choose another --out",
-            path.display()
-        ))),
-        false => Ok(()),
+        self.out
+            .as_ref()
+            .map_or_else(|| console::print(text), |path| files::publish_new(path, text))
     }
 }
 

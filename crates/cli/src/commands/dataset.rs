@@ -3,10 +3,10 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand, ValueEnum};
 use inarow_base::{Error, Result};
 use inarow_data::{Dataset, Info, export, records};
+use inarow_store::files::check_new;
 use inarow_text::grouped;
 use inarow_text::table::{Table, text_cell};
 
-use super::arguments::check_new;
 use crate::console::{self, Format};
 use crate::ctrl_c::CANCEL;
 
@@ -24,7 +24,7 @@ pub enum Command {
     Verify(Paths),
     /// Write NumPy arrays, CSV, SGF or .psq files
     Export(Export),
-    /// Make a dataset from CSV move lists and .psq, .rec and SGF files
+    /// Make a dataset from CSV, SGF, .psq, .rec, .sav, .pos, RenjuNet and PlayOK files
     Import(Import),
 }
 

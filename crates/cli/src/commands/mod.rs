@@ -52,7 +52,7 @@ pub enum Command {
     Model(model::Command),
     /// Play engines against each other, with ratings and a report
     Tournament(tournament::Arguments),
-    /// Rate the players of a CSV with the columns first, second and result
+    /// Rate the players of a file of results or games
     Rate(rate::Arguments),
     /// Write a list of varied, even openings
     Openings(openings::Arguments),

@@ -1,16 +1,14 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Subcommand;
 use inarow_base::Result;
-use inarow_engines::{read_model, shipped};
-use inarow_game::Rules;
+use inarow_engines::model_named;
 use inarow_net::{Model, onnx};
 use inarow_store::files;
 use inarow_text::grouped;
 use inarow_text::table::{Table, text_cell};
 use serde_json::json;
 
-use super::arguments::check_new;
 use crate::console::{self, Format};
 
 #[derive(Subcommand)]
@@ -31,13 +29,6 @@ pub enum Command {
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
     },
-}
-
-fn load(path: &Path) -> Result<(Model, String)> {
-    match path.to_str().and_then(|name| name.parse::<Rules>().ok()) {
-        Some(rules) if !path.exists() => shipped::model(rules),
-        _ => read_model(path),
-    }
 }
 
 fn info(model: &Model, hash: &str, format: Format) -> Result<()> {
@@ -64,15 +55,14 @@ impl Command {
     pub fn run(self) -> Result<()> {
         match self {
             Command::Info { model, format } => {
-                load(&model).and_then(|(model, hash)| info(&model, &hash, format))
+                model_named(&model).and_then(|(model, hash)| info(&model, &hash, format))
             }
             Command::Export { model, out } => {
-                let model = load(&model)?.0;
-                check_new(&out)?;
+                let model = model_named(&model)?.0;
                 let is_copy = out
                     .extension()
                     .is_some_and(|ending| ending.eq_ignore_ascii_case("safetensors"));
-                files::publish(
+                files::publish_new(
                     &out,
                     if is_copy { model.to_bytes() } else { onnx::export(&model) },
                 )?;

@@ -17,7 +17,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     count: u32,
 
-    /// The engine whose search judges evenness [default: the shipped net's bare value]
+    /// The engine whose search judges evenness [default: the bare value of a net that never changes]
     #[arg(long)]
     engine: Option<String>,
 

@@ -22,7 +22,7 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<()> {
         let mut position =
-            Position::from_notation(self.game.rules()?, &self.moves).map_err(Error::usage)?;
+            Position::from_pasted(self.game.rules()?, &self.moves).map_err(Error::usage)?;
         console::print(&format!("{}\n", perft(&mut position, self.depth as usize)))
     }
 }

@@ -6,7 +6,7 @@ use inarow_base::seed::{self, Stream};
 use inarow_base::{Error, IoContext, Result};
 use inarow_engines::{Analysis, Engine, Limits};
 use inarow_game::{Cell, Outcome, Player, Position};
-use inarow_text::{decode, excerpt};
+use inarow_text::excerpt;
 
 use crate::console;
 
@@ -60,7 +60,9 @@ fn read_line() -> Result<Option<String>> {
     if length as u64 == LONGEST_LINE && !bytes.ends_with(b"\n") {
         input.skip_until(b'\n').reading(Path::new("the input"))?;
     }
-    Ok((length > 0).then(|| decode(&bytes).trim_start_matches('\u{feff}').trim().to_lowercase()))
+    Ok((length > 0).then(|| {
+        String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').trim().to_lowercase()
+    }))
 }
 
 impl Sitting {
@@ -165,7 +167,7 @@ impl Arguments {
         let usual = inarow_engines::shipped::best_engine(rules);
         let blueprint =
             inarow::registry().prepare(self.engine.as_deref().unwrap_or(usual), rules)?;
-        let position = Position::from_notation(rules, &self.moves).map_err(Error::usage)?;
+        let position = Position::from_pasted(rules, &self.moves).map_err(Error::usage)?;
         let by_clock = || std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
         let rng = seed::stream("play", &[self.seed.unwrap_or_else(by_clock)]);
         let mut sitting = Sitting {

@@ -2,19 +2,21 @@ use std::path::PathBuf;
 
 use clap::Args;
 use inarow_arena::{Ratings, Results};
-use inarow_base::Result;
+use inarow_base::{Error, Result};
+use inarow_text::plain_name;
 use inarow_text::table::markdown_text;
 
 use crate::console::{self, Format};
 
 #[derive(Args)]
 pub struct Arguments {
-    /// A CSV file, or a folder that holds games.csv
+    /// A CSV or PGN file, records of games, or a folder that holds games.csv
     file: PathBuf,
 
-    /// The player at 0 [default: table, or else the first one named]
-    #[arg(long, value_name = "NAME")]
-    anchor: Option<String>,
+    /// The player at 0; or with =ELO, one of any number whose rating is known [default: table, or
+    /// else the first one named]
+    #[arg(long, value_name = "NAME[=ELO]")]
+    anchor: Vec<String>,
 
     /// Fits without a first-move advantage
     #[arg(long)]
@@ -25,6 +27,24 @@ pub struct Arguments {
     format: Format,
 }
 
+const LARGEST_ELO: f64 = 10_000.0;
+
+/// An engine's name may itself end in `=` and a number, so a whole name wins.
+fn anchor(text: &str, results: &Results) -> Result<(String, f64)> {
+    let text = plain_name(text);
+    let is_player = |name: &str| results.names().any(|known| known == name);
+    let Some((name, elo)) = text.rsplit_once('=').filter(|_| !is_player(&text)) else {
+        return Ok((text, 0.0));
+    };
+    match elo.trim().parse::<f64>() {
+        Ok(elo) if elo.abs() <= LARGEST_ELO => Ok((name.trim().to_owned(), elo)),
+        _ if is_player(name.trim()) => Err(Error::usage(format!(
+            "the rating of the anchor {name:?} must be a number from -{LARGEST_ELO} to {LARGEST_ELO}, not {elo:?}"
+        ))),
+        _ => Ok((text, 0.0)),
+    }
+}
+
 impl Arguments {
     pub fn run(self) -> Result<()> {
         let results = Results::read(&if self.file.is_dir() {
@@ -32,7 +52,10 @@ impl Arguments {
         } else {
             self.file
         })?;
-        let ratings = Ratings::fit(&results, self.anchor.as_deref(), !self.no_advantage)?;
+        let anchors = self.anchor.iter().map(|text| anchor(text, &results));
+        let anchors: Vec<_> = anchors.collect::<Result<_>>()?;
+        let anchors: Vec<_> = anchors.iter().map(|(name, elo)| (name.as_str(), *elo)).collect();
+        let ratings = Ratings::fit_anchored(&results, &anchors, !self.no_advantage)?;
         for [one, other] in results.look_alikes() {
             console::note(&format!(
                 "warning: {one:?} and {other:?} differ only in letter case, and are rated as two players"
@@ -50,11 +73,7 @@ impl Arguments {
                     .concat()
                     .into_iter()
                     .map(|note| format!("- {}\n", markdown_text(&note)));
-                console::print(&format!(
-                    "{}\n{}",
-                    ratings.standings().markdown(),
-                    notes.collect::<String>()
-                ))
+                console::print(&format!("{}\n{}", ratings.markdown(), notes.collect::<String>()))
             }
         }
     }

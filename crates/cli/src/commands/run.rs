@@ -5,7 +5,7 @@ use clap::Args;
 #[derive(Args)]
 #[cfg_attr(not(feature = "torch"), allow(dead_code))]
 pub struct Arguments {
-    /// A preset (tictactoe, connect4, gomoku, renju, textbook) or a TOML file
+    /// A preset (tictactoe, connect4, gomoku, renju, textbook), a game such as gomoku:size=9, or a TOML file
     #[arg(value_name = "PRESET_OR_TOML")]
     source: String,
 
@@ -166,6 +166,9 @@ mod work {
             overrides.extend(self.seed.map(|seed| format!("seed={seed}")));
             let config = Config::load(&self.source, &overrides)?
                 .with_budget(self.minutes, self.generations)?;
+            if !config.names_its_game(&self.source) {
+                log::warn!("{} names no game, so this run learns {}", self.source, config.game);
+            }
             let plan = Plan { arguments: &self, config };
             if self.slurm.is_on() && plan.config.minutes > 0.0 {
                 return Err(Error::usage(

@@ -10,6 +10,9 @@ use inarow_slurm::{Cluster, Role, Round, Scripts, Settings};
 use crate::console;
 use crate::ctrl_c::CANCEL;
 
+/// In a row, which outlasts a restart of the controller.
+const MOST_FAILED_LOOKS: u32 = 60;
+
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Action {
     /// Submit the work that is missing, and return
@@ -110,17 +113,20 @@ fn submit(scripts: &Scripts, out: &Path, work: &impl Work) -> Result<()> {
 
 fn wait(out: &Path) -> Result<()> {
     let mut last = String::new();
+    let mut failures = 0;
     for polls in 1.. {
         let cluster = submitted(out)?;
-        let is_live = !cluster.is_finished() && !cluster.live_jobs()?.is_empty();
-        let summary = cluster.summary(is_live);
-        if !is_live {
-            return if cluster.is_finished() {
-                console::print("Finished.\n")
-            } else {
-                Err(Error::failed(summary))
-            };
-        } else if summary != last && polls > 1 {
+        if cluster.is_finished() {
+            return console::print("Finished.\n");
+        }
+        match cluster.live_jobs() {
+            Ok(jobs) if jobs.is_empty() => return Err(Error::failed(cluster.summary(false))),
+            Ok(_) => failures = 0,
+            Err(_) if failures < MOST_FAILED_LOOKS => failures += 1,
+            Err(error) => return Err(Error::failed(format!("{error}; the jobs may go on"))),
+        }
+        let summary = cluster.summary(true);
+        if summary != last && polls > 1 {
             console::note(&summary);
         }
         last = summary;

@@ -18,7 +18,8 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 
-    /// A model to fine-tune, which may be for another board size; it decides the net's shape
+    /// A model to fine-tune, or a game's name for its shipped one; it may be for another board size,
+    /// and decides the net's shape
     #[arg(long, value_name = "MODEL", conflicts_with_all = ["kind", "blocks", "channels"])]
     init: Option<PathBuf>,
 
@@ -122,7 +123,7 @@ impl Arguments {
         let config = self.config()?;
         let dataset = inarow_data::Dataset::open(&self.data)?.cancelled_by(&CANCEL);
         let device = self.device.find()?;
-        let init = self.init.as_deref().map(inarow_engines::read_model).transpose()?;
+        let init = self.init.as_deref().map(inarow_engines::model_named).transpose()?;
         let mut job = Job::open(&dataset, &config, init, &self.out, |damage| {
             if !self.skip_damaged {
                 return Err(Error::failed(format!("{damage}; --skip-damaged trains without it")));

@@ -33,6 +33,51 @@ fn analyze_keeps_the_order_and_reports_fouls_wins_and_finished_games() {
 }
 
 #[test]
+fn a_forced_move_is_searched_for_its_value() {
+    let sandbox = Sandbox::new();
+    let analyze = |engine: &str, moves: &str| {
+        let line = format!(
+            "analyze --game gomoku --engine {engine} --top 1 --format json --moves {moves}"
+        );
+        objects(&sandbox.run(&line)).remove(0)
+    };
+    let moves = "h8i7i9j9g7j10j8i10g8i8g11h10g10";
+    for (engine, effort, tolerance) in
+        [("net:sims=3000", "simulations", 0.05), ("alphabeta:depth=3", "depth", 1.0)]
+    {
+        let forced = analyze(engine, moves);
+        let after = analyze(engine, &format!("{moves}{}", forced["move"].as_str().unwrap()));
+        let [before, behind] = [&forced, &after].map(|found| found["value"].as_f64().unwrap());
+        assert!(
+            (before + behind).abs() < tolerance && forced[effort] == after[effort],
+            "{forced} {after}"
+        );
+    }
+}
+
+#[test]
+fn a_full_tree_is_reported() {
+    let sandbox = Sandbox::new();
+    let line = "analyze --game gomoku --moves h8 --engine net:sims=100000,tree=1";
+    sandbox.refuses(line, 0, "its tree had filled its memory");
+    assert_eq!(objects(&sandbox.run(&format!("{line} --format json")))[0]["tree_full"], true);
+}
+
+#[test]
+fn generated_openings_never_change() {
+    for (game, hash) in [
+        ("connect4", "f5d274af66cb18ef"),
+        ("gomoku", "431ecca3594df469"),
+        ("renju", "0f6fc200eafce20d"),
+        ("tictactoe", "4f213fd73d9655c1"),
+        ("mnk:size=9,k=6", "59f31e65ba14906c"),
+    ] {
+        let list = Sandbox::new().run(&format!("openings --game {game} --count 40"));
+        assert_eq!(inarow_base::fingerprint(list.as_bytes()), hash, "{game}");
+    }
+}
+
+#[test]
 fn accuracy_reads_what_solve_writes() {
     let sandbox = Sandbox::new();
     sandbox.run("solve --game tictactoe --all --out all.csv");

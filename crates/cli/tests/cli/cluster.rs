@@ -101,6 +101,46 @@ fn scripts_are_printed_with_the_configs_resources() {
     );
 }
 
+#[test]
+fn the_watcher_keeps_off_the_gpus() {
+    let sandbox = Sandbox::new();
+    let line = "run gomoku --generations 3 --out r --slurm=print --set slurm.partition=gpu";
+    for (settings, partition) in [
+        ("", Some("gpu")),
+        ("--set slurm.gpus=1", None),
+        ("--set slurm.gpus=1 --set slurm.watch.partition=short", Some("short")),
+    ] {
+        let printed = sandbox.run(&format!("{line} {settings}"));
+        let watcher = printed.split("#!/bin/sh").last().unwrap();
+        let found = watcher.lines().find_map(|line| line.strip_prefix("#SBATCH --partition="));
+        assert_eq!(found, partition);
+        assert!(watcher.contains("--output=watch-%j.log") && !watcher.contains("--gpus"));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn slurms_commands_are_tried_again_and_get_no_overrides() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let sandbox = Sandbox::new();
+    // Each fails the first time, and only `--all` lists the job.
+    let fail_once = "#!/bin/sh\nenv >> $0.env\n[ -e $0.tried ] || { : > $0.tried; echo Socket timed out >&2; exit 1; }\n";
+    let squeue = "case \"$*\" in *--all*) echo 7 7 inarow-watch PENDING 0:00;; esac";
+    for (name, body) in [("bin/sbatch", "echo 7"), ("bin/squeue", squeue)] {
+        sandbox.write(name, [fail_once, body].concat());
+        std::fs::set_permissions(sandbox.path(name), PermissionsExt::from_mode(0o755)).unwrap();
+    }
+    let mut command =
+        sandbox.command("selfplay --game connect4 --engine table --games 9 --out d --slurm");
+    command.env("PATH", format!("{}:/usr/bin:/bin", sandbox.path("bin").display()));
+    let overrides = ["SBATCH_TIMELIMIT", "SBATCH_PARTITION", "SLURM_CLUSTERS", "SQUEUE_STATES"];
+    let output = command.envs(overrides.map(|name| (name, "1"))).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).starts_with("Working on"), "{output:?}");
+    let seen = sandbox.text("bin/sbatch.env") + &sandbox.text("bin/squeue.env");
+    assert!(overrides.iter().all(|name| !seen.contains(name)));
+}
+
 /// The first job of the last round submitted, which is its array.
 fn array_of(sandbox: &Sandbox, out: &str, round: &str) -> u64 {
     crate::wait_for_some(300, || {
@@ -137,6 +177,7 @@ fn on_slurm_a_run_with_a_cancelled_task_ends_as_it_does_locally() {
     crate::wait_for(300, || sandbox.path(&format!("{out}/slurm/task-{task}.log")).exists());
     assert!(std::process::Command::new("scancel").arg(&task).status().unwrap().success());
     sandbox.run(&format!("{on_slurm}=wait"));
+    assert!(sandbox.text(&format!("{out}/slurm/task-{task}.log")).contains("CANCELLED"));
     assert!(sandbox.text(&format!("{out}/slurm/jobs.json")).contains("\"retries\": 1"));
     sandbox.run(&format!("{run} --out local"));
     assert!(sandbox.games(out) == sandbox.games("local"));

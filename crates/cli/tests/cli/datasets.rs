@@ -64,6 +64,24 @@ fn exports_import_as_the_same_games() {
 }
 
 #[test]
+fn of_exports_to_one_path_at_one_time_one_succeeds_whole() {
+    let sandbox = Sandbox::new();
+    sandbox.run("selfplay --game connect4 --engine table --games 1500 --out data");
+    for (out, inside) in [("x.npz", ""), ("x.csv", ""), ("x", "/part-00000/policy.npy")] {
+        let export =
+            |out: &str| sandbox.command(&format!("dataset export data --symmetries --out {out}"));
+        let racers = [0; 3].map(|_| export(out).spawn().unwrap());
+        let winners = racers.map(|mut racer| racer.wait().unwrap().success());
+        assert_eq!(winners.iter().filter(|&&has_won| has_won).count(), 1, "{out}");
+        assert!(export(&format!("alone-{out}")).status().unwrap().success());
+        assert!(
+            sandbox.bytes(&format!("{out}{inside}"))
+                == sandbox.bytes(&format!("alone-{out}{inside}"))
+        );
+    }
+}
+
+#[test]
 fn damage_and_mixtures_are_named_and_nothing_is_overwritten() {
     let sandbox = Sandbox::new();
     sandbox.run("selfplay --game connect4 --engine table --games 300 --out data");

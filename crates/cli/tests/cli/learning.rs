@@ -157,3 +157,19 @@ fn a_pruned_run_goes_on_when_it_is_told_to_keep_more() {
     sandbox.run(&format!("{run} --generations 6"));
     assert_eq!(column(&sandbox.text("run/elo.csv"), "generation").len(), 7);
 }
+
+#[test]
+fn a_games_name_stands_for_its_preset_and_its_shipped_model() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&format!("run gomoku:size=7 {TINY} --generations 1 --out run"));
+    let config = sandbox.text("run/config.toml");
+    assert!(config.contains("game = \"gomoku:size=7\"") && config.contains("balance = 6"));
+    sandbox.run("train --data run --init gomoku --epochs 1 --out tuned.safetensors");
+    assert!(sandbox.run("model info tuned.safetensors").contains("48 channels"));
+    sandbox.write("empty.toml", "");
+    sandbox.refuses(
+        &format!("run empty.toml {TINY} --generations 1 --out other"),
+        0,
+        "names no game",
+    );
+}

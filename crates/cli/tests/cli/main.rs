@@ -4,6 +4,7 @@ mod analysis;
 #[cfg(feature = "torch")]
 mod cluster;
 mod datasets;
+mod inputs;
 #[cfg(feature = "torch")]
 mod kills;
 mod layers;

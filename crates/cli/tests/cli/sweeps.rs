@@ -35,7 +35,7 @@ fn a_sweep_spends_equally_finds_the_better_setting_and_grows() {
         ["As it is", "frozen"]
     );
     let (tidy, summary) = (sandbox.text("s/sweep.csv"), sandbox.text("s/summary.csv"));
-    assert_eq!(numbers(&tidy, "games"), [126.0, 300.0].repeat(4));
+    assert_eq!(numbers(&tidy, "games"), [150.0, 300.0].repeat(4));
     assert_eq!(column(&tidy, "train.muon_rate")[2], "0.0");
     let elo = numbers(&tidy, "elo");
     assert!((numbers(&summary, "elo")[1] - (elo[1] + elo[5]) / 2.0).abs() < 0.01);
@@ -68,10 +68,23 @@ fn a_grid_runs_at_equal_evaluations() {
     let tidy = sandbox.text("s/sweep.csv");
     assert_eq!(column(&tidy, "setting"), ["selfplay.sims=4", "selfplay.sims=16"]);
     assert!(
-        numbers(&tidy, "evaluations").iter().all(|spent| (59_400.0..66_000.0).contains(spent)),
+        numbers(&tidy, "evaluations").iter().all(|spent| (57_000.0..63_000.0).contains(spent)),
         "{tidy}"
     );
     assert!(numbers(&tidy, "games")[0] > 2.0 * numbers(&tidy, "games")[1]);
+}
+
+#[test]
+fn a_budget_below_one_generation_is_spent_evenly_or_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.toml", SWEEP.split("[settings").next().unwrap().replace("60,", "600,"));
+    let sweep = "sweep s.toml --out s --set unit=evaluations --set points=4 --set seeds=[1]";
+    sandbox.refuses(&format!("{sweep} --set budget=2000"), 2, "give at least 7560");
+    sandbox.run(&format!("{sweep} --set budget=20000"));
+    let tidy = sandbox.text("s/sweep.csv");
+    for (number, spent) in (1..).zip(numbers(&tidy, "evaluations")) {
+        assert!((spent - 5000.0 * f64::from(number)).abs() < 1000.0, "{tidy}");
+    }
 }
 
 #[test]

@@ -44,6 +44,73 @@ fn sprt_gives_its_verdict_as_json() {
 }
 
 #[test]
+fn one_gap_has_one_interval() {
+    let sandbox = Sandbox::new();
+    let printed =
+        sandbox.run("tournament --game connect4 --engine rules --engine table --games 40 --out t");
+    let ratings = sandbox.text("t/ratings.csv");
+    let place = column(&ratings, "name").iter().position(|&name| name == "rules").unwrap();
+    let [elo, low, high] =
+        ["elo", "low", "high"].map(|name| column(&ratings, name)[place].parse::<f64>().unwrap());
+    let line = format!("rules against table: Elo {elo:+.0} ({low:+.0} to {high:+.0}, 40 games)");
+    assert!(printed.contains(&line), "{printed}");
+}
+
+#[test]
+fn forfeits_come_first_and_the_rating_without_them() {
+    let sandbox = Sandbox::new();
+    let on_the_board = "first,second,result,reason\na,b,1-0,line\nb,a,1-0,line\na,b,0-1,line\n";
+    sandbox.write("fair.csv", on_the_board);
+    sandbox.write("all.csv", on_the_board.to_owned() + &"a,b,1-0,timeout\n".repeat(47));
+    let [fair, all] = ["fair", "all"]
+        .map(|name| sandbox.run(&format!("rate {name}.csv --no-advantage --format csv")));
+    assert_eq!((column(&all, "name"), column(&all, "forfeits")), (vec!["a", "b"], vec!["0", "47"]));
+    assert_eq!(column(&all, "elo_without_forfeits")[1], column(&fair, "elo")[0]);
+    assert!(sandbox.run("rate all.csv").lines().next().unwrap().contains("Elo without forfeits"));
+    sandbox.refuses("rate all.csv", 0, "b forfeited 47 of 50 games");
+}
+
+#[test]
+fn an_anchor_is_a_name_with_or_without_a_rating() {
+    let sandbox = Sandbox::new();
+    sandbox.write("r.csv", "first,second,result\nd=2,x,1-0\nx,d=2,1-0\nx,y,1/2-1/2\n");
+    let elo = |flags: &str| {
+        let table = sandbox.run(&format!("rate r.csv --no-advantage --format csv {flags}"));
+        let place = column(&table, "name").iter().position(|&name| name == "d=2").unwrap();
+        column(&table, "elo")[place].to_owned()
+    };
+    assert_eq!(
+        ["--anchor d=2", "--anchor d=2=1500", "--anchor x=-70 --anchor y=9"].map(elo),
+        ["0.00", "1500.00", "-70.00"]
+    );
+    sandbox.refuses("rate r.csv --anchor x=strong", 2, "must be a number");
+    sandbox.refuses("rate r.csv --anchor x=1 --anchor x=2", 2, "given twice");
+}
+
+#[test]
+fn a_folder_outlives_the_shipped_net_that_played_in_it() {
+    let sandbox = Sandbox::new();
+    let line = "tournament --game connect4 --engine table --sims 4 --out t";
+    sandbox.run(&format!("{line} --engine net --games 4"));
+    // As if an older release had shipped this model.
+    sandbox.run("model export connect4 --out new.safetensors");
+    let mut old = sandbox.bytes("new.safetensors");
+    *old.iter_mut().nth_back(3).unwrap() ^= 1;
+    sandbox.write("old.safetensors", &old);
+    let [new, old] =
+        [sandbox.bytes("new.safetensors"), old].map(|bytes| inarow_base::fingerprint(&bytes));
+    sandbox.write("t/tournament.json", sandbox.text("t/tournament.json").replace(&new, &old));
+
+    let games = || sandbox.text("t/games.csv").lines().count() - 1;
+    sandbox.refuses(&format!("{line} --engine net --games 4"), 0, "has since been replaced");
+    sandbox.refuses(&format!("{line} --engine net --engine rules --games 4"), 1, "name=net-new");
+    assert_eq!(games(), 8);
+    sandbox.run(&format!("{line} --engine net:name=net-new --games 4"));
+    sandbox.run(&format!("{line} --engine net:model=old.safetensors,name=net --games 6"));
+    assert_eq!(games(), 14);
+}
+
+#[test]
 fn names_stay_text() {
     let sandbox = Sandbox::new();
     let name = "=1+1</script><img src=x>|*b*";

@@ -8,8 +8,8 @@ use half::f16;
 use inarow_base::{Error, IoContext, Result};
 use inarow_game::Rules;
 use inarow_net::planes;
-use inarow_store::VersionedFile;
 use inarow_store::files::{self, Draft};
+use inarow_store::{VersionedFile, read};
 use npyz::{AutoSerialize, NpyWriter, WriteOptions, WriterBuilder};
 use serde_json::json;
 
@@ -160,20 +160,22 @@ pub fn to_npy_parts(
 
 /// One compressed `.npz`. The arrays are first written beside it, uncompressed.
 pub fn to_npz(dataset: &Dataset, out: &Path, symmetries: bool) -> Result<u64> {
-    let mut draft = Draft::create(out)?;
+    let mut draft = Draft::create_new(out)?;
     let scratch = files::hidden_sibling(out, ".arrays");
     let packed = write_parts(dataset, &scratch, symmetries, u64::MAX).and_then(|rows| {
-        let mut members = files::list(&scratch.join(part_name(0)))?;
-        members.push(scratch.join(MANIFEST));
-        pack(&members, draft.file()).writing(out).map(|()| rows)
+        let members = files::list(&scratch.join(part_name(0)))?;
+        let manifest = read::text(&scratch.join(MANIFEST), 1)?;
+        pack(&members, manifest, draft.file()).writing(out).map(|()| rows)
     });
     files::remove(&scratch)?;
     let rows = packed?;
     draft.publish().map(|()| rows)
 }
 
-fn pack(members: &[PathBuf], out: impl Write + Seek) -> io::Result<()> {
+/// NumPy takes every member for an array, so the manifest is the archive's comment.
+fn pack(members: &[PathBuf], manifest: String, out: impl Write + Seek) -> io::Result<()> {
     let mut archive = zip::ZipWriter::new(out);
+    archive.set_comment(manifest);
     let options = zip::write::FileOptions::default().compression_level(Some(1)).large_file(true);
     for member in members {
         let options = options.last_modified_time(zip::DateTime::default());

@@ -69,7 +69,7 @@ fn for_each_row(
 
 /// One row for each position. Returns the number of rows, as do the other exports.
 pub fn to_positions_csv(dataset: &Dataset, out: &Path, symmetries: bool) -> Result<u64> {
-    let mut file = Draft::create(out)?;
+    let mut file = Draft::create_new(out)?;
     let header = ["game", "ply", "symmetry", "moves", "move", "outcome", "value", "policy"];
     write_row(&mut file, header).writing(out)?;
     let rows = for_each_row(dataset, symmetries, |row| {
@@ -105,7 +105,7 @@ fn for_each_numbered(
 
 /// One row for each game, as `records::import` reads them.
 pub fn to_games_csv(dataset: &Dataset, out: &Path) -> Result<u64> {
-    let mut file = Draft::create(out)?;
+    let mut file = Draft::create_new(out)?;
     write_row(&mut file, ["game", "start", "moves", "result", "reason", "engine"]).writing(out)?;
     let games = for_each_numbered(dataset, |_, record| {
         let cells = [
@@ -123,7 +123,7 @@ pub fn to_games_csv(dataset: &Dataset, out: &Path) -> Result<u64> {
 
 /// One SGF collection.
 pub fn to_sgf(dataset: &Dataset, out: &Path) -> Result<u64> {
-    let mut file = Draft::create(out)?;
+    let mut file = Draft::create_new(out)?;
     let games = for_each_numbered(dataset, |_, record| {
         file.write_all(records::to_sgf(&ForeignGame::from(&record)).as_bytes()).writing(out)
     })?;

@@ -1,21 +1,15 @@
 //! Move lists: a `moves` column, and optionally `game`, `result`, `reason`, `start`, `first`, `second`.
 
-use std::io::Read;
-use std::path::Path;
-
 use inarow_base::Result;
-use inarow_game::{Outcome, Position, Rules};
+use inarow_game::{Outcome, Rules};
+use inarow_text::Document;
 use inarow_text::table::{Row, TableReader};
 
-use super::ForeignGame;
+use super::kind::Visit;
+use super::{ForeignGame, list};
 
-pub(super) fn read(
-    source: impl Read + Send + 'static,
-    path: &Path,
-    asked: Option<Rules>,
-    visit: &mut dyn FnMut(Result<ForeignGame>) -> Result<()>,
-) -> Result<()> {
-    let mut table = TableReader::new(source, path, &["moves"])?;
+pub(super) fn read(document: Document, asked: Option<Rules>, visit: Visit) -> Result<()> {
+    let mut table = TableReader::of_document(document, &["moves"])?;
     let columns =
         table.columns(["moves", "game", "result", "reason", "start", "first", "second", "engine"]);
     while let Some(row) = table.next_row()? {
@@ -36,24 +30,36 @@ fn read_row(row: &Row, columns: [usize; 8], asked: Option<Rules>) -> Result<Fore
             return Err(row.error("the file does not say which game this is; give --game"));
         }
     };
-    let end =
-        Position::from_notation(rules, &row.moves(moves)?).map_err(|error| row.error(error))?;
-    let stated = match row.get(result).as_ref() {
+    let end = list::position(row.moves(moves)?, rules).map_err(|error| row.error(error))?;
+    let stated = match row.get(result) {
         "" | "*" => None,
         text => Some(Outcome::parse(text).ok_or_else(|| {
             row.error(format!("unknown result {text:?}; write 1-0, 0-1 or 1/2-1/2"))
         })?),
     };
     let names = [first, second].map(|side| {
-        Some(row.get(side)).filter(|name| !name.is_empty()).unwrap_or(row.get(engine)).into_owned()
+        Some(row.get(side)).filter(|name| !name.is_empty()).unwrap_or(row.get(engine)).to_owned()
     });
-    let mut game = ForeignGame::checked(&end, stated, names).map_err(|cause| row.error(cause))?;
+    let game = ForeignGame::checked(&end, stated, names).map_err(|cause| row.error(cause))?;
     let start = row.number(start)?.unwrap_or(0.0);
     if start.fract() != 0.0 || !(0.0..=end.ply() as f64).contains(&start) {
         return Err(row.error(format!("start must be a count of moves from 0 to {}", end.ply())));
     }
-    if !end.is_over() && !row.get(reason).is_empty() {
-        game.reason = row.get(reason).into_owned();
+    Ok(ForeignGame {
+        start: start as usize,
+        line: row.line(),
+        ..game.ended_by(row.get(reason), &end)
+    })
+}
+
+/// The `moves` column alone, whatever the others hold.
+pub(super) fn read_positions(document: Document, rules: Rules, visit: Visit) -> Result<()> {
+    let mut table = TableReader::of_document(document, &["moves"])?;
+    let [moves] = table.columns(["moves"]);
+    while let Some(row) = table.next_row()? {
+        let end = list::position(row.moves(moves)?, rules).map_err(|cause| row.error(cause))?;
+        let game = ForeignGame::new(&end, None, Default::default());
+        visit(Ok(ForeignGame { line: row.line(), ..game }))?;
     }
-    Ok(ForeignGame { start: start as usize, line: row.line(), ..game })
+    Ok(())
 }

@@ -1,60 +1,30 @@
-use std::fs::File;
-use std::io::Cursor;
+//! Making a dataset from other programs' records.
+
 use std::path::{Path, PathBuf};
 
-use inarow_base::{Cancel, Error, IoContext, Result};
+use inarow_base::{Cancel, Error, Result};
 use inarow_game::{Position, Rules};
-use inarow_store::{files, read};
-use inarow_text::{decode_declared, excerpt};
+use inarow_store::files;
+use inarow_text::excerpt;
 
-use super::{ForeignGame, csv, piskvork, sgf};
+use super::{ForeignGame, Kind, Source};
 use crate::{GAMES_PER_SHARD, GameRecord, SHARD_SUFFIX, ShardWriter};
 
-const LARGEST_RECORD_MB: u64 = 256;
-const ENDINGS: [&str; 5] = [".csv", ".tsv", ".psq", ".rec", ".sgf"];
+const ENDINGS: [&str; 8] = [".csv", ".tsv", ".psq", ".rec", ".sgf", ".rif", ".sav", ".pos"];
+/// A folder's files with these endings may be anything, and count only if they hold games.
+const LOOSE_ENDINGS: [&str; 3] = [".txt", ".xml", ".pgn"];
 
-/// Hands each game of a file, or its fault, to `visit`. The format goes by the file's ending, and
-/// is CSV for any unknown one. `asked` is the game, for files that do not say.
-pub fn read_file(
-    path: &Path,
-    asked: Option<Rules>,
-    mut visit: impl FnMut(Result<ForeignGame>) -> Result<()>,
-) -> Result<()> {
-    match ending(path).as_str() {
-        "psq" | "rec" => read_text(path, &read::text(path, LARGEST_RECORD_MB)?, asked, visit),
-        "sgf" => read_text(
-            path,
-            &decode_declared(&read::bytes(path, LARGEST_RECORD_MB)?, declared_encoding),
-            asked,
-            visit,
-        ),
-        _ => csv::read(File::open(path).reading(path)?, path, asked, &mut visit),
-    }
-}
-
-/// The same for a file's text. `path` only gives its name.
-pub fn read_text(
-    path: &Path,
-    text: &str,
-    asked: Option<Rules>,
-    mut visit: impl FnMut(Result<ForeignGame>) -> Result<()>,
-) -> Result<()> {
-    match ending(path).as_str() {
-        "psq" => visit(piskvork::read_psq(path, text, asked)),
-        "rec" => visit(piskvork::read_rec(path, text, asked)),
-        "sgf" => sgf::read(path, text, asked, &mut visit),
-        _ => csv::read(Cursor::new(text.to_owned()), path, asked, &mut visit),
-    }
-}
-
-fn ending(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
-}
-
-/// The value of an SGF file's `CA`.
-fn declared_encoding(bytes: &[u8]) -> Option<&[u8]> {
-    let at = bytes.windows(3).position(|window| window == b"CA[")?;
-    bytes[at + 3..].split(|&byte| byte == b']').next()
+fn record_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let has_any =
+        |name: &str, endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
+    let mut found =
+        files::find(paths, &|name| has_any(name, &ENDINGS) || has_any(name, &LOOSE_ENDINGS))?;
+    found.retain(|path| {
+        let holds_games = |source: Source| [Kind::PlayOk, Kind::RenjuNet].contains(&source.kind());
+        let is_loose = has_any(&path.to_string_lossy().to_lowercase(), &LOOSE_ENDINGS);
+        paths.contains(path) || !is_loose || Source::open(path).map_or(true, holds_games)
+    });
+    Ok(found)
 }
 
 #[derive(Debug, Default)]
@@ -69,7 +39,7 @@ fn to_record(game: ForeignGame, path: &Path, first: Option<Rules>) -> Result<Gam
     let fault = |cause: String| Error::at_line(path, game.line, cause);
     if let Some(first) = first.filter(|&first| first != game.rules) {
         return Err(fault(format!(
-            "mixed games: this is {}, and earlier ones are {first}",
+            "mixed games: this is {}, and earlier ones are {first}; of a RenjuNet file, --game picks one rule",
             game.rules
         )));
     }
@@ -97,13 +67,13 @@ pub fn import(
     cancel: &Cancel,
     mut on_fault: impl FnMut(Error) -> Result<()>,
 ) -> Result<Imported> {
-    let sources = files::find(paths, &|name| ENDINGS.iter().any(|ending| name.ends_with(ending)))?;
+    let sources = record_files(paths)?;
     files::publish_folder(out, |folder| {
         let mut done = Imported::default();
         let mut shard = None::<ShardWriter>;
         for path in &sources {
             let mut refused = false;
-            let read = read_file(path, asked, |game| {
+            let read = super::read_file(path, asked, |game| {
                 cancel.check()?;
                 let mut record = match game.and_then(|game| to_record(game, path, done.rules)) {
                     Ok(record) => record,
@@ -118,7 +88,8 @@ pub fn import(
                         &folder.join(format!("games-{:09}{SHARD_SUFFIX}", done.games)),
                     )?);
                 }
-                (record.number, done.rules) = (done.games, Some(record.rules));
+                record.number = done.games;
+                done.rules = Some(record.rules);
                 done.games += 1;
                 shard.as_mut().map_or(Ok(()), |shard| shard.push(&record))
             });

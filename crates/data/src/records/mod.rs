@@ -1,17 +1,67 @@
-//! Games in other programs' formats: CSV move lists, Piskvork's `.psq` and `.rec`, and SGF.
+//! Games and positions in other programs' formats. docs/formats.md lists them.
 
 mod csv;
 mod import;
+mod kind;
+mod list;
 mod piskvork;
+mod renjunet;
+mod renlib;
+mod replay;
+mod results;
+mod set_up;
 mod sgf;
+mod tagged;
+mod yixin;
 
+use std::path::Path;
+
+use inarow_base::{Error, Result};
 use inarow_game::{Cell, Outcome, Position, Rules, WinRule};
+use inarow_text::{Document, excerpt};
 
-pub use import::{Imported, import, read_file, read_text};
+pub use import::{Imported, import};
+pub use kind::{KINDS, Kind, Source};
 pub use piskvork::write_psq;
+pub use results::{GameResult, read_results};
 pub use sgf::to_sgf;
 
 use crate::GameRecord;
+
+/// In a file that holds one game.
+const MOST_LINES: usize = 10_000;
+/// Each of these opening rules is played in Renju alone.
+const RENJU_OPENING_RULES: [&str; 10] = [
+    "rif",
+    "sakata",
+    "yamaguchi",
+    "tarannikov",
+    "jonsson",
+    "soosyrv",
+    "soosõrv",
+    "soosorv",
+    "taraguchi",
+    "renju",
+];
+
+/// [`Source::read`] for a file on disk.
+pub fn read_file(
+    path: &Path,
+    asked: Option<Rules>,
+    visit: impl FnMut(Result<ForeignGame>) -> Result<()>,
+) -> Result<()> {
+    Source::open(path)?.read(asked, visit)
+}
+
+fn short_file_lines(document: Document) -> Result<Vec<(u64, String)>> {
+    let path = document.path.clone();
+    let cut = |(number, text): (u64, String)| (number, excerpt(&text, 1000));
+    let lines = document.into_lines().take(MOST_LINES + 1).map(|line| line.map(cut));
+    match lines.collect::<Result<Vec<_>>>()? {
+        lines if lines.len() <= MOST_LINES => Ok(lines),
+        _ => Err(Error::in_file(&path, format!("more lines than the limit of {MOST_LINES}"))),
+    }
+}
 
 /// A game as such a file tells it.
 #[derive(Debug, Clone, PartialEq)]
@@ -26,6 +76,8 @@ pub struct ForeignGame {
     pub reason: String,
     /// Of the first and second player; empty when unknown.
     pub names: [String; 2],
+    /// The last position's exact score for the side to move, where a test set gives it.
+    pub score: Option<i32>,
     /// Where it begins in its file.
     pub line: u64,
 }
@@ -40,7 +92,16 @@ impl ForeignGame {
             outcome: end.outcome().or(stated),
             reason: end.ending().map_or("recorded", |ending| ending.name()).to_owned(),
             names,
+            score: None,
             line: 1,
+        }
+    }
+
+    /// With the file's own `reason`, if it gives one and the board has not ended the game.
+    fn ended_by(self, reason: &str, end: &Position) -> ForeignGame {
+        match end.is_over() || reason.is_empty() {
+            true => self,
+            false => ForeignGame { reason: excerpt(reason, 100), ..self },
         }
     }
 
@@ -71,6 +132,7 @@ impl From<&GameRecord> for ForeignGame {
             outcome: Some(record.outcome),
             reason: record.reason.clone(),
             names: [record.engine.clone(), record.engine.clone()],
+            score: None,
             line: 1,
         }
     }
@@ -99,6 +161,11 @@ fn gomoku((width, height): (usize, usize), rule: WinRule) -> Result<Rules, Strin
     Rules::new(width, height, 5, false, rule).map_err(|error| error.to_string())
 }
 
+fn names_renju(text: &str) -> bool {
+    let text = text.to_lowercase();
+    text.split(|c: char| !c.is_alphabetic()).any(|word| RENJU_OPENING_RULES.contains(&word))
+}
+
 /// The game that a league's or a rule set's name stands for, on a board of `size`.
 fn rules_by_name(name: &str, size: (usize, usize)) -> Result<Option<Rules>, String> {
     let name = name.trim().to_lowercase();
@@ -109,13 +176,15 @@ fn rules_by_name(name: &str, size: (usize, usize)) -> Result<Option<Rules>, Stri
         return Ok(Some(rules));
     }
     let rule = match name.as_str() {
-        "4" | "rif" => WinRule::Renju,
+        "4" => WinRule::Renju,
         "1" => WinRule::Standard,
         "0" => WinRule::Freestyle,
         _ if names_any(&["caro"]) => return Err("Caro's rules are not supported".to_owned()),
-        _ if names_any(&["renju"]) => WinRule::Renju,
+        _ if names_any(&["renju"]) || names_renju(&name) => WinRule::Renju,
         _ if names_any(&["standard"]) => WinRule::Standard,
         _ if names_any(&["freestyle", "fastgame"]) => WinRule::Freestyle,
+        // Tournaments play Swap2 with exactly five.
+        _ if names_any(&["swap2", "swap 2", "exact"]) => WinRule::Standard,
         _ => return Ok(None),
     };
     gomoku(size, rule).map(Some)

@@ -193,7 +193,7 @@ impl Engine for AlphaBeta {
             if moves[0].1 < -DECIDED && reached > 1 && !limits.explain {
                 moves = [&[(before[0].0, moves[0].1)], &before[1..]].concat();
             }
-            let is_forced = moves.len() == 1 && !limits.explain;
+            let is_forced = moves.len() == 1 && !limits.searches_forced_moves();
             if !finished || is_forced || tactic != Tactic::Open || moves[0].1.abs() > DECIDED {
                 break;
             }

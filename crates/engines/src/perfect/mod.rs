@@ -112,15 +112,38 @@ impl Solver {
         Some(-self.score(&next)?)
     }
 
-    /// Whether `cell` keeps `best`, the position's score. One test is far cheaper than a full score.
-    fn keeps(&mut self, position: &Position, cell: Cell, best: i32) -> Option<bool> {
+    /// One such test is far cheaper than a full score.
+    fn is_at_most(&mut self, position: &Position, score: i32) -> Option<bool> {
+        let is_quiet =
+            !position.is_over() && position.winning_moves(position.mover()).next().is_none();
+        match &mut self.method {
+            Method::Four(solver) if is_quiet => {
+                solver.at_most(position, score, &mut self.budget).ok()
+            }
+            _ => Some(self.score(position)? <= score),
+        }
+    }
+
+    /// Whether `cell` scores at least `score`.
+    fn keeps(&mut self, position: &Position, cell: Cell, score: i32) -> Option<bool> {
         let mut next = position.clone();
         next.play_unchecked(cell);
-        let is_quiet = !next.is_over() && next.winning_moves(next.mover()).next().is_none();
-        match &mut self.method {
-            Method::Four(solver) if is_quiet => solver.at_most(&next, -best, &mut self.budget).ok(),
-            _ => Some(self.score(&next)? == -best),
-        }
+        self.is_at_most(&next, -score)
+    }
+
+    /// Whether `cell` throws away a win or a draw. The position's `score`, if known, saves time.
+    pub fn is_error(
+        &mut self,
+        position: &Position,
+        cell: Cell,
+        score: Option<i32>,
+    ) -> Option<bool> {
+        let result = match score {
+            Some(score) => score.signum(),
+            None if !self.is_at_most(position, 0)? => 1,
+            None => -i32::from(self.is_at_most(position, -1)?),
+        };
+        Some(result >= 0 && !self.keeps(position, cell, result)?)
     }
 }
 

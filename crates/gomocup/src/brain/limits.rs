@@ -13,6 +13,8 @@ pub(super) struct Info {
     turn_ms: Option<u64>,
     match_ms: u64,
     left_ms: Option<u64>,
+    /// Whether a move has been made since `left_ms` was sent.
+    is_clock_used: bool,
     pub memory_bytes: u64,
     nodes: u64,
     depth: u64,
@@ -27,7 +29,10 @@ impl Info {
         match key {
             "TIMEOUT_TURN" => self.turn_ms = Some(number),
             "TIMEOUT_MATCH" => self.match_ms = number,
-            "TIME_LEFT" => self.left_ms = Some(number).filter(|&left| left < i32::MAX as u64),
+            "TIME_LEFT" => {
+                self.left_ms = Some(number).filter(|&left| left < i32::MAX as u64);
+                self.is_clock_used = false;
+            }
             "MAX_MEMORY" => self.memory_bytes = number,
             "MAX_NODE" => self.nodes = number,
             "MAX_DEPTH" => self.depth = number,
@@ -36,13 +41,15 @@ impl Info {
         }
     }
 
+    /// The last game's clock is forgotten, but not one that was sent for this game.
     pub fn new_game(&mut self) {
-        self.left_ms = None;
+        self.left_ms.take_if(|_| self.is_clock_used);
     }
 
     /// Keeps the game clock for a manager that does not send it before every move.
     pub fn spend(&mut self, time: Duration) {
         self.left_ms = self.left().map(|left| left.saturating_sub(time.as_millis() as u64 + 1));
+        self.is_clock_used = true;
     }
 
     fn left(&self) -> Option<u64> {
@@ -62,5 +69,22 @@ impl Info {
         limits.depth = (self.depth > 0).then_some(self.depth.min(1000) as u32);
         limits.memory_bytes = (self.memory_bytes > 0).then_some(self.memory_bytes);
         limits
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_clock_sent_before_start_holds_for_that_game_alone() {
+        let mut info = Info::default();
+        info.set("TIMEOUT_MATCH", "100000");
+        info.set("TIME_LEFT", "500");
+        info.new_game();
+        assert_eq!(info.left(), Some(500));
+        info.spend(Duration::from_millis(9));
+        info.new_game();
+        assert_eq!(info.left(), Some(100_000));
     }
 }

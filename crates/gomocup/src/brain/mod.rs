@@ -97,6 +97,16 @@ pub fn serve(
     Ok(())
 }
 
+/// `15`, `15,20`, or `15 20` as the first Yixin-Board sends it.
+fn board_size(text: &str) -> Option<[i64; 2]> {
+    let sides = text.split([',', ' ', '\t']).filter(|side| !side.is_empty());
+    match sides.map(|side| side.parse().ok()).collect::<Option<Vec<_>>>()?[..] {
+        [side] => Some([side, side]),
+        [width, height] => Some([width, height]),
+        _ => None,
+    }
+}
+
 /// Puts stones marked 1 (own) and 2 (the opponent's) into an order in which we move next.
 fn playing_order(listed: &[[i64; 3]]) -> Result<Vec<Point>, String> {
     let of = |owner| {
@@ -130,8 +140,7 @@ impl Brain<'_> {
         let point = || wire::numbers::<2>(rest).ok_or_else(|| format!("expected x,y after {word}"));
         let say = |text: &str| Ok(Some(text.to_owned()));
         match word.as_str() {
-            "START" => self.start(wire::numbers(rest).map(|[side]| [side, side])),
-            "RECTSTART" => self.start(wire::numbers(rest)),
+            "START" | "RECTSTART" => self.start(board_size(rest)),
             "RESTART" => self.start(self.size.map(|(width, height)| [width as i64, height as i64])),
             "INFO" => {
                 let (key, value) = wire::split(rest);
@@ -241,12 +250,15 @@ impl Brain<'_> {
         self.prepare_engine(rules).map_err(|error| error.to_string())?;
         let mut limits = self.info.limits(started.elapsed());
         limits.hurry = Some(command.hurry.clone());
+        let mut remark = "";
         let cell = match &mut self.engine {
             Some((_, engine)) if !position.is_over() => {
-                engine
-                    .think(&position, &limits, &mut self.rng)
-                    .map_err(|error| error.to_string())?
-                    .best
+                let analysis = engine.think(&position, &limits, &mut self.rng);
+                let analysis = analysis.map_err(|error| error.to_string())?;
+                if analysis.ran_out_of_memory {
+                    remark = "MESSAGE the search ended early, as its tree had filled its memory\n";
+                }
+                analysis.best
             }
             _ if position.ending() == Some(inarow_game::Ending::OnlyFouls) => {
                 position.open_cells().next().ok_or("the board is full")?
@@ -256,6 +268,6 @@ impl Brain<'_> {
         stones.push(wire::point_of(rules, cell));
         self.stones = stones;
         self.info.spend(started.elapsed());
-        Ok(Some(wire::point_text(rules, cell)))
+        Ok(Some(remark.to_owned() + &wire::point_text(rules, cell)))
     }
 }

@@ -1,11 +1,15 @@
 //! An outside program as an `Engine`.
 
+mod habits;
 mod options;
 mod pipes;
 mod process;
+mod request;
 mod session;
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
 
 use inarow_base::Cancel;
 use inarow_base::seed::Stream;
@@ -13,7 +17,7 @@ use inarow_engines::{Analysis, Blueprint, Engine, EngineError, Kind, Limits};
 use inarow_game::Position;
 
 use options::Options;
-use session::Session;
+use session::{Answer, Session};
 
 /// The `gomocup` engine, for `Registry::with`. `cancel` ends any wait for a program, even between moves.
 pub fn kind(cancel: Cancel) -> Kind {
@@ -38,9 +42,14 @@ struct Outside {
 
 impl Outside {
     fn fresh_game(&mut self) -> Result<Session, EngineError> {
-        let reused =
-            self.session.take().and_then(|mut session| session.restart().ok().map(|()| session));
-        reused.map_or_else(|| Session::launch(self.options.clone()), Ok)
+        if let Some(mut session) = self.session.take() {
+            // Whatever is wrong with the old process, the new game is not to blame.
+            if session.restart().unwrap_or(false) {
+                return Ok(session);
+            }
+            session.end();
+        }
+        Session::launch(self.options.clone())
     }
 }
 
@@ -56,13 +65,30 @@ impl Engine for Outside {
         limits: &Limits,
         _: &mut Stream,
     ) -> Result<Analysis, EngineError> {
-        let mut session = match self.session.take_if(|session| session.can_follow(position)) {
-            Some(session) => session,
-            None => self.fresh_game()?,
-        };
-        let cell = session.ask(position, limits)?;
-        self.session = Some(session);
-        Ok(Analysis::new(cell))
+        let started = Instant::now();
+        // A new process has made no move yet, so it misses nothing, and this repeats only once.
+        loop {
+            let mut session = match self.session.take_if(|session| session.can_follow(position)) {
+                Some(session) => session,
+                None => self.fresh_game()?,
+            };
+            if let Answer::Move { cell, took } = session.ask(position, limits)? {
+                self.session = Some(session);
+                let mut analysis = Analysis::new(cell);
+                analysis.uncharged = started.elapsed().saturating_sub(took);
+                return Ok(analysis);
+            }
+            if !self.options.habits.needs_long_pause.swap(true, Relaxed) {
+                log::warn!(
+                    "{} missed a request just after its move, so it is started again, and gets a longer pause",
+                    self.options.label
+                );
+            }
+        }
+    }
+
+    fn holds_a_process(&self) -> bool {
+        self.session.is_some()
     }
 
     fn time_margin_ms(&self) -> u64 {

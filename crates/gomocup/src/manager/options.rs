@@ -7,6 +7,8 @@ use inarow_game::Rules;
 use inarow_game::spec::Spec;
 use inarow_store::read;
 
+use super::habits::Habits;
+
 pub(super) const LISTED: &[OptionInfo] = &[
     OptionInfo("cmd", "required", "the program: a path, or a name on the PATH"),
     OptionInfo("args", "none", "its arguments, split at spaces outside 'quotes'; no shell runs"),
@@ -19,12 +21,18 @@ pub(super) const LISTED: &[OptionInfo] = &[
     OptionInfo("threads", "not sent", "sent as INFO thread_num"),
     OptionInfo("memory", "not sent", "megabytes, sent as INFO max_memory"),
     OptionInfo("info.KEY", "none", "sent as INFO KEY VALUE before each game"),
-    OptionInfo("sync", "for Rapfi", "after each of its moves, wait until it answers ABOUT"),
+    OptionInfo(
+        "sync",
+        "true",
+        "after each of its moves, wait off the clock until it listens again",
+    ),
     OptionInfo("log", "none", "a file to which both sides of the protocol are added"),
 ];
 
 pub(super) struct Options {
     pub rules: Rules,
+    /// For warnings.
+    pub label: String,
     pub program: PathBuf,
     pub arguments: Vec<String>,
     pub folder: PathBuf,
@@ -35,9 +43,10 @@ pub(super) struct Options {
     pub startup: Duration,
     /// Keys with their values.
     pub info: Vec<String>,
-    pub sync: Option<bool>,
+    pub sync: bool,
     pub log: Option<PathBuf>,
     pub cancel: Cancel,
+    pub habits: Habits,
 }
 
 fn find_program(name: &str) -> Result<PathBuf> {
@@ -82,6 +91,7 @@ impl Options {
         let program = find_program(name)?;
         Ok(Options {
             rules,
+            label: spec.text("name").unwrap_or(name).to_owned(),
             program: std::path::absolute(&program).reading(&program)?,
             arguments: arguments
                 .ok_or_else(|| Error::usage("gomocup: a quote in args is not closed"))?,
@@ -92,9 +102,10 @@ impl Options {
             margin: time("margin", 0)?.unwrap_or(Duration::from_secs(1)),
             startup: time("startup", 1)?.unwrap_or(Duration::from_secs(10)),
             info,
-            sync: spec.flag("sync")?,
+            sync: spec.flag("sync")?.unwrap_or(true),
             log: spec.text("log").map(PathBuf::from),
             cancel,
+            habits: Habits::default(),
         })
     }
 

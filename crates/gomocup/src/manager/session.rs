@@ -1,6 +1,10 @@
 //! The manager's side of the conversation with one running program.
+//!
+//! Many programs print their move a moment before they listen again, and drop what comes between.
+//! ABOUT is safe to repeat, so it is sent until it is answered, and only then the next command.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use inarow_engines::{EngineError, Forfeit, Limits};
@@ -9,107 +13,101 @@ use inarow_text::excerpt;
 
 use super::options::Options;
 use super::process::{Process, forfeit};
-use crate::wire::{self, point_text};
+use super::request::{self, Allowance, allowance};
+use crate::wire;
 
-const DEFAULT_MOVE_TIME: Duration = Duration::from_secs(1);
-/// With a limit on nodes or depth alone, a move that takes this long, and this much more for each
-/// node, counts as a hang.
-const HANG: Duration = Duration::from_secs(20);
-const HANG_MICROS_PER_NODE: u64 = 20;
 /// Some programs complain and then answer all the same, so a complaint is final only after this.
 const AFTER_COMPLAINT: Duration = Duration::from_secs(3);
-const UNLIMITED_MS: u128 = i32::MAX as u128;
+const TIME_FOR_ABOUT: Duration = Duration::from_millis(500);
+const TIME_FOR_RESTART: Duration = Duration::from_secs(2);
+/// The waits for an answer to ABOUT start at 1 ms and double this often, to 4 s in all.
+const ABOUT_TRIES: u32 = 12;
+/// After the move of a program that does not answer ABOUT, and of one that has missed a request.
+const SHORT_PAUSE: Duration = Duration::from_millis(20);
+const LONG_PAUSE: Duration = Duration::from_millis(250);
 
 pub(super) struct Session {
     options: Arc<Options>,
     process: Process,
     /// The stones that the program knows of.
     known: Vec<Cell>,
-    answers_about: bool,
-    /// Whether it drops commands that arrive just after its move.
-    needs_sync: bool,
-    just_moved: bool,
+    /// What it says to ABOUT, even if that is UNKNOWN.
+    about: Option<String>,
+    moved_at: Option<Instant>,
 }
 
-/// The limits as they are sent, and when the program is late.
-struct Allowance {
-    info: Vec<String>,
-    time: Duration,
-    is_clock: bool,
+pub(super) enum Answer {
+    Move {
+        cell: Cell,
+        took: Duration,
+    },
+    /// The request came soon after the program's last move, and seems not to have been heard.
+    Missed,
 }
 
-fn allowance(options: &Options, limits: &Limits) -> Allowance {
-    let nodes = options.nodes.or(limits.nodes);
-    let depth = options.depth.or(limits.depth);
-    let a_move = options.move_time.into_iter().chain(limits.move_time).min();
-    let a_move = a_move.map(|time| time.min(limits.longest_time.unwrap_or(time)));
-    let is_clock = a_move.is_some() || limits.game_time.is_some();
-    let otherwise = match (nodes, depth) {
-        (None, None) => DEFAULT_MOVE_TIME,
-        _ => {
-            HANG + Duration::from_micros(
-                HANG_MICROS_PER_NODE.saturating_mul(nodes.unwrap_or(2_000_000)),
-            )
-        }
-    };
-    // Never zero, which Rapfi takes for "no limit" and the protocol for "at once".
-    let turn = a_move
-        .or(limits.game_time)
-        .unwrap_or(otherwise.min(limits.longest_time.unwrap_or(otherwise)));
-    let mut info = vec![
-        format!("timeout_turn {}", turn.as_millis().clamp(1, UNLIMITED_MS)),
-        format!("timeout_match {}", limits.game_time.map_or(0, |time| time.as_millis())),
-    ];
-    info.extend(nodes.map(|nodes| format!("max_node {nodes}")));
-    info.extend(depth.map(|depth| format!("max_depth {depth}")));
-    Allowance { info, time: limits.time_left.map_or(turn, |left| left.min(turn)), is_clock }
+fn is_complaint(line: &str) -> bool {
+    ["ERROR", "UNKNOWN"].contains(&wire::split(line).0.as_str())
+}
+
+fn is_remark(line: &str) -> bool {
+    ["MESSAGE", "DEBUG"].contains(&wire::split(line).0.as_str())
+}
+
+fn is_ok(line: &str) -> bool {
+    wire::split(line).0 == "OK"
+}
+
+/// A point, and whether it is only suggested.
+fn point_in(line: &str) -> Option<([i64; 2], bool)> {
+    match wire::split(line) {
+        (word, rest) if word == "SUGGEST" => Some((wire::numbers(rest)?, true)),
+        _ => Some((wire::numbers(line)?, false)),
+    }
 }
 
 impl Session {
     pub fn launch(options: Arc<Options>) -> Result<Session, EngineError> {
-        let process = Process::launch(&options)?;
-        let needs_sync = options.sync.unwrap_or(false);
-        let mut session = Session {
-            options,
-            process,
-            known: Vec::new(),
-            answers_about: false,
-            needs_sync,
-            just_moved: false,
-        };
-        // Some programs never answer ABOUT, so nothing waits for that.
-        session.process.send(&["ABOUT".to_owned(), session.start_command()])?;
-        match session.await_ok(session.options.startup)? {
-            true => Ok(session),
-            false => Err(forfeit(
-                Forfeit::Timeout,
-                format!("no answer to START within {} ms", session.options.startup.as_millis()),
-            )),
-        }
-    }
-
-    fn start_command(&self) -> String {
-        match (self.options.rules.width(), self.options.rules.height()) {
+        let startup = options.startup;
+        let start = match (options.rules.width(), options.rules.height()) {
             (width, height) if width == height => format!("START {width}"),
             (width, height) => format!("RECTSTART {width},{height}"),
+        };
+        let process = Process::launch(&options)?;
+        let mut session =
+            Session { options, process, known: Vec::new(), about: None, moved_at: None };
+        session.process.send(&[start])?;
+        if session.await_line(startup, false, |line| is_ok(line).then_some(()))?.is_none() {
+            let detail = format!("no answer to START within {} ms", startup.as_millis());
+            return Err(forfeit(Forfeit::Timeout, detail));
         }
+        session.learn_its_about()?;
+        Ok(session)
     }
 
-    /// Starts the next game. A START that meets silence is sent once more, as it may have been dropped.
-    pub fn restart(&mut self) -> Result<(), EngineError> {
-        self.sync()?;
-        self.known.clear();
-        for (is_second_try, wait) in
-            [(false, Duration::from_millis(500)), (true, self.options.startup)]
-        {
-            self.process.send(&[self.start_command()])?;
-            if self.await_ok(wait)? {
-                self.needs_sync |=
-                    is_second_try && self.answers_about && self.options.sync.is_none();
-                return Ok(());
+    fn learn_its_about(&mut self) -> Result<(), EngineError> {
+        self.process.send(&["ABOUT".to_owned()])?;
+        let deadline = Instant::now() + TIME_FOR_ABOUT;
+        while let Some(line) = self.process.receive(deadline)? {
+            if is_remark(&line) {
+                continue;
+            }
+            // Old programs answer with free text, which may also be the end of a banner.
+            let is_certain = line.contains("name=") || is_complaint(&line);
+            self.about = Some(line);
+            if is_certain {
+                break;
             }
         }
-        Err(forfeit(Forfeit::Timeout, "no answer to START"))
+        Ok(())
+    }
+
+    fn is_about(&mut self, line: &str) -> bool {
+        // A program that was still loading answers late.
+        let is_late_refusal = self.known.is_empty() && wire::split(line).0 == "UNKNOWN";
+        if self.about.is_none() && !is_remark(line) && (line.contains("name=") || is_late_refusal) {
+            self.about = Some(line.to_owned());
+        }
+        self.about.as_deref() == Some(line)
     }
 
     /// Reads until `accept` takes a line. Everything else is chatter, except that silence after a
@@ -121,48 +119,82 @@ impl Session {
         accept: impl Fn(&str) -> Option<T>,
     ) -> Result<Option<T>, EngineError> {
         let mut deadline = Instant::now() + time;
-        let mut complaint = None;
+        let mut complaint = None::<String>;
         while let Some(line) = self.process.receive(deadline)? {
             if let Some(answer) = accept(&line) {
+                complaint.iter().for_each(|line| self.show_complaint(line));
                 return Ok(Some(answer));
-            } else if ["ERROR", "UNKNOWN"].contains(&wire::split(&line).0.as_str()) {
-                deadline =
-                    if patient { deadline } else { deadline.min(Instant::now() + AFTER_COMPLAINT) };
+            } else if !self.is_about(&line) && is_complaint(&line) {
+                if !patient {
+                    deadline = deadline.min(Instant::now() + AFTER_COMPLAINT);
+                }
                 complaint = Some(line);
-            } else if is_about(&line) {
-                self.answers_about = true;
-                self.needs_sync |=
-                    self.options.sync.is_none() && line.to_lowercase().contains("rapfi");
             }
         }
         complaint.map_or(Ok(None), |line| Err(forfeit(Forfeit::Refusal, excerpt(&line, 200))))
     }
 
-    fn await_ok(&mut self, time: Duration) -> Result<bool, EngineError> {
-        Ok(self
-            .await_line(time, false, |line| (wire::split(line).0 == "OK").then_some(()))?
-            .is_some())
+    fn show_complaint(&self, line: &str) {
+        if self.options.habits.is_worth_showing(line) {
+            log::warn!("{} said {:?}, and played on", self.options.label, excerpt(line, 200));
+        }
     }
 
-    /// Rapfi ignores commands until a moment after it has printed its move. ABOUT is safe to
-    /// repeat, and an answer to it shows that the moment has passed.
-    fn sync(&mut self) -> Result<(), EngineError> {
-        if !(std::mem::take(&mut self.just_moved) && self.needs_sync && self.answers_about) {
-            return Ok(());
+    /// Sends ABOUT, and says whether the answer came within `time`, and before any move.
+    fn answers_about(&mut self, time: Duration) -> Result<bool, EngineError> {
+        self.process.send(&["ABOUT".to_owned()])?;
+        let deadline = Instant::now() + time;
+        while let Some(line) = self.process.receive(deadline)? {
+            if self.is_about(&line) {
+                return Ok(true);
+            } else if point_in(&line).is_some() {
+                break;
+            } else if is_complaint(&line) {
+                self.show_complaint(&line);
+            }
+        }
+        Ok(false)
+    }
+
+    fn wait_until_it_listens(&mut self) -> Result<(), EngineError> {
+        let Some(moved_at) = self.moved_at.filter(|_| self.options.sync) else { return Ok(()) };
+        if self.options.habits.needs_long_pause.load(Relaxed) {
+            std::thread::sleep(LONG_PAUSE.saturating_sub(moved_at.elapsed()));
+        }
+        if self.about.is_none() {
+            return self.answers_about(SHORT_PAUSE.saturating_sub(moved_at.elapsed())).map(drop);
         }
         // Answers to earlier repeats came before the move, so any answer now is a fresh one.
-        for doubling in 0..12 {
-            self.process.send(&["ABOUT".to_owned()])?;
-            if self
-                .await_line(Duration::from_millis(1 << doubling), true, |line| {
-                    is_about(line).then_some(())
-                })?
-                .is_some()
-            {
+        for doubling in 0..ABOUT_TRIES {
+            if self.answers_about(Duration::from_millis(1 << doubling))? {
                 return Ok(());
             }
         }
-        Err(forfeit(Forfeit::Timeout, "no answer to ABOUT after its move"))
+        self.about = None;
+        Ok(())
+    }
+
+    /// Clears the board for the next game. False if that takes a new process.
+    pub fn restart(&mut self) -> Result<bool, EngineError> {
+        if self.known.is_empty() {
+            return Ok(true);
+        } else if self.options.habits.lacks_restart.load(Relaxed) {
+            return Ok(false);
+        }
+        self.wait_until_it_listens()?;
+        self.process.send(&["RESTART".to_owned()])?;
+        let deadline = Instant::now() + TIME_FOR_RESTART;
+        while let Some(line) = self.process.receive(deadline)? {
+            if is_ok(&line) {
+                self.known.clear();
+                self.moved_at = None;
+                return Ok(true);
+            } else if is_complaint(&line) {
+                break;
+            }
+        }
+        self.options.habits.lacks_restart.store(true, Relaxed);
+        Ok(false)
     }
 
     /// Whether `position` is the start of a game, or one move on from the program's own.
@@ -171,75 +203,42 @@ impl Session {
             || position.moves().split_last().is_some_and(|(_, before)| before == self.known)
     }
 
-    fn request(&self, position: &Position, limits: &Limits, limit_info: &[String]) -> Vec<String> {
-        let rules = self.options.rules;
-        let mut lines = Vec::new();
-        if self.known.is_empty() {
-            let fixed =
-                [format!("rule {}", wire::rule_number(rules.win_rule())), "game_type 1".to_owned()];
-            lines.extend(
-                fixed
-                    .iter()
-                    .chain(limit_info)
-                    .chain(&self.options.info)
-                    .map(|info| format!("INFO {info}")),
-            );
-        }
-        if self.known.is_empty() || limits.time_left.is_some() {
-            lines.push(format!(
-                "INFO time_left {}",
-                limits.time_left.map_or(UNLIMITED_MS, |left| left.as_millis())
-            ));
-        }
-        match position.moves() {
-            [] => lines.push("BEGIN".to_owned()),
-            [.., last] if !self.known.is_empty() => {
-                lines.push(format!("TURN {}", point_text(rules, *last)))
-            }
-            moves => {
-                let owner = |ply: usize| 1 + (moves.len() - ply) % 2;
-                lines.push("BOARD".to_owned());
-                lines.extend(
-                    moves
-                        .iter()
-                        .enumerate()
-                        .map(|(ply, &cell)| format!("{},{}", point_text(rules, cell), owner(ply))),
-                );
-                lines.push("DONE".to_owned());
+    fn await_point(&mut self, allowance: &Allowance) -> Result<Option<[i64; 2]>, EngineError> {
+        let deadline = Instant::now() + allowance.time + self.options.margin;
+        loop {
+            let time = deadline.saturating_duration_since(Instant::now());
+            match self.await_line(time, allowance.is_clock, point_in)? {
+                Some(([x, y], true)) => self.process.send(&[format!("PLAY {x},{y}")])?,
+                other => return Ok(other.map(|(point, _)| point)),
             }
         }
-        lines
     }
 
-    /// Gets a move on an empty cell. `can_follow` must hold.
-    pub fn ask(&mut self, position: &Position, limits: &Limits) -> Result<Cell, EngineError> {
-        self.sync()?;
-        let Allowance { info, time, is_clock } = allowance(&self.options, limits);
-        self.process.send(&self.request(position, limits, &info))?;
-        let started = Instant::now();
-        let allowed = time + self.options.margin;
-        let [x, y] = loop {
-            let answer =
-                self.await_line(allowed.saturating_sub(started.elapsed()), is_clock, |line| {
-                    match wire::split(line) {
-                        (word, rest) if word == "SUGGEST" => Some((wire::numbers(rest)?, true)),
-                        _ => Some((wire::numbers(line)?, false)),
-                    }
-                })?;
-            match answer {
-                Some(([x, y], true)) => self.process.send(&[format!("PLAY {x},{y}")])?,
-                Some((point, false)) => break point,
-                None => {
-                    return Err(forfeit(
-                        Forfeit::Timeout,
-                        format!(
-                            "no move within {} ms and a margin of {} ms",
-                            time.as_millis(),
-                            self.options.margin.as_millis()
-                        ),
-                    ));
-                }
+    /// After silence: a program that is thinking or hangs does not answer ABOUT. Of one that never
+    /// does, nothing can be told.
+    fn may_be_idle(&mut self) -> Result<bool, EngineError> {
+        Ok(self.about.is_none() || self.answers_about(TIME_FOR_ABOUT)?)
+    }
+
+    /// Asks for a move on an empty cell. `can_follow` must hold.
+    pub fn ask(&mut self, position: &Position, limits: &Limits) -> Result<Answer, EngineError> {
+        self.wait_until_it_listens()?;
+        let is_soon =
+            self.options.sync && self.moved_at.is_some_and(|at| at.elapsed() < LONG_PAUSE);
+        let request = match self.known.is_empty() {
+            true => request::first(&self.options, position, limits),
+            false => request::next(position, limits),
+        };
+        let allowance = allowance(&self.options, limits);
+        let asked_at = Instant::now();
+        self.process.send(&request)?;
+        let Some([x, y]) = self.await_point(&allowance)? else {
+            if is_soon && self.may_be_idle()? {
+                return Ok(Answer::Missed);
             }
+            let [time, margin] = [allowance.time, self.options.margin].map(|time| time.as_millis());
+            let detail = format!("no move within {time} ms and a margin of {margin} ms");
+            return Err(forfeit(Forfeit::Timeout, detail));
         };
         let illegal = |cause| forfeit(Forfeit::IllegalMove, format!("{x},{y} {cause}"));
         let cell =
@@ -248,15 +247,11 @@ impl Session {
             return Err(illegal("is taken"));
         }
         self.known = [position.moves(), &[cell]].concat();
-        self.just_moved = true;
-        Ok(cell)
+        self.moved_at = Some(Instant::now());
+        Ok(Answer::Move { cell, took: asked_at.elapsed() })
     }
 
     pub fn end(self) {
         self.process.end();
     }
-}
-
-fn is_about(line: &str) -> bool {
-    line.contains("name=") && !["MESSAGE", "DEBUG"].contains(&wire::split(line).0.as_str())
 }

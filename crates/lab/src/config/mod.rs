@@ -44,8 +44,11 @@ settings! {
         pub total_games: u64 = 0, Any;
         /// The limit on the positions that self-play puts to the net; 0 is none.
         pub total_evaluations: u64 = 0, Any;
-        /// A model to start from, which decides the net's shape. It may be for another board size
-        /// or win rule. Empty for random weights.
+        /// Generations end at this many even shares of the limit on time, games or evaluations,
+        /// so that runs can be compared there; 0 is none.
+        pub(crate) milestones: u64 = 0, 0..=50;
+        /// A model to start from, or a game's name for its shipped one. It decides the net's shape,
+        /// and may be for another board size or win rule. Empty for random weights.
         pub init: String = String::new(), Any;
         pub net: Architecture = Architecture::default(), Nested;
         pub(crate) selfplay: SelfPlay = SelfPlay::default(), Nested;
@@ -61,19 +64,36 @@ settings! {
 }
 
 impl Config {
-    /// Reads a preset by name or a TOML file, and applies `KEY=VALUE` overrides. What a file leaves
-    /// out comes from the preset that is nearest to its game.
+    /// Reads a preset by name, a game such as `gomoku:size=9`, or a TOML file, and applies
+    /// `KEY=VALUE` overrides. What is left out comes from the preset that is nearest to the game.
     pub fn load(source: &str, overrides: &[String]) -> Result<Config> {
         if let Some(preset) = Preset::named(source) {
             return Config::over(Some(preset), None, overrides);
         }
         let path = Path::new(source);
-        if !path.is_file() && path.extension().is_none() {
+        let is_file = path.is_file() || path.extension().is_some();
+        if !is_file && (source.contains(':') || source.parse::<Rules>().is_ok()) {
+            let game: Rules = source.parse()?;
+            let overrides = [&[format!("game={game}")], overrides].concat();
+            return Config::over(Preset::nearest(game), None, &overrides);
+        }
+        if !is_file {
             let names = PRESETS.map(|preset| preset.name);
             return Err(SpecError::unknown("preset", source, &names).into());
         }
         let game = Config::over(None, Some(path), overrides)?.game;
         Config::over(Preset::nearest(game), Some(path), overrides)
+    }
+
+    /// Whether a preset, a file or an override says which game to learn.
+    #[doc(hidden)]
+    pub fn names_its_game(&self, source: &str) -> bool {
+        Preset::named(source).is_some() || self.origin.chosen.contains("game")
+    }
+
+    /// The most evaluations that one game of self-play can take.
+    pub(crate) fn dearest_game(&self) -> u64 {
+        self.game.cell_count() as u64 * (u64::from(self.selfplay.sims) + 1)
     }
 
     fn over(preset: Option<Preset>, file: Option<&Path>, overrides: &[String]) -> Result<Config> {

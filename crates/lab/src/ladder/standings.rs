@@ -2,6 +2,7 @@
 
 use inarow_arena::{Bound, Pair, Rating, Ratings, Results};
 use inarow_base::Result;
+use inarow_replay::Played;
 
 use super::grouping::Grouping;
 use crate::checkpoints::{generation_name, generation_of};
@@ -30,7 +31,8 @@ impl Tally {
 
     /// `pairs` only grows from call to call. The newest checkpoint is always a player of its own,
     /// so that a sudden fall shows.
-    pub fn fit(&mut self, pairs: &[Pair], newest: u64) -> Result<Standings> {
+    pub fn fit(&mut self, pairs: &[Pair], played: &[Played]) -> Result<Standings> {
+        let newest = played.len() as u64 - 1;
         let grouping = Grouping::up_to(newest);
         if grouping != self.grouping {
             *self = Tally::new(grouping);
@@ -51,22 +53,55 @@ impl Tally {
             results.add_pair_as([player, &self.player_name(opponent)], pair)?;
         }
         // Openings are even and played with both colours, so the fit needs no first-move term.
-        Ok(Standings { ratings: Ratings::fit(&results, None, false)?, grouping, newest })
+        let plain = Ratings::fit(&results, None, false)?;
+        let ratings =
+            plain.smoothed(&results, &self.curve(played)).unwrap_or_else(|| plain.clone());
+        Ok(Standings { ratings, plain, grouping, newest })
+    }
+
+    /// The trained players, each with the logarithm of its games: every doubling of them brings
+    /// about the same gain. The first training is a leap, so generation 0 stands apart.
+    fn curve(&self, played: &[Played]) -> Vec<(String, f64)> {
+        let newest = played.len() - 1;
+        let mut games = played.get(1).map_or(0, |first| first.games);
+        let mut places = Vec::new();
+        for generation in played {
+            games += generation.games;
+            places.push(libm::log(games.max(1) as f64));
+        }
+        let mut curve = Vec::new();
+        for group in self.grouping.groups(newest.saturating_sub(1) as u64).skip(1) {
+            let middle = (group.start() + group.end()) as usize / 2;
+            curve.push((self.grouping.name_of(*group.start()), places[middle.min(newest - 1)]));
+        }
+        curve.extend((newest > 0).then(|| (generation_name(newest as u64), places[newest])));
+        curve
     }
 }
 
 pub(crate) struct Standings {
+    /// With neighbouring checkpoints informing each other.
     pub ratings: Ratings,
+    /// With each checkpoint on its own.
+    plain: Ratings,
     grouping: Grouping,
     newest: u64,
 }
 
 impl Standings {
-    pub fn of(&self, generation: u64) -> Option<&Rating> {
+    fn name_of(&self, generation: u64) -> String {
         match generation == self.newest {
-            true => self.ratings.get(&generation_name(generation)),
-            false => self.ratings.get(&self.grouping.name_of(generation)),
+            true => generation_name(generation),
+            false => self.grouping.name_of(generation),
         }
+    }
+
+    pub fn of(&self, generation: u64) -> Option<&Rating> {
+        self.ratings.get(&self.name_of(generation))
+    }
+
+    pub fn plain_of(&self, generation: u64) -> Option<&Rating> {
+        self.plain.get(&self.name_of(generation))
     }
 
     /// The checkpoint whose interval starts highest, so that a few lucky games do not decide. Of a

@@ -25,6 +25,9 @@ pub struct Manifest {
     /// That of the first sitting, for every run, so that runs on other machines still compare.
     #[serde(default = "machine_of_release_1")]
     pub machine: Machine,
+    /// The `points` of the first sitting, at which every run ends a generation.
+    #[serde(default)]
+    pub milestones: u64,
 }
 
 fn machine_of_release_1() -> Machine {
@@ -40,7 +43,7 @@ impl Manifest {
             budget: config.budget,
             sims: config.rating.sims,
         };
-        Manifest { terms, machine }
+        Manifest { terms, machine, milestones: config.points as u64 }
     }
 }
 

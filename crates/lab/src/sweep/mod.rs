@@ -51,11 +51,13 @@ pub struct Sweep {
 impl Sweep {
     /// Reads and checks the sweep's file. `overrides` change its own keys.
     pub fn load(file: &Path, overrides: &[String], folder: &Path, host: &Host) -> Result<Sweep> {
-        Ok(Sweep {
-            plan: Plan::load(file, overrides)?,
-            folder: folder.to_owned(),
-            host: host.clone(),
-        })
+        let plan = Plan::load(file, overrides)?;
+        let is_new = |trial: &&Trial| !folder.join(&trial.place).exists();
+        // A sweep that was begun without milestones goes on as it is, and is warned about instead.
+        if Manifest::peek(folder)?.is_none_or(|begun| begun.milestones > 0) {
+            plan.trials.iter().filter(is_new).try_for_each(|trial| plan.check_budget(trial))?;
+        }
+        Ok(Sweep { plan, folder: folder.to_owned(), host: host.clone() })
     }
 
     /// One run after another, each on the whole rayon pool, and then their rating. Returns the standings.
@@ -80,7 +82,8 @@ impl Sweep {
     fn open(&self, trial: &Trial, backend: &dyn Backend) -> Result<Run> {
         let manifest = Manifest::peek(&self.folder)?;
         let manifest = manifest.ok_or_else(|| Error::in_file(&self.folder, "holds no sweep"))?;
-        let config = trial.config.on(manifest.machine)?;
+        let mut config = trial.config.on(manifest.machine)?;
+        config.milestones = manifest.milestones;
         Run::open(&config, &trial.command, &self.folder.join(&trial.place), backend, &self.host)
     }
 

@@ -16,6 +16,8 @@ use super::spread::Spread;
 pub const REPORT: &str = "report.html";
 /// Written last, so that it tells which plan the other files are for.
 const RESOLVED: &str = "config.toml";
+/// Of the budget: how far a point's cost may lie from its share.
+const TOLERANCE: f64 = 0.05;
 
 struct Measure {
     column: &'static str,
@@ -65,6 +67,21 @@ impl Seeds<'_> {
         Spread::of(&self.points.iter().filter_map(|point| of(point)).collect::<Vec<_>>())
     }
 
+    fn rating_games(&self) -> u64 {
+        self.points.iter().filter_map(|point| Some(point.rating.as_ref()?.games)).sum()
+    }
+
+    /// Across the seeds. A lone seed has only the interval of its own games.
+    fn measured(&self, measure: &Measure) -> Spread {
+        let spread = self.spread(measure.of);
+        match &self.points[..] {
+            [Point { rating: Some(rating), .. }] if measure.column == ELO.column => {
+                Spread { half_width: rating.estimate.high - rating.estimate.elo, ..spread }
+            }
+            _ => spread,
+        }
+    }
+
     fn mean_cost(&self, plan: &Plan) -> f64 {
         self.spread(|point| Some(plan.config.unit.of(&point.costs))).mean
     }
@@ -90,7 +107,8 @@ fn tidy_table(plan: &Plan, points: &[Point]) -> Table {
     let changes = plan.settings.iter().flat_map(|setting| &setting.changes);
     let varied_keys: BTreeSet<_> = changes.map(|(key, _)| key.as_str()).collect();
     let header = "setting,seed,point,generation,seconds,games,evaluations,samples,policy_error,search_error,elo,low,high,bound";
-    let mut table = Table::new(header.split(',').chain(varied_keys.iter().copied()));
+    let mut table =
+        Table::new(header.split(',').chain(varied_keys.iter().copied()).chain(["rating_games"]));
     for point in points {
         let rating = point.rating.as_ref();
         let estimate = rating.map(|rating| rating.estimate);
@@ -118,6 +136,7 @@ fn tidy_table(plan: &Plan, points: &[Point]) -> Table {
         for value in varied_keys.iter().map(|&key| &values[key]) {
             row.push(value.as_str().map_or_else(|| value.to_string(), text_cell));
         }
+        row.push(rating.map_or(0, |rating| rating.games).to_string());
         table.push(row);
     }
     table
@@ -130,6 +149,7 @@ fn summary_table(plan: &Plan, all: &[Seeds]) -> Table {
     for Measure { column, .. } in MEASURES {
         header.extend(["", "_low", "_high"].map(|end| format!("{column}{end}")));
     }
+    header.push("rating_games".to_owned());
     let mut table = Table::new(header);
     for seeds in all {
         let mut row = vec![
@@ -138,9 +158,10 @@ fn summary_table(plan: &Plan, all: &[Seeds]) -> Table {
             seeds.points.len().to_string(),
             figure(seeds.mean_cost(plan)),
         ];
-        for spread in MEASURES.map(|measure| seeds.spread(measure.of)) {
+        for spread in MEASURES.map(|measure| seeds.measured(&measure)) {
             row.extend([spread.mean, spread.low(), spread.high()].map(figure));
         }
+        row.push(seeds.rating_games().to_string());
         table.push(row);
     }
     table
@@ -150,16 +171,22 @@ fn summary_table(plan: &Plan, all: &[Seeds]) -> Table {
 fn standings(plan: &Plan, all: &[Seeds], measures: &[Measure]) -> Table {
     let mut last: Vec<_> = all.iter().filter(|seeds| seeds.number == plan.config.points).collect();
     last.sort_by(|a, b| b.spread(ELO.of).mean.total_cmp(&a.spread(ELO.of).mean));
+    let spent = &format!("{} spent", plan.config.unit.name())[..];
     let titles = measures.iter().map(|measure| measure.title);
-    let mut table = Table::new(["setting"].into_iter().chain(titles));
+    let mut table =
+        Table::new(["setting"].into_iter().chain(titles).chain(["rating games", spent]));
     for seeds in last {
-        let shown = |&Measure { of, decimals, .. }: &Measure| match seeds.spread(of) {
+        let shown = |measure @ &Measure { decimals, .. }: &Measure| match seeds.measured(measure) {
             Spread { mean, half_width } if half_width.is_finite() => {
                 format!("{mean:.decimals$} ± {half_width:.decimals$}")
             }
             Spread { mean, .. } => format!("{mean:.decimals$}"),
         };
-        table.push([text_cell(seeds.setting)].into_iter().chain(measures.iter().map(shown)));
+        let mut row = vec![text_cell(seeds.setting)];
+        row.extend(measures.iter().map(shown));
+        row.push(seeds.rating_games().to_string());
+        row.push(((seeds.mean_cost(plan) * 10.0).round() / 10.0).to_string());
+        table.push(row);
     }
     table
 }
@@ -167,13 +194,30 @@ fn standings(plan: &Plan, all: &[Seeds], measures: &[Measure]) -> Table {
 fn chart(plan: &Plan, all: &[Seeds], measure: &Measure) -> Chart {
     let mut chart = Chart::new(measure.title, plan.config.unit.name());
     for of_setting in all.chunks(plan.config.points) {
-        let curve =
-            of_setting.iter().map(|seeds| (seeds.mean_cost(plan), seeds.spread(measure.of)));
+        let curve = of_setting.iter().map(|seeds| (seeds.mean_cost(plan), seeds.measured(measure)));
         let line = curve.clone().map(|(cost, spread)| (cost, spread.mean));
         let band = curve.map(|(cost, spread)| (cost, spread.low(), spread.high()));
         chart = chart.line(Series::new(of_setting[0].setting, line).with_band(band));
     }
     chart
+}
+
+/// Says so if the runs did not spend alike, or one has not trained.
+fn unequal_cost(plan: &Plan, points: &[Point]) -> Option<String> {
+    let config = &plan.config;
+    let share = |point: &Point| config.budget * point.number as f64 / config.points as f64;
+    let miss = |point: &Point| (config.unit.of(&point.costs) - share(point)).abs();
+    let worst = points.iter().max_by(|a, b| miss(a).total_cmp(&miss(b)))?;
+    (miss(worst) > TOLERANCE * config.budget).then(|| {
+        format!(
+            "The costs are not equal: at point {}, {} had spent {} {} where {} were planned. sweep.csv has every cost, and a larger budget evens them out.",
+            worst.number,
+            worst.trial.place,
+            figure((config.unit.of(&worst.costs) * 10.0).round() / 10.0),
+            config.unit.name(),
+            figure(share(worst))
+        )
+    })
 }
 
 fn report(plan: &Plan, points: &[Point], standings: &Table, charts: &[Chart]) -> String {
@@ -190,10 +234,16 @@ fn report(plan: &Plan, points: &[Point], standings: &Table, charts: &[Chart]) ->
     {
         page.warning("Some ratings are tied to the table only by clean sweeps, so their distance from it is a bound. sweep.csv marks them.");
     }
-    let spread = "The mean across seeds, with the half-width of its 95% interval by Student's t.";
+    unequal_cost(plan, points).iter().for_each(|warning| page.warning(warning));
+    let spread = match config.seeds.len() {
+        1 => {
+            "With one seed, the 95% interval is that of the rating games, and says nothing of another seed."
+        }
+        _ => "The mean across seeds, with the half-width of its 95% interval by Student's t.",
+    };
     page.table("At the whole budget", standings, spread);
     let method = format!(
-        "Each point is a run's last checkpoint within that share of the budget. All play at {} simulations a move, from even openings with both colours, and go into one fit with the table at 0. Bands are 95% intervals across seeds.",
+        "Each point is a run's checkpoint at that share of the budget. All play at {} simulations a move, from even openings with both colours, and go into one fit with the table at 0. Bands are 95% intervals across seeds.",
         config.rating.sims
     );
     page.charts("Learning curves", charts, &method);
@@ -227,5 +277,6 @@ pub fn publish(plan: &Plan, points: &[Point], folder: &Path) -> Result<Table> {
     let standings = standings(plan, &all, &measures);
     write(REPORT, report(plan, points, &standings, &charts))?;
     write(RESOLVED, resolved(plan)?)?;
+    unequal_cost(plan, points).iter().for_each(|warning| log::warn!("{warning}"));
     Ok(standings)
 }

@@ -12,6 +12,8 @@ use super::variants::{Assignment, FIXED_KEYS, MOST_CHECKPOINTS, Setting, Variant
 use crate::config::Config as RunConfig;
 
 const LONGEST_FOLDER_NAME: usize = 200;
+/// Games cannot be cut in two, so a budget is met to 5% only if it pays for this many.
+const LEAST_GAMES: u64 = 20;
 
 /// One setting with one seed.
 pub struct Trial {
@@ -108,6 +110,25 @@ impl Plan {
             ));
         }
         Ok(plan)
+    }
+
+    /// Refuses a budget that this run could not spend to within 5%, with a training before each point.
+    pub fn check_budget(&self, trial: &Trial) -> Result<()> {
+        let Config { unit, budget, points, .. } = self.config;
+        let least = match unit {
+            Unit::Seconds => 0,
+            Unit::Games if budget.fract() > 0.0 => LEAST_GAMES.max(points as u64),
+            Unit::Games => points as u64,
+            Unit::Evaluations => LEAST_GAMES.max(points as u64) * trial.config.dearest_game(),
+        };
+        if budget >= least as f64 {
+            return Ok(());
+        }
+        Err(Error::usage(format!(
+            "a budget of {budget} {} is too small for the setting {:?} to spend evenly over {points} points; give at least {least}",
+            unit.name(),
+            self.settings[trial.setting].name
+        )))
     }
 
     pub fn game(&self) -> Rules {

@@ -21,7 +21,7 @@ use crate::{accuracy, output};
 
 const OPENINGS: usize = 1000;
 
-/// A run's last checkpoint within a share of the budget.
+/// A run's checkpoint at a share of the budget.
 pub struct Point<'a> {
     pub trial: &'a Trial,
     /// What the run recorded, the machine's choices included.
@@ -52,9 +52,13 @@ fn points_of<'a>(
     let mut points = Vec::new();
     for number in 1..=config.points {
         let share_of_budget = config.budget * number as f64 / config.points as f64;
-        let is_within =
-            |costs: &Costs| number == config.points || config.unit.of(costs) <= share_of_budget;
-        let generation = all_costs.iter().rposition(is_within).unwrap_or(0);
+        let distance = |costs: &&Costs| (config.unit.of(costs) - share_of_budget).abs();
+        let nearest_trained =
+            all_costs[1..].iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        let generation = match nearest_trained {
+            Some(costs) if number < config.points => costs.generation as usize,
+            _ => all_costs.len() - 1,
+        };
         let engine = checkpoints.load(generation as u64)?.player(config.rating.sims, 0);
         // With its hash, so that a run that was deleted and made again is a new player.
         let run = trial.place.trim_start_matches("runs/");

@@ -96,7 +96,7 @@ impl<'a> Variants<'a> {
 
     fn assignment(&self, key: &[String], value: &Value) -> Result<Assignment> {
         let key = key_of(key);
-        if FIXED_KEYS.iter().any(|&(fixed, _)| fixed == key) {
+        if key == "milestones" || FIXED_KEYS.iter().any(|&(fixed, _)| fixed == key) {
             return Err(Error::usage(format!(
                 "{key} is the same for all runs, and comes from the sweep's own keys"
             )));

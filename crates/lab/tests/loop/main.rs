@@ -247,3 +247,39 @@ fn a_generation_begun_under_other_words_for_its_search_is_finished() {
     run.learn(|_| ()).unwrap();
     assert!(run.is_finished());
 }
+
+#[test]
+fn a_run_says_what_its_elo_is_made_of_and_never_shows_one_bare() {
+    let folder = tempdir().unwrap();
+    let mut run = open("generations=4 rating.sims=4 rating.games=4", folder.path());
+    run.learn(|_| ()).unwrap();
+    let rating = run.summary().unwrap().rating.clone().unwrap();
+    assert!(run.summary().unwrap().to_string().contains(&rating.evidence()) && rating.games > 80);
+    let report = text(folder.path(), "report.html");
+    for row in [
+        "0 (untrained), bare policy",
+        "0 (untrained), 4 simulations",
+        "4, bare policy",
+        "4, 4 simulations",
+    ] {
+        assert!(report.contains(&format!("generation {row}")), "{row}");
+    }
+    assert!(report.contains(&rating.evidence()));
+    assert_ne!(
+        column(folder.path(), "elo.csv", "elo"),
+        column(folder.path(), "elo.csv", "plain_elo")
+    );
+}
+
+#[test]
+fn generations_end_at_the_milestones_of_a_timed_run() {
+    let folder = tempdir().unwrap();
+    let settings = "minutes=0.2 milestones=4 selfplay.games=5000 rating.games=0";
+    let mut run = open(settings, folder.path());
+    on_threads(1, || run.learn(|_| ())).unwrap();
+    let seconds = column(folder.path(), "elo.csv", "seconds");
+    for milestone in [3.0, 6.0, 9.0, 12.0] {
+        let is_near = |seconds: &String| (seconds.parse::<f64>().unwrap() - milestone).abs() < 0.6;
+        assert!(seconds.iter().any(is_near), "{seconds:?}");
+    }
+}

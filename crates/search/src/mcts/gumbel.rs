@@ -39,6 +39,7 @@ pub(super) struct Halving {
     /// Root children with their noise, best first. The first `width` are still in the race.
     ranked: Vec<(usize, f32)>,
     width: usize,
+    phases: u32,
     phases_left: u32,
     /// Simulations left in this phase, and whose turn it is.
     quota: u32,
@@ -63,10 +64,12 @@ impl Halving {
             .collect();
         keyed.sort_by(|a, b| b.0.total_cmp(&a.0));
         let width = settings.considered.min(simulations as usize).clamp(1, children.len());
+        let phases = width.next_power_of_two().ilog2().max(1);
         let mut halving = Halving {
             ranked: keyed.into_iter().map(|(_, index, noise)| (index, noise)).collect(),
             width,
-            phases_left: width.next_power_of_two().ilog2().max(1),
+            phases,
+            phases_left: phases,
             ..Halving::default()
         };
         halving.plan(simulations);
@@ -78,6 +81,14 @@ impl Halving {
         self.quota = each.max(1) * self.width as u32;
         self.turn = 0;
         self.phases_left = self.phases_left.saturating_sub(1);
+    }
+
+    /// Ends the phase with the round under way, if its share of the time has passed.
+    pub fn keep_up_with(&mut self, share_of_time: f64) {
+        let end_of_phase = 1.0 - f64::from(self.phases_left) / f64::from(self.phases);
+        if share_of_time >= end_of_phase {
+            self.quota %= self.width as u32;
+        }
     }
 
     /// A move proven to lose gives its place to the next in line.

@@ -138,6 +138,14 @@ impl Mcts {
         self.tree.bytes() * times_over > self.settings.tree_bytes
     }
 
+    /// For a search that a clock will end: the share of its time that has passed. Sequential
+    /// halving then divides the time among its phases, as it otherwise does the simulations.
+    pub fn note_share_of_time(&mut self, share: f64) {
+        if let Some(halving) = &mut self.halving {
+            halving.keep_up_with(share);
+        }
+    }
+
     /// Among the moves not refuted, how many more visits the first has had than the second.
     #[doc(hidden)]
     pub fn lead(&self) -> u32 {
@@ -174,9 +182,10 @@ impl Mcts {
             if !std::mem::replace(&mut self.root_prepared, true) {
                 self.prepare_root(rng);
             }
-            // A lone move needs a value, but no more search than that.
-            let lone = root.children().len() == 1 && root.visits > 0 && self.simulations > 0;
-            if self.simulations >= self.budget || lone || self.tree_is_full(1) {
+            // To play a forced move, one value is enough.
+            let is_forced = root.children().len() == 1 && !self.settings.searches_forced_moves;
+            let has_value = root.visits > 0 && self.simulations > 0;
+            if self.simulations >= self.budget || (is_forced && has_value) || self.tree_is_full(1) {
                 return Step::Finished;
             }
             self.simulations += 1;

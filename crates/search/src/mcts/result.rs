@@ -31,6 +31,8 @@ pub struct SearchResult {
     pub simulations: u32,
     /// The leaves that needed an evaluation.
     pub evaluations: u32,
+    /// Whether it ended early, as its tree had reached `Settings::tree_bytes`.
+    pub ran_out_of_memory: bool,
 }
 
 /// Proven wins first, quickest on top; then the most visited; proven losses last, slowest on top.
@@ -82,6 +84,9 @@ impl Mcts {
             line: line.map(|id| self.tree.nodes[id].cell).collect(),
             simulations: self.simulations,
             evaluations: self.evaluations,
+            ran_out_of_memory: root.proof.is_none()
+                && self.simulations < self.budget
+                && self.tree_is_full(1),
         })
     }
 

@@ -55,6 +55,9 @@ settings! {
         /// A search ends early once its tree takes this many bytes.
         #[serde(skip)]
         pub tree_bytes: usize = 512 << 20, Unlisted;
+        /// Whether a root with one move gets the whole search, for the sake of its value.
+        #[serde(skip)]
+        pub searches_forced_moves: bool = false, Unlisted;
     }
 }
 

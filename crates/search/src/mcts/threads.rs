@@ -26,6 +26,16 @@ impl Mcts {
         rng: &mut (impl Rng + Send),
         is_late: impl Fn() -> bool + Sync,
     ) -> Result<(), EvalError> {
+        self.simulate_on_threads_for(evaluators, rng, || f64::from(is_late()))
+    }
+
+    /// The same under a clock, until `share_of_time` reaches 1.
+    pub fn simulate_on_threads_for<E: Evaluator + Send>(
+        &mut self,
+        evaluators: &mut [E],
+        rng: &mut (impl Rng + Send),
+        share_of_time: impl Fn() -> f64 + Sync,
+    ) -> Result<(), EvalError> {
         let [own, others @ ..] = evaluators else {
             return Err("a search needs an evaluator".into());
         };
@@ -42,9 +52,10 @@ impl Mcts {
                 moves: Vec::new(),
                 logits: Vec::new(),
             };
-            while !is_late() {
+            while let share @ ..1.0 = share_of_time() {
                 let has_leaf = {
                     let (mcts, rng) = &mut *lock();
+                    mcts.note_share_of_time(share);
                     match mcts.descend(rng) {
                         Step::Finished => break,
                         Step::Resolved => continue,

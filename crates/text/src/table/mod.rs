@@ -1,6 +1,8 @@
 //! Reading and writing tables.
 
 mod figures;
+mod header;
+mod number;
 mod read;
 mod write;
 

@@ -1,47 +1,22 @@
 //! CSV as people really save it.
 
-use std::borrow::Cow;
-use std::io::{self, Cursor, Read};
+use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 
 use inarow_base::{Error, IoContext, Result};
 
+use super::header::{Header, column_key, csv_reader};
+use super::number;
 use super::write::needs_guard;
-use crate::{decode, excerpt};
+use crate::{Document, excerpt};
 
-const LONGEST_LINE: usize = 1 << 20;
-const HEADER_WITHIN_LINES: usize = 20;
-const DELIMITERS: [u8; 4] = *b",;\t|";
-
-/// Turns every line ending into `\n`, so that rows are numbered alike, and bounds a line's length.
-struct Lines<R> {
-    inner: R,
-    after_return: bool,
-    length: usize,
-}
-
-impl<R: Read> Read for Lines<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            let read = self.inner.read(buffer)?;
-            let mut kept = 0;
-            for at in 0..read {
-                let byte = buffer[at];
-                if !(std::mem::replace(&mut self.after_return, byte == b'\r') && byte == b'\n') {
-                    buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
-                    self.length = if buffer[kept] == b'\n' { 0 } else { self.length + 1 };
-                    kept += 1;
-                }
-                if self.length > LONGEST_LINE {
-                    return Err(io::Error::other("a line is longer than the limit of 1 MB"));
-                }
-            }
-            if kept > 0 || read == 0 {
-                return Ok(kept);
-            }
-        }
-    }
-}
+/// A quote that is never closed would otherwise draw the whole file into one row.
+const LONGEST_ROW: u64 = 4 << 20;
+/// A float holds this many digits for sure.
+const EXACT_DIGITS: usize = 15;
+const KEEP_AS_TEXT: &str =
+    "keep that column as text: dtype=str in pandas, or the text format in a spreadsheet";
 
 /// Reads rows by column name.
 ///
@@ -49,75 +24,60 @@ impl<R: Read> Read for Lines<R> {
 /// commas, semicolons, tabs or bars. Titles above it, blank rows and repeats of it are passed over.
 pub struct TableReader {
     path: PathBuf,
-    rows: csv::Reader<Box<dyn Read + Send>>,
-    header: Vec<String>,
-    lines_above: u64,
-    record: csv::ByteRecord,
-}
-
-fn column_key(name: &str) -> String {
-    name.trim_matches(|c: char| c.is_whitespace() || "\u{feff}#\"".contains(c)).to_lowercase()
-}
-
-fn csv_reader<R: Read>(delimiter: u8, source: R) -> csv::Reader<R> {
-    csv::ReaderBuilder::new()
-        .delimiter(delimiter)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(source)
-}
-
-/// The reading of `line` that finds the most columns, if any finds the required ones.
-fn parse_header(line: &[u8], required: &[&str]) -> Option<(u8, Vec<String>)> {
-    let readings = DELIMITERS.iter().rev().filter_map(|&delimiter| {
-        let record = csv_reader(delimiter, line).into_byte_records().next()?.ok()?;
-        let names: Vec<_> = record.iter().map(|name| column_key(&decode(name))).collect();
-        required.iter().all(|name| names.iter().any(|n| n == name)).then_some((delimiter, names))
-    });
-    readings.max_by_key(|(_, names)| names.len())
+    rows: csv::Reader<std::io::Take<Box<dyn Read + Send>>>,
+    header: Header,
+    /// A row must reach this column.
+    last_required: usize,
+    record: csv::StringRecord,
+    warning_of_rounding: Once,
 }
 
 impl TableReader {
     /// `path` names the source in errors.
     pub fn new(source: impl Read + Send + 'static, path: &Path, required: &[&str]) -> Result<Self> {
-        let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-        let inner = decoder.utf8_passthru(true).strip_bom(true).build(source);
-        let mut source = Lines { inner, after_return: false, length: 0 };
-        let mut head = Vec::new();
-        source.by_ref().take(1 << 16).read_to_end(&mut head).reading(path)?;
-        let mut offset = 0;
-        for (above, line) in
-            head.split_inclusive(|&b| b == b'\n').take(HEADER_WITHIN_LINES).enumerate()
-        {
-            offset += line.len();
-            let Some((delimiter, header)) = parse_header(line, required) else { continue };
-            let repeated =
-                required.iter().find(|&name| header.iter().filter(|n| n == name).count() > 1);
-            if let Some(name) = repeated {
-                return Err(Error::at_line(
-                    path,
-                    above as u64 + 1,
-                    format!("two columns are named {name}"),
-                ));
-            }
-            let rest = Cursor::new(head[offset..].to_vec()).chain(source);
-            return Ok(TableReader {
-                path: path.to_owned(),
-                rows: csv_reader(delimiter, Box::new(rest)),
-                header,
-                lines_above: above as u64 + 1,
-                record: csv::ByteRecord::new(),
-            });
-        }
-        let found = match decode(&head).lines().find(|line| !line.trim().is_empty()) {
-            Some(first) => format!("it begins {:?}", excerpt(first, 60)),
-            None => "the file is empty".to_owned(),
+        TableReader::of_document(Document::new(source, path)?, required)
+    }
+
+    pub fn has_header(document: &Document, required: &[&str]) -> bool {
+        Header::find(document.head(), required).is_some()
+    }
+
+    pub fn of_document(document: Document, required: &[&str]) -> Result<Self> {
+        let path = document.path.clone();
+        let Some(header) = Header::find(document.head(), required) else {
+            let found = match document.head().lines().find(|line| !line.trim().is_empty()) {
+                Some(first) => format!("it begins {:?}", excerpt(first, 60)),
+                None => "the file is empty".to_owned(),
+            };
+            let cause = format!("no header row naming {}; {found}", required.join(", "));
+            return Err(Error::in_file(&path, cause));
         };
-        Err(Error::in_file(path, format!("no header row naming {}; {found}", required.join(", "))))
+        let is_repeated = |name: &&&str| header.names.iter().filter(|n| n == *name).count() > 1;
+        if let Some(name) = required.iter().find(is_repeated) {
+            return Err(Error::at_line(
+                &path,
+                header.line,
+                format!("two columns are named {name}"),
+            ));
+        }
+        let mut source = document.into_bounded_reader();
+        for _ in 0..header.line {
+            source.skip_until(b'\n').reading(&path)?;
+        }
+        let last_required = header.names.iter().rposition(|name| required.contains(&&**name));
+        let source: Box<dyn Read + Send> = Box::new(source);
+        Ok(TableReader {
+            path,
+            rows: csv_reader(header.delimiter, source.take(0)),
+            header,
+            last_required: last_required.unwrap_or(0),
+            record: csv::StringRecord::new(),
+            warning_of_rounding: Once::new(),
+        })
     }
 
     pub fn column(&self, name: &str) -> Option<usize> {
-        self.header.iter().position(|known| known == name)
+        self.header.names.iter().position(|known| known == name)
     }
 
     /// The columns of `names`; one that is absent reads as empty.
@@ -125,46 +85,65 @@ impl TableReader {
         names.map(|name| self.column(name).unwrap_or(usize::MAX))
     }
 
+    fn holds_data(&self) -> bool {
+        let cells = || self.record.iter().map(str::trim);
+        let is_blank = cells().all(str::is_empty);
+        let is_header = cells()
+            .zip(&self.header.names)
+            .all(|(cell, name)| cell.len().abs_diff(name.len()) <= 4 && column_key(cell) == *name);
+        // A name may begin with the same mark, but then the row is whole.
+        let is_comment = self.record.as_slice().starts_with('#')
+            && (self.record.len() != self.header.names.len() || self.record.len() == 1);
+        !(is_blank || is_header || is_comment)
+    }
+
+    /// The reader's own record position stands before any blank lines that it skipped.
+    fn line_of_record(&self) -> u64 {
+        let breaks = self.record.as_slice().matches('\n').count() as u64;
+        let earliest = self.record.position().map_or(1, csv::Position::line);
+        self.header.line + earliest.max(self.rows.position().line().saturating_sub(1 + breaks))
+    }
+
     pub fn next_row(&mut self) -> Result<Option<Row<'_>>> {
         loop {
-            let more = self.rows.read_byte_record(&mut self.record).map_err(|error| {
-                Error::at_line(&self.path, self.lines_above + self.rows.position().line(), error)
-            })?;
-            if !more {
+            let line = self.header.line + self.rows.position().line();
+            self.rows.get_mut().set_limit(LONGEST_ROW);
+            let more = self.rows.read_record(&mut self.record);
+            if self.rows.get_ref().limit() == 0 {
+                let cause = "a row is longer than the limit of 4 MB; is a quote left open?";
+                return Err(Error::at_line(&self.path, line, cause));
+            } else if !more.map_err(|error| Error::at_line(&self.path, line, error))? {
                 return Ok(None);
+            } else if self.holds_data() {
+                break;
             }
-            let is_header = (self.record.iter().zip(&self.header)).all(|(field, name)| {
-                let field = field.strip_prefix("\u{feff}".as_bytes()).unwrap_or(field);
-                field.trim_ascii().eq_ignore_ascii_case(name.as_bytes())
-            });
-            if is_header || self.record.iter().all(|field| field.trim_ascii().is_empty()) {
-                continue;
-            }
-            // The reader's own record position stands before any blank lines that it skipped.
-            let breaks = self.record.as_slice().iter().filter(|&&b| b == b'\n').count() as u64;
-            let first = self.record.position().map_or(1, csv::Position::line);
-            let line = self.lines_above
-                + first.max(self.rows.position().line().saturating_sub(1 + breaks));
-            let row = Row { path: &self.path, line, record: &self.record };
-            if self
-                .record
-                .iter()
-                .skip(self.header.len())
-                .any(|field| !field.trim_ascii().is_empty())
-            {
-                return Err(row.error(
-                    "more cells than the header has; quote a cell that holds the separator",
-                ));
-            }
-            return Ok(Some(row));
+        }
+        let row = Row { table: self, line: self.line_of_record() };
+        let names = &self.header.names;
+        if self.record.len() <= self.last_required {
+            Err(row.error(format!("the row ends before the column {}", names[self.last_required])))
+        } else if self.record.iter().skip(names.len()).any(|cell| !cell.trim().is_empty()) {
+            Err(row.error("more cells than the header has; quote a cell that holds the separator"))
+        } else {
+            Ok(Some(row))
         }
     }
 }
 
+/// The whole part of `4453.0`; or all of `4.4E+20` or of `44500000000000000`, as no column is named 0.
+fn digits_of_float(cell: &str) -> Option<&str> {
+    let is_numeric = |c: char| c.is_ascii_digit() || ".,eE+".contains(c);
+    if !cell.starts_with(|c: char| c.is_ascii_digit()) || !cell.chars().all(is_numeric) {
+        return None;
+    }
+    let whole_part = cell.strip_suffix(".0").filter(|digits| !digits.contains(['.', ',']));
+    let is_long = cell.len() > EXACT_DIGITS && !cell.contains(',');
+    whole_part.or((cell.contains('+') || (is_long && cell.contains('0'))).then_some(cell))
+}
+
 pub struct Row<'a> {
-    path: &'a Path,
+    table: &'a TableReader,
     line: u64,
-    record: &'a csv::ByteRecord,
 }
 
 impl Row<'_> {
@@ -173,38 +152,37 @@ impl Row<'_> {
     }
 
     /// The trimmed cell, without the guard that `text_cell` adds; empty when the row is short.
-    pub fn get(&self, column: usize) -> Cow<'_, str> {
-        let bytes = self.record.get(column).unwrap_or_default().trim_ascii();
-        let guarded = bytes.strip_prefix(b"'").filter(|rest| needs_guard(&decode(rest)));
-        match decode(guarded.unwrap_or(bytes)) {
-            Cow::Borrowed(cell) => cell.trim().into(),
-            Cow::Owned(cell) => cell.trim().to_owned().into(),
-        }
+    pub fn get(&self, column: usize) -> &str {
+        let cell = self.table.record.get(column).unwrap_or_default().trim();
+        cell.strip_prefix('\'').filter(|rest| needs_guard(rest)).unwrap_or(cell)
     }
 
-    /// A list of moves. Spreadsheets take Connect Four's for numbers, and round the long ones.
-    pub fn moves(&self, column: usize) -> Result<String> {
-        let cell = self.get(column);
-        let bare = cell.trim_start_matches(['\'', '=']).trim_matches('"');
-        if bare.starts_with(|c: char| c.is_ascii_digit()) && bare.to_lowercase().contains("e+") {
-            return Err(self.error(format!(
-                "a spreadsheet rounded the moves to {bare}; format that column as text and save again"
-            )));
+    /// A list of moves. Other programs take Connect Four's for numbers, and round the long ones.
+    pub fn moves(&self, column: usize) -> Result<&str> {
+        let cell = self.get(column).trim_start_matches(['\'', '=']).trim_matches('"');
+        let Some(digits) = digits_of_float(cell) else { return Ok(cell) };
+        if digits.len() > EXACT_DIGITS || !digits.bytes().all(|digit| digit.is_ascii_digit()) {
+            let shown = excerpt(cell, 50);
+            let cause = format!("the moves were rounded to {shown}, as a number; {KEEP_AS_TEXT}");
+            return Err(self.error(cause));
         }
-        Ok(bare.strip_suffix(".0").unwrap_or(bare).to_owned())
+        self.table.warning_of_rounding.call_once(|| {
+            let cause = format!(
+                "the moves {cell} have been through a program that took them for a number, which rounds long ones; {KEEP_AS_TEXT}"
+            );
+            log::warn!("{}", self.error(cause));
+        });
+        Ok(digits)
     }
 
-    /// A number with a decimal point or comma; `None` for an empty cell.
+    /// `None` for an empty cell.
     pub fn number(&self, column: usize) -> Result<Option<f64>> {
         let cell = self.get(column);
-        match cell.replace(',', ".").replace('−', "-").parse::<f64>() {
-            _ if cell.is_empty() => Ok(None),
-            Ok(number) if number.is_finite() => Ok(Some(number)),
-            _ => Err(self.error(format!("{:?} is not a number", excerpt(&cell, 40)))),
-        }
+        let number = (!cell.is_empty()).then(|| number::parse(cell, self.table.header.delimiter));
+        number.transpose().map_err(|cause| self.error(format!("{:?} {cause}", excerpt(cell, 40))))
     }
 
     pub fn error(&self, cause: impl std::fmt::Display) -> Error {
-        Error::at_line(self.path, self.line, cause)
+        Error::at_line(&self.table.path, self.line, cause)
     }
 }

@@ -1,0 +1,195 @@
+//! Telling the kinds of file apart. What a file holds counts for more than its name.
+
+use std::fs::File;
+use std::io::{Cursor, Read};
+use std::path::Path;
+
+use inarow_base::{Error, IoContext, Result};
+use inarow_game::Rules;
+use inarow_text::table::TableReader;
+use inarow_text::{Document, Text, excerpt};
+
+use super::{ForeignGame, csv, list, piskvork, renjunet, renlib, sgf, tagged, yixin};
+
+/// For messages.
+pub const KINDS: &str = "a CSV with a moves column, a list with moves on each line, SGF, Piskvork's .psq and .rec, RenjuNet's XML, PlayOK's text, Yixin's .sav, .pos and RenLib's .lib";
+
+const MOST_POSITIONS: u64 = 10_000_000;
+const SIGNATURE_BYTES: u64 = 512;
+
+/// Gets each game of a file, or what is wrong with that game. An error ends the reading.
+pub(super) type Visit<'a> = &'a mut dyn FnMut(Result<ForeignGame>) -> Result<()>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Table,
+    List,
+    Psq,
+    Rec,
+    Sgf,
+    RenjuNet,
+    PlayOk,
+    Pgn,
+    Yixin,
+    Pos,
+    RenLib,
+    Unknown,
+}
+
+enum Content {
+    Text(Document),
+    Bytes(Box<dyn Read + Send>),
+}
+
+/// A user's file of games or positions, opened and recognised.
+pub struct Source {
+    path: std::path::PathBuf,
+    kind: Kind,
+    content: Content,
+}
+
+fn ending(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// The value of SGF's `CA`, or of XML's `encoding`.
+fn declared_encoding(bytes: &[u8]) -> Option<&[u8]> {
+    let after = |mark: &[u8]| {
+        let at = bytes.windows(mark.len()).take(1 << 12).position(|window| window == mark)?;
+        bytes[at + mark.len()..].split(|byte| b"]\"".contains(byte)).next()
+    };
+    after(b"CA[").or_else(|| after(b"encoding=\""))
+}
+
+fn kind_of_text(document: &Document) -> Kind {
+    let head = document.head().trim_start();
+    let first_lines = || head.lines().take(5).map(str::trim);
+    match ending(&document.path).as_str() {
+        _ if head.starts_with('<') && head.contains("<database") => Kind::RenjuNet,
+        _ if first_lines().any(tagged::is_tag) && tagged::is_playok(head) => Kind::PlayOk,
+        _ if first_lines().any(tagged::is_tag) => Kind::Pgn,
+        _ if head.strip_prefix('(').is_some_and(|rest| rest.trim_start().starts_with(';')) => {
+            Kind::Sgf
+        }
+        _ if head.starts_with("Piskvorky ") => Kind::Psq,
+        "sgf" => Kind::Sgf,
+        "psq" => Kind::Psq,
+        "rec" => Kind::Rec,
+        "sav" => Kind::Yixin,
+        _ if TableReader::has_header(document, &["moves"]) => Kind::Table,
+        _ if list::begins(head) => Kind::List,
+        _ => Kind::Unknown,
+    }
+}
+
+impl Source {
+    pub fn open(path: &Path) -> Result<Source> {
+        Source::new(File::open(path).reading(path)?, path)
+    }
+
+    /// `path` only gives the source its name.
+    pub fn new(mut source: impl Read + Send + 'static, path: &Path) -> Result<Source> {
+        let mut start = Vec::new();
+        source.by_ref().take(SIGNATURE_BYTES).read_to_end(&mut start).reading(path)?;
+        let binary_kind = match ending(path).as_str() {
+            ending if renlib::begins(&start, ending == "lib") => Some(Kind::RenLib),
+            "pos" if yixin::is_binary(&start) => Some(Kind::Pos),
+            _ => None,
+        };
+        let whole = Cursor::new(start).chain(source);
+        let (kind, content) = match binary_kind {
+            Some(kind) => (kind, Content::Bytes(Box::new(whole))),
+            None => {
+                let text = Text::declaring(whole, declared_encoding).reading(path)?;
+                let document = Document::of_text(text, path)?;
+                (kind_of_text(&document), Content::Text(document))
+            }
+        };
+        Ok(Source { path: path.to_owned(), kind, content })
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// Whether it is a CSV with these columns.
+    pub fn has_columns(&self, required: &[&str]) -> bool {
+        matches!(&self.content, Content::Text(text) if TableReader::has_header(text, required))
+    }
+
+    pub fn into_document(self) -> Result<Document> {
+        match self.content {
+            Content::Text(document) => Ok(document),
+            Content::Bytes(_) => Err(Error::in_file(&self.path, "is not text")),
+        }
+    }
+
+    /// For a file that is none of `kinds`.
+    pub fn refusal(&self, kinds: &str) -> Error {
+        let first_line = match &self.content {
+            Content::Text(text) => text.head().lines().find(|line| !line.trim().is_empty()),
+            Content::Bytes(_) => Some("\0"),
+        };
+        let found = match first_line {
+            Some(line) if line.contains('\0') || line.starts_with("PK\u{3}") => {
+                "is not text".to_owned()
+            }
+            Some(line) => format!("begins {:?}", excerpt(line, 60)),
+            None => "is empty".to_owned(),
+        };
+        Error::in_file(&self.path, format!("the file {found}. These can be read: {kinds}"))
+    }
+
+    /// Hands over the position at the end of each game, line or study. Any fault ends the reading.
+    pub fn read_positions(
+        self,
+        rules: Rules,
+        mut visit: impl FnMut(ForeignGame) -> Result<()>,
+    ) -> Result<()> {
+        let path = self.path.clone();
+        let mut count = 0;
+        let mut visit = |game: Result<ForeignGame>| {
+            count += 1;
+            match game? {
+                game if count <= MOST_POSITIONS => visit(game),
+                game => Err(Error::at_line(
+                    &path,
+                    game.line,
+                    "more positions than the limit of 10 million",
+                )),
+            }
+        };
+        match self.kind {
+            Kind::Table => csv::read_positions(self.into_document()?, rules, &mut visit),
+            _ => self.read(Some(rules), visit),
+        }
+    }
+
+    /// Hands each game, or its fault, to `visit`. `asked` is the game, for files that do not say.
+    pub fn read(
+        self,
+        asked: Option<Rules>,
+        mut visit: impl FnMut(Result<ForeignGame>) -> Result<()>,
+    ) -> Result<()> {
+        if self.kind == Kind::Unknown {
+            return Err(self.refusal(KINDS));
+        }
+        let path = &self.path;
+        match (self.kind, self.content) {
+            (Kind::Pos, Content::Bytes(bytes)) => visit(yixin::read_pos(bytes, path, asked)),
+            (_, Content::Bytes(bytes)) => renlib::read(bytes, path, asked, &mut visit),
+            (Kind::Table, Content::Text(text)) => csv::read(text, asked, &mut visit),
+            (Kind::Psq, Content::Text(text)) => visit(piskvork::read_psq(text, asked)),
+            (Kind::Rec, Content::Text(text)) => visit(piskvork::read_rec(text, asked)),
+            (Kind::Sgf, Content::Text(text)) => sgf::read(text, asked, &mut visit),
+            (Kind::RenjuNet, Content::Text(text)) => renjunet::read(text, asked, &mut visit),
+            (Kind::PlayOk, Content::Text(text)) => tagged::read_playok(text, asked, &mut visit),
+            (Kind::Pgn, _) => Err(Error::in_file(
+                path,
+                "of a PGN file only the results are read, by `inarow rate`",
+            )),
+            (Kind::Yixin, Content::Text(text)) => visit(yixin::read_sav(text, asked)),
+            (_, Content::Text(text)) => list::read(text, asked, &mut visit),
+        }
+    }
+}

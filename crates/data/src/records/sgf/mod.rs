@@ -1,0 +1,221 @@
+//! SGF, whatever its `GM` says. Of each game's variations, the first is the game.
+
+mod parse;
+
+use std::path::Path;
+
+use inarow_base::{Error, Result};
+use inarow_game::{Cell, Outcome, Player, Position, Rules, WinRule};
+use inarow_text::{Document, excerpt};
+
+use super::kind::Visit;
+use super::{
+    ForeignGame, gomoku, name_of_rules, names_renju, play_point, point_of, rules_by_name, set_up,
+    settle_rules,
+};
+use parse::{Parser, Property};
+
+const DEFAULT_SIZE: usize = 15;
+/// On boards that do not reach it, this point is a pass.
+const PASS: (i32, i32) = (19, 19);
+
+pub(super) fn read(document: Document, asked: Option<Rules>, visit: Visit) -> Result<()> {
+    let path = &document.path.clone();
+    let mut parser = Parser::new(document.into_reader());
+    let mut games = 0;
+    while let Some(properties) =
+        parser.game().map_err(|cause| Error::at_line(path, parser.line, cause))?
+    {
+        games += 1;
+        visit(Game { path, properties }.interpret(asked))?;
+    }
+    if games == 0 { Err(Error::in_file(path, "holds no SGF game")) } else { Ok(()) }
+}
+
+/// From 0 at the top left.
+fn point(text: &str) -> Option<(i32, i32)> {
+    match *text.trim().to_ascii_lowercase().as_bytes() {
+        [x @ b'a'..=b'z', y @ b'a'..=b'z'] => Some(((x - b'a').into(), (y - b'a').into())),
+        _ => None,
+    }
+}
+
+/// One point, or the rectangle between two: `cc:dd`.
+fn cells(text: &str, rules: Rules) -> Option<Vec<Cell>> {
+    let (one, other) = text.split_once(':').unwrap_or((text, text));
+    let [(x0, y0), (x1, y1)] = [point(one)?, point(other)?];
+    let columns = x0.min(x1)..=x0.max(x1);
+    let points = columns.flat_map(|x| (y0.min(y1)..=y0.max(y1)).map(move |y| (x, y)));
+    points.map(|(x, y)| rules.cell(x, rules.height() as i32 - 1 - y)).collect()
+}
+
+fn result(text: &str) -> Option<(Outcome, &'static str)> {
+    let text = text.to_lowercase().replace(' ', "");
+    let (winner, how) = text.split_once('+').unwrap_or((&text, ""));
+    let outcome = match (winner, how) {
+        ("0" | "d" | "draw" | "jigo", _) | (_, "draw" | "jigo") => Outcome::Draw,
+        ("b" | "black", _) => Outcome::Win(Player::First),
+        ("w" | "white", _) => Outcome::Win(Player::Second),
+        _ => return None,
+    };
+    let reason = match how {
+        "t" | "time" => "timeout",
+        "f" | "forfeit" => "forfeit",
+        _ => "",
+    };
+    Some((outcome, reason))
+}
+
+/// A move as the file has it.
+struct Move<'a> {
+    /// `None` for whoever is to move.
+    player: Option<Player>,
+    text: &'a str,
+    line: u64,
+}
+
+struct Game<'a> {
+    path: &'a Path,
+    properties: Vec<Property>,
+}
+
+impl Game<'_> {
+    fn get(&self, name: &str) -> Option<&str> {
+        self.properties.iter().find(|p| p.name == name).map(|p| p.value.trim())
+    }
+
+    fn rules(&self, asked: Option<Rules>) -> Result<Rules, String> {
+        let size = match self.get("SZ").map(|size| size.split_once(':').unwrap_or((size, size))) {
+            None => {
+                asked.map_or((DEFAULT_SIZE, DEFAULT_SIZE), |rules| (rules.width(), rules.height()))
+            }
+            Some((width, height)) => (width.trim().parse().ok().zip(height.trim().parse().ok()))
+                .ok_or_else(|| format!("SZ[{}] is not a board size", excerpt(width, 20)))?,
+        };
+        let stated = self.get("RU").map_or(Ok(None), |name| rules_by_name(name, size))?;
+        // A game's name is free text, so it counts only where nothing else tells.
+        match stated.or(asked).is_none() && self.get("GN").is_some_and(names_renju) {
+            true => gomoku(size, WinRule::Renju),
+            false => settle_rules(size, stated, asked),
+        }
+    }
+
+    /// The position of the set-up stones.
+    fn start(&self, rules: Rules) -> Result<Position, String> {
+        let mut stones = [Vec::new(), Vec::new()];
+        let mut to_move = None;
+        let mut has_moved = false;
+        for Property { name, value, .. } in &self.properties {
+            match name.as_str() {
+                "B" | "W" | "QPR" => has_moved = true,
+                "PL" if !has_moved => to_move = Some(value.trim()),
+                "AB" | "AW" | "AE" if value.trim().is_empty() => {}
+                "AB" | "AW" | "AE" if has_moved => {
+                    return Err("stones are set up or removed in the middle of the game".to_owned());
+                }
+                "AB" | "AW" | "AE" => {
+                    let off_board =
+                        || format!("{name}[{}] is not on the board", excerpt(value, 20));
+                    let cells = cells(value, rules).ok_or_else(off_board)?;
+                    stones.iter_mut().for_each(|side| side.retain(|cell| !cells.contains(cell)));
+                    if name != "AE" {
+                        stones[usize::from(name == "AW")].extend(cells);
+                    }
+                }
+                _ => {}
+            }
+        }
+        let start = set_up::position_of(rules, stones)?;
+        let other_side = [["W", "w", "2"], ["B", "b", "1"]][start.mover().index()];
+        match to_move.filter(|side| !has_moved && other_side.contains(side)) {
+            Some(side) => Err(format!("no game reaches the set-up with PL[{side}] to move")),
+            None => Ok(start),
+        }
+    }
+
+    /// Also returns how many of them are marked as the opening.
+    fn moves(&self) -> (Vec<Move<'_>>, usize) {
+        let mut moves = Vec::new();
+        let mut opening = 0;
+        for Property { name, value, line } in &self.properties {
+            let by = |player, text| Move { player, text, line: *line };
+            match name.as_str() {
+                "B" => moves.push(by(Some(Player::First), value)),
+                "W" => moves.push(by(Some(Player::Second), value)),
+                // Gomoku Quest's opening: three stones, and White's after the swap.
+                "QPR" | "QSLW" | "QSLB" => {
+                    moves.extend(value.split(',').map(|text| by(None, text)))
+                }
+                "C" if value == "opening move" => opening = moves.len(),
+                _ => {}
+            }
+        }
+        (moves, opening)
+    }
+
+    fn play(&self, position: &mut Position, moves: &[Move]) -> Result<()> {
+        let rules = position.rules();
+        let reaches_the_pass = rules.cell(PASS.0, PASS.1).is_some();
+        let is_pass = |one: &Move| {
+            one.text.trim().is_empty() || (!reaches_the_pass && point(one.text) == Some(PASS))
+        };
+        // Closing passes stand for a loss on time or an agreed draw.
+        let stones = moves.iter().rposition(|one| !is_pass(one)).map_or(0, |last| last + 1);
+        for one in &moves[..stones] {
+            let place = position.ply() + 1;
+            let played = match point(one.text) {
+                _ if is_pass(one) => {
+                    Err(format!("move {place} is a pass, which these games do not have"))
+                }
+                None => Err(format!("move {place} ({:?}) is not a point", excerpt(one.text, 20))),
+                Some(_) if one.player == Some(!position.mover()) => {
+                    Err(format!("move {place} is out of turn: colours must alternate, Black first"))
+                }
+                Some((x, y)) => play_point(position, x, y),
+            };
+            played.map_err(|cause| Error::at_line(self.path, one.line, cause))?;
+        }
+        Ok(())
+    }
+
+    fn interpret(&self, asked: Option<Rules>) -> Result<ForeignGame> {
+        let line = self.properties.first().map_or(1, |property| property.line);
+        let fault = |cause: String| Error::at_line(self.path, line, cause);
+        let mut position = self.rules(asked).and_then(|rules| self.start(rules)).map_err(fault)?;
+        let set_up = position.ply();
+        let (moves, opening) = self.moves();
+        self.play(&mut position, &moves)?;
+
+        let (stated, how) = self.get("RE").and_then(result).unzip();
+        let names = ["PB", "PW"].map(|name| self.get(name).unwrap_or_default().to_owned());
+        let game = ForeignGame::checked(&position, stated, names).map_err(fault)?;
+        let game = game.ended_by(self.get("TE").or(how).unwrap_or_default(), &position);
+        Ok(ForeignGame { start: (set_up + opening).min(position.ply()), line, ..game })
+    }
+}
+
+/// One game, ending in a line break. Several in a row make a collection.
+pub fn to_sgf(game: &ForeignGame) -> String {
+    let escape = |text: &str| text.replace('\\', "\\\\").replace(']', "\\]");
+    let (width, height) = (game.rules.width(), game.rules.height());
+    let size = if width == height { width.to_string() } else { format!("{width}:{height}") };
+    let result = match game.outcome {
+        Some(Outcome::Win(Player::First)) => "B+",
+        Some(Outcome::Win(Player::Second)) => "W+",
+        Some(Outcome::Draw) => "0",
+        None => "?",
+    };
+    let [black, white, rules, reason] =
+        [&game.names[0], &game.names[1], &name_of_rules(game.rules), &game.reason]
+            .map(|text| escape(text));
+    let mut sgf = format!(
+        "(;FF[4]GM[4]CA[UTF-8]SZ[{size}]RU[{rules}]PB[{black}]PW[{white}]RE[{result}]TE[{reason}]\n"
+    );
+    for (ply, &cell) in game.moves.iter().enumerate() {
+        let (x, y) = point_of(game.rules, cell);
+        let [x, y] = [x, y].map(|at| char::from(b'a' + at as u8));
+        let note = if ply < game.start { "C[opening move]" } else { "" };
+        sgf += &format!(";{}[{x}{y}]{note}", ["B", "W"][ply % 2]);
+    }
+    sgf + ")\n"
+}

@@ -1,0 +1,82 @@
+//! The lines that ask a program for a move.
+
+use std::time::Duration;
+
+use inarow_engines::Limits;
+use inarow_game::Position;
+
+use super::options::Options;
+use crate::wire::{self, point_text};
+
+const DEFAULT_MOVE_TIME: Duration = Duration::from_secs(1);
+/// With a limit on nodes or depth alone, a move that takes this long, and this much more for each
+/// node, counts as a hang.
+const HANG: Duration = Duration::from_secs(20);
+const HANG_MICROS_PER_NODE: u64 = 20;
+const UNLIMITED_MS: u128 = i32::MAX as u128;
+
+/// The limits as they are sent, and when the program is late.
+pub(super) struct Allowance {
+    info: Vec<String>,
+    pub time: Duration,
+    pub is_clock: bool,
+}
+
+pub(super) fn allowance(options: &Options, limits: &Limits) -> Allowance {
+    let nodes = options.nodes.or(limits.nodes);
+    let depth = options.depth.or(limits.depth);
+    let a_move = options.move_time.into_iter().chain(limits.move_time).min();
+    let a_move = a_move.map(|time| time.min(limits.longest_time.unwrap_or(time)));
+    let is_clock = a_move.is_some() || limits.game_time.is_some();
+    let otherwise = match (nodes, depth) {
+        (None, None) => DEFAULT_MOVE_TIME,
+        _ => {
+            HANG + Duration::from_micros(
+                HANG_MICROS_PER_NODE.saturating_mul(nodes.unwrap_or(2_000_000)),
+            )
+        }
+    };
+    // Never zero, which Rapfi takes for "no limit" and the protocol for "at once".
+    let turn = a_move
+        .or(limits.game_time)
+        .unwrap_or(otherwise.min(limits.longest_time.unwrap_or(otherwise)));
+    let mut info = vec![
+        format!("timeout_turn {}", turn.as_millis().clamp(1, UNLIMITED_MS)),
+        format!("timeout_match {}", limits.game_time.map_or(0, |time| time.as_millis())),
+    ];
+    info.extend(nodes.map(|nodes| format!("max_node {nodes}")));
+    info.extend(depth.map(|depth| format!("max_depth {depth}")));
+    Allowance { info, time: limits.time_left.map_or(turn, |left| left.min(turn)), is_clock }
+}
+
+fn time_left(limits: &Limits) -> String {
+    format!("INFO time_left {}", limits.time_left.map_or(UNLIMITED_MS, |left| left.as_millis()))
+}
+
+/// For a program with an empty board.
+pub(super) fn first(options: &Options, position: &Position, limits: &Limits) -> Vec<String> {
+    let rules = options.rules;
+    let fixed = [format!("rule {}", wire::rule_number(rules.win_rule())), "game_type 1".to_owned()];
+    let info = [&fixed[..], &allowance(options, limits).info, &options.info].concat();
+    let mut lines: Vec<_> = info.iter().map(|info| format!("INFO {info}")).collect();
+    lines.push(time_left(limits));
+    if position.ply() == 0 {
+        lines.push("BEGIN".to_owned());
+        return lines;
+    }
+    lines.push("BOARD".to_owned());
+    for (ply, &cell) in position.moves().iter().enumerate() {
+        let owner = 1 + (position.ply() - ply) % 2;
+        lines.push(format!("{},{owner}", point_text(rules, cell)));
+    }
+    lines.push("DONE".to_owned());
+    lines
+}
+
+/// For a program that knows all but the last move.
+pub(super) fn next(position: &Position, limits: &Limits) -> Vec<String> {
+    let clock = limits.time_left.map(|_| time_left(limits));
+    let last_move = position.moves().last();
+    let turn = last_move.map(|&cell| format!("TURN {}", point_text(position.rules(), cell)));
+    clock.into_iter().chain(turn).collect()
+}
