@@ -53,13 +53,18 @@ def main() -> None:
     torch.set_num_threads(threads)
     module = torch.jit.load(model, map_location=device)
     inputs = [torch.rand(size, PLANES, 6, 7, device=device).round() for size in BATCH_SIZES]
-    shares = []
+    turned = [planes.contiguous(memory_format=torch.channels_last) for planes in inputs]
+    shares, shares_of_turned = [], []
     for _ in range(ROUNDS):
         best, size = max((module_rate(module, planes), len(planes)) for planes in inputs)
+        best_turned = max(module_rate(module, planes) for planes in turned)
         ours = selfplay_rate(model, threads, device)
         shares.append(ours / best)
-        print(f"module {best:,.0f}/s at batch {size}; self-play {ours:,.0f}/s")
+        shares_of_turned.append(ours / best_turned)
+        print(f"module {best:,.0f}/s at batch {size}, and {best_turned:,.0f}/s with channels last")
+        print(f"self-play {ours:,.0f}/s")
     print(f"median share {statistics.median(shares):.0%}")
+    print(f"of the rate with channels last {statistics.median(shares_of_turned):.0%}")
 
 
 if __name__ == "__main__":

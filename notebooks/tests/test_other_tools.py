@@ -90,6 +90,32 @@ def test_a_module_of_the_wrong_form_is_explained(tmp_path):
         inarow("model", "info", tmp_path / "one.pt")
 
 
+class Viewing(torch.nn.Module):
+    """Its `view` fails on planes whose channels lie last in memory."""
+
+    def forward(self, planes):
+        flat = planes.view(planes.shape[0], -1)
+        return flat[:, 4 * 42 : 5 * 42] + flat[:, 24 * 42 : 25 * 42], flat[:, 42:84].mean(1)
+
+
+class Reshaping(torch.nn.Module):
+    def forward(self, planes):
+        flat = planes.reshape(planes.shape[0], -1)
+        return flat[:, 4 * 42 : 5 * 42] + flat[:, 24 * 42 : 25 * 42], flat[:, 42:84].mean(1)
+
+
+def test_a_module_plays_the_same_games_in_any_batch_and_layout(tmp_path):
+    played = []
+    for number, (module, batch) in enumerate([(Viewing, 1), (Viewing, 8), (Reshaping, 8)]):
+        model, out = tmp_path / f"{number}.pt", tmp_path / str(number)
+        torch.jit.save(torch.jit.script(module()), model)
+        flags = ["--engine", f"net:model={model},sims=8", "--games", 20, "--batch", batch]
+        inarow("selfplay", "--game", "connect4", *flags, "--out", out)
+        games = pd.read_json(next(out.glob("*.zst")), lines=True, dtype={"moves": str})
+        played.append(list(games["moves"]))
+    assert played[0] == played[1] == played[2]
+
+
 def test_moves_that_pandas_took_for_numbers_are_not_misread(tmp_path):
     for moves, outcome in [("4453", "4453"), ("4453445322116677", None)]:
         (tmp_path / "in.csv").write_text(f"id,moves\n1,\n2,{moves}\n")

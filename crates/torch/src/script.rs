@@ -25,6 +25,7 @@ pub struct ScriptNet {
     rules: Rules,
     device: Device,
     batch: usize,
+    encoding: Encoding,
 }
 
 /// libtorch's errors come with pages of stack. The cause is the last line before the C++ part.
@@ -57,7 +58,13 @@ impl ScriptNet {
             ))
         })?;
         module.f_set_eval().map_err(cause)?;
-        let net = ScriptNet { module: Arc::new(module), rules, device, batch: 1 };
+        let net = ScriptNet {
+            module: Arc::new(module),
+            rules,
+            device,
+            batch: 1,
+            encoding: Encoding::Planes,
+        };
         net.try_on(&[Position::new(rules)])
             .map_err(|cause| Error::failed(format!("cannot play {rules}: {cause}")))?;
         Ok(net)
@@ -70,13 +77,17 @@ impl ScriptNet {
     }
 
     fn try_on(&self, positions: &[Position]) -> Result<Answers> {
-        let mut encoder = Encoder::new(self.rules, Encoding::Planes);
+        let mut encoder = Encoder::new(self.rules, self.encoding);
         positions.iter().for_each(|position| encoder.push(position));
         Answers::ask(&mut ScriptNet { batch: positions.len(), ..self.clone() }, encoder)
     }
 
     /// Refuses a module that fails on a batch or mixes its rows, as one traced on a single position may.
     pub fn check_takes_batches(&self) -> Result<()> {
+        self.check_takes_batches_as(self.encoding)
+    }
+
+    fn check_takes_batches_as(&self, encoding: Encoding) -> Result<()> {
         let refusal = |cause: &dyn std::fmt::Display| {
             Error::failed(format!("the module takes one position at a time, and no batch: {cause}"))
         };
@@ -86,7 +97,8 @@ impl ScriptNet {
             next.play_unchecked(positions[nth].legal_moves().next().unwrap_or_default());
             positions.push(next);
         }
-        let together = self.try_on(&positions).map_err(|cause| refusal(&cause))?;
+        let batched = ScriptNet { encoding, ..self.clone() };
+        let together = batched.try_on(&positions).map_err(|cause| refusal(&cause))?;
         for (row, position) in positions.into_iter().enumerate() {
             let alone = self.try_on(&[position])?;
             let logits = together.logits.row(row).into_iter().zip(alone.logits.row(0));
@@ -100,15 +112,24 @@ impl ScriptNet {
 
     /// Those that `threads` threads of self-play share. All use the one module.
     pub fn shared(&self, batch: usize, threads: usize) -> Result<Vec<Box<dyn BatchNet>>> {
+        let mut encoding = self.encoding;
         if batch > 1 || self.device.is_gpu() {
             self.check_takes_batches()?;
+            // Convolutions are faster with the channels last, but a module that calls `view` fails.
+            if self.check_takes_batches_as(Encoding::PlanesChannelsLast).is_ok() {
+                encoding = Encoding::PlanesChannelsLast;
+            }
         }
-        let make = |_| Box::new(ScriptNet { batch, ..self.clone() }) as _;
+        let make = |_| Box::new(ScriptNet { batch, encoding, ..self.clone() }) as _;
         Ok((0..self.device.parts(threads)).map(make).collect())
     }
 }
 
 impl BatchNet for ScriptNet {
+    fn encoding(&self) -> Encoding {
+        self.encoding
+    }
+
     fn forward(&mut self, input: &Input) -> Result<Answers> {
         // The optimiser would change the arithmetic after the first few calls.
         tch::jit::set_graph_executor_optimize(false);
