@@ -55,7 +55,7 @@ impl RunReport<'_> {
         if let Some(Strength { costs, .. }) = self.strength.last() {
             let seconds = costs.seconds as u64;
             add(grouped(costs.games), "self-play games");
-            add(format!("{}:{:02}", seconds / 60, seconds % 60), "of wall time");
+            add(format!("{}:{:02}", seconds / 60, seconds % 60), "until this checkpoint");
         }
         tiles
     }

@@ -1,8 +1,8 @@
 //! Ratings along a learning curve, on which neighbours inform each other.
 //!
 //! As in whole-history rating (Coulom, 2008), strength takes a random walk, and the fit finds the
-//! likeliest path given the games. This walk has a drift, as a net mostly improves. Its steps have
-//! the heavy tails of Student's t, so that a real jump or collapse still shows.
+//! likeliest path given the games. This walk has a drift, as a net mostly improves, and the drift
+//! may fade. Its steps have the heavy tails of Student's t, so that a real jump or collapse still shows.
 
 use nalgebra::{DMatrix, DVector};
 
@@ -11,8 +11,10 @@ use super::{Bound, Ratings, Results, ranked};
 use crate::elo::ELO_PER_NAT;
 
 /// The usual size of a step, beside the drift: over one unit of the curve's axis, and over none.
-const STEP: f64 = 80.0 / ELO_PER_NAT;
+const STEP: f64 = 60.0 / ELO_PER_NAT;
 const LEAST_STEP: f64 = 8.0 / ELO_PER_NAT;
+/// The usual change of the drift over one unit.
+const FADE: f64 = 100.0 / ELO_PER_NAT;
 const DEGREES_OF_FREEDOM: f64 = 4.0;
 /// So wide that it matters only after a clean sweep, where it does about what half a point would.
 const VAGUE: f64 = 600.0 / ELO_PER_NAT;
@@ -50,14 +52,24 @@ impl Prior {
     }
 }
 
-/// The values are the players', and then the drift.
+/// The values are the players', then the drift at the curve's middle, and then its change.
 fn priors(curve: &[(usize, f64)], edges: &[Edge], players: usize, anchor: usize) -> Vec<Prior> {
     let drift = players;
+    let fade = players + 1;
+    let middle = (curve[0].1 + curve[curve.len() - 1].1) / 2.0;
     let mut priors = vec![Prior::vague(vec![(drift, 1.0)]), Prior::vague(vec![(curve[0].0, 1.0)])];
+    priors.push(Prior { terms: vec![(fade, 1.0)], variance: FADE * FADE, has_heavy_tails: false });
     for (&(earlier, from), &(later, to)) in curve.iter().zip(&curve[1..]) {
+        let length = to - from;
+        let past_the_middle = (from + to) / 2.0 - middle;
         priors.push(Prior {
-            terms: vec![(later, 1.0), (earlier, -1.0), (drift, from - to)],
-            variance: STEP * STEP * (to - from) + LEAST_STEP * LEAST_STEP,
+            terms: vec![
+                (later, 1.0),
+                (earlier, -1.0),
+                (drift, -length),
+                (fade, -length * past_the_middle),
+            ],
+            variance: STEP * STEP * length + LEAST_STEP * LEAST_STEP,
             has_heavy_tails: true,
         });
     }
@@ -77,8 +89,8 @@ fn priors(curve: &[(usize, f64)], edges: &[Edge], players: usize, anchor: usize)
 
 fn likeliest(edges: &[Edge], priors: &[Prior], players: usize, anchor: usize) -> Option<Fit> {
     // The edges expect a first-move advantage after all else. It stays at 0.
-    let advantage = players + 1;
-    let mut values = DVector::zeros(players + 2);
+    let advantage = players + 2;
+    let mut values = DVector::zeros(players + 3);
     let mut dispersion = 1.0;
     for iteration in 1.. {
         let (mut gradient, mut information) = fit::derivatives(edges, &values);

@@ -136,3 +136,29 @@ fn the_names_of_release_1_still_work() {
     let losses = learner.step_on_sample(&[&pool], 0.0, &mut inarow::stream("test", &[])).unwrap();
     assert_eq!((losses.samples(), learner.validate(&pool).samples()), (256, pool.len() as u64));
 }
+
+#[test]
+fn a_stored_run_of_ones_own_net_goes_on() {
+    let sandbox = crate::stored::with_samples_of("version-2");
+    let mut run =
+        Run::open_with(&tiny(2, &[]), "test", &sandbox.path("own"), &perceptron(4)).unwrap();
+    let mut bare = run.engine(0).unwrap().build();
+    let value = bare.static_evaluation(&Position::from_notation(Rules::TICTACTOE, "b2a1").unwrap());
+    let then: f32 = sandbox.text("own-value.txt").trim().parse().unwrap();
+    assert!(run.generation() == 1 && (value.unwrap() - then).abs() < 1e-5, "{value:?}");
+    run.learn(|_| ()).unwrap();
+    assert_eq!(column(&sandbox.text("own/elo.csv"), "generation"), ["0", "1", "2"]);
+}
+
+#[test]
+fn make_sample() {
+    let at = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/version-2");
+    let mut run = Run::open_with(&tiny(1, &[]), "test", &at.join("own"), &perceptron(4)).unwrap();
+    run.learn(|_| ()).unwrap();
+    let value = run
+        .engine(0)
+        .unwrap()
+        .build()
+        .static_evaluation(&Position::from_notation(Rules::TICTACTOE, "b2a1").unwrap());
+    std::fs::write(at.join("own-value.txt"), format!("{}\n", value.unwrap())).unwrap();
+}

@@ -1,4 +1,4 @@
-//! Files of format version 1, as users have them. They must open in every later release, so they
+//! Files of each format version, as users have them. They must open in every later release, so they
 //! are never made again.
 
 use std::path::Path;
@@ -8,8 +8,12 @@ use serde_json::json;
 use crate::{Sandbox, column};
 
 fn with_samples() -> Sandbox {
-    let (sandbox, samples) =
-        (Sandbox::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/version-1"));
+    with_samples_of("version-1")
+}
+
+pub fn with_samples_of(version: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(version);
     for path in inarow_store::files::find(std::slice::from_ref(&samples), &|_| true).unwrap() {
         sandbox.write(
             path.strip_prefix(&samples).unwrap().to_str().unwrap(),
@@ -127,4 +131,26 @@ fn statistics_grow() {
     server.ask("finished", json!({ "game": "connect4", "moves": "1212121", "players": ["rules", "human"], "seconds": 1 }));
     let tally = server.ask("tally", json!({ "game": "connect4" }));
     assert_eq!(tally, json!([{ "engine": "rules", "wins": 1, "draws": 0, "losses": 1 }]));
+}
+
+/// It has passed generation 100, so part of its history is in an archive.
+#[cfg(feature = "torch")]
+#[test]
+fn a_run_of_version_2_goes_on_to_the_same_games_and_weights() {
+    let sandbox = with_samples_of("version-2");
+    let before = sandbox.text("run/elo.csv");
+    sandbox.refuses(
+        "run run/config.toml --generations 103 --out run",
+        0,
+        "Going on from generation 102",
+    );
+    assert_eq!(
+        column(&sandbox.text("run/elo.csv"), "evaluations")[..103],
+        column(&before, "evaluations")
+    );
+    assert_eq!(sandbox.games("run/shards/gen-0103"), sandbox.games("continued"));
+    let expected = "continued/run.safetensors";
+    let one_step = weight_gap(&sandbox, [expected, "run/checkpoints/gen-0102.safetensors"]);
+    let gap = weight_gap(&sandbox, [expected, "run"]);
+    assert!(gap < one_step / 20.0, "{gap} against {one_step}");
 }

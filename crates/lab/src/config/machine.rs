@@ -1,4 +1,4 @@
-//! The settings that a new run takes from its machine. docs/scaling.md has the measurements.
+//! The settings that a new run takes from its machine. docs/scaling.md lists them.
 
 use inarow_train::Backend;
 use serde::{Deserialize, Serialize};

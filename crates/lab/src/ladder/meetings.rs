@@ -24,14 +24,29 @@ impl Meetings {
         self.0.entry(opponent.clone()).or_default().push(meeting);
     }
 
-    /// The opponent's share of the points in its last `pairs`, once it has played so many. Those of
-    /// `generation` are left out, so that a rating which was cut off goes on with the same plan.
-    pub fn recent_score(&self, opponent: &str, pairs: usize, generation: u64) -> Option<f64> {
-        let newest_first = self.0.get(opponent)?.iter().rev();
-        let earlier = newest_first.filter(|meeting| (1..generation).contains(&meeting.generation));
-        let half_points: Vec<_> =
-            earlier.take(pairs).map(|meeting| meeting.opponents_half_points).collect();
-        let score = half_points.iter().sum::<usize>() as f64 / (4 * pairs) as f64;
-        (half_points.len() == pairs).then_some(score)
+    /// Newest first. Those of `generation` itself are left out, so that a rating which was cut off
+    /// goes on with the same plan.
+    fn before(&self, opponent: &str, generation: u64) -> impl Iterator<Item = &Meeting> {
+        let newest_first = self.0.get(opponent).into_iter().flatten().rev();
+        newest_first.filter(move |meeting| (1..generation).contains(&meeting.generation))
+    }
+
+    /// The opponent's share of the points in its last `pairs`, once it has played so many.
+    pub fn score_in_pairs(&self, opponent: &str, pairs: usize, generation: u64) -> Option<f64> {
+        let last: Vec<_> = self.before(opponent, generation).take(pairs).collect();
+        let half_points: usize = last.iter().map(|meeting| meeting.opponents_half_points).sum();
+        (last.len() == pairs).then(|| half_points as f64 / (4 * pairs) as f64)
+    }
+
+    /// The same in the last `generations`, and in one imagined draw, as there may be few games.
+    pub fn score_of_late(&self, opponent: &str, generations: u64, generation: u64) -> f64 {
+        let mut half_points = 1;
+        let mut games = 1;
+        let is_recent = |meeting: &&Meeting| meeting.generation + generations >= generation;
+        for meeting in self.before(opponent, generation).take_while(is_recent) {
+            half_points += meeting.opponents_half_points;
+            games += 2;
+        }
+        half_points as f64 / f64::from(2 * games)
     }
 }

@@ -24,7 +24,7 @@ use crate::config::Config;
 use grouping::Grouping;
 use meetings::Meetings;
 use plan::Planner;
-use standings::Tally;
+use standings::{Tally, rated_in};
 
 pub(crate) const ANCHOR: &str = "table";
 /// Generations go round and round these. The final rating adds as many as it needs.
@@ -114,15 +114,23 @@ impl Ladder {
         let generation = candidate.checkpoint.generation;
         let pairings = self.planner(candidate).of_the_newest()?;
         let pairs = config.rating.games * config.selfplay.games_in(generation) as f64 / 2.0;
-        let first = generation as usize * (pairs as usize / 2 + 1);
-        self.play(candidate, &plan::fixtures(&pairings, pairs, first), OPENINGS, has_time)
+        // Openings differ in how hard they are, so each checkpoint takes the next ones.
+        let all = self.ledger.pairs();
+        let own = all.iter().rev().take_while(|pair| rated_in(pair) == Some(generation));
+        let first = all.len() - own.count();
+        self.play(
+            candidate,
+            &plan::fixtures(&pairings, pairs, first, generation),
+            OPENINGS,
+            has_time,
+        )
     }
 
     /// The same for the last checkpoint, with about this many `games`.
     pub fn rate_finally(&mut self, candidate: &Candidate, games: f64) -> Result<()> {
         let config = candidate.config;
         let pairings = self.planner(candidate).of_the_last()?;
-        let fixtures = plan::fixtures(&pairings, games / 2.0, 0);
+        let fixtures = plan::fixtures(&pairings, games / 2.0, 0, candidate.checkpoint.generation);
 
         // The clock may end the games before more openings are needed.
         let with_known_openings =

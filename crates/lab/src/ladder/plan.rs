@@ -1,8 +1,8 @@
 //! Who plays whom, and how often.
 //!
-//! A game tells most between near equals, but the table is the zero and costs next to nothing. So a
-//! checkpoint plays the table; a landmark from about halfway back, which ties it to the table when
-//! that has fallen far behind; and a rung above itself, so that the scale does not hang on wins alone.
+//! The table is the zero and costs next to nothing, so games against it tell most for their time,
+//! until it hardly scores. Then the games go to landmarks, which are near equals and tied to it. A
+//! rung above the net keeps the scale from hanging on wins alone.
 
 use inarow_arena::Fixture;
 use inarow_base::Result;
@@ -15,10 +15,17 @@ use crate::config::Config;
 const CACHE_MB: usize = 2;
 /// The rung above the net is a recent landmark with this many times its simulations.
 const DEEPER: u32 = 4;
+/// Games against a rung are dear.
+const RUNG_SHARE: f64 = 0.03;
 /// A classical rung is played until it takes at most this share of its last pairs.
 const RUNG_OUTGROWN: (f64, usize) = (0.3, 8);
-/// The same for the table, which then keeps only a few games.
-const TABLE_OUTCLASSED: (f64, usize) = (0.01, 100);
+/// The table's share of the games is this many times its share of the points of late, within limits.
+const TABLE_GAMES_FOR_POINTS: f64 = 20.0;
+const TABLE_SHARES: [f64; 2] = [0.15, 0.85];
+const RECENT_GENERATIONS: u64 = 5;
+
+/// Its multiples spread evenly between whole numbers.
+const GOLDEN_SECTION: f64 = 0.618_034;
 
 /// Two players, and their share of the pairs.
 pub(super) struct Pairing {
@@ -45,17 +52,18 @@ impl Planner<'_> {
         checkpoint.player(self.config.rating.sims, CACHE_MB)
     }
 
-    fn has_fallen_behind(&self, rung: &Blueprint, (score, pairs): (f64, usize)) -> bool {
-        let recent = self.meetings.recent_score(rung.name(), pairs, self.newest.generation);
+    fn is_outgrown(&self, rung: &Blueprint) -> bool {
+        let (score, pairs) = RUNG_OUTGROWN;
+        let recent = self.meetings.score_in_pairs(rung.name(), pairs, self.newest.generation);
         recent.is_some_and(|recent| recent <= score)
     }
 
     /// The games of a checkpoint on the way.
     pub fn of_the_newest(&self) -> Result<Vec<Pairing>> {
         let mut pairings = self.on_the_scale()?;
-        let rung = self.rungs[2..].iter().find(|rung| !self.has_fallen_behind(rung, RUNG_OUTGROWN));
+        let rung = self.rungs[2..].iter().find(|rung| !self.is_outgrown(rung));
         if let Some(rung) = rung.filter(|_| self.newest.generation > 0) {
-            pairings.push(against(&self.searching(self.newest), rung, 0.05));
+            pairings.push(against(&self.searching(self.newest), rung, RUNG_SHARE));
         }
         Ok(pairings)
     }
@@ -78,15 +86,16 @@ impl Planner<'_> {
         let deeper = recent.player(simulations, CACHE_MB);
         let deeper = deeper.clone().named(&format!("{} at {simulations} sims", deeper.name()));
 
-        let is_outclassed = self.has_fallen_behind(table, TABLE_OUTCLASSED);
-        let mut pairings = vec![
-            against(player, table, if is_outclassed { 0.1 } else { 0.5 }),
-            against(player, &self.searching(&halfway), 0.4),
-            against(player, &deeper, 0.1),
-        ];
-        if is_outclassed && recent.generation != halfway.generation {
-            pairings.push(against(player, &self.searching(&recent), 0.4));
+        let score = self.meetings.score_of_late(table.name(), RECENT_GENERATIONS, generation);
+        let of_table = (TABLE_GAMES_FOR_POINTS * score).clamp(TABLE_SHARES[0], TABLE_SHARES[1]);
+        let mut landmarks = vec![&halfway];
+        if of_table < 0.5 && recent.generation != halfway.generation {
+            landmarks.push(&recent);
         }
+        let of_each = (1.0 - of_table - RUNG_SHARE) / landmarks.len() as f64;
+        let mut pairings =
+            vec![against(player, table, of_table), against(player, &deeper, RUNG_SHARE)];
+        pairings.extend(landmarks.iter().map(|one| against(player, &self.searching(one), of_each)));
         Ok(pairings)
     }
 
@@ -101,23 +110,29 @@ impl Planner<'_> {
             checkpoint.player(0, 0).named(&bare_name(checkpoint.generation))
         };
         if self.config.rating.sims > 0 {
-            pairings.push(against(&bare(&first), table, 0.05));
+            pairings.push(against(&bare(&first), table, 0.1));
             pairings.extend(trained.map(|newest| against(&bare(newest), table, 0.2)));
         }
         Ok(pairings)
     }
 }
 
-/// `pairs` times its share for each pairing, and at least one, numbered from `first`. They are
-/// spread evenly, so that the shares hold wherever the clock ends the list.
+/// About `pairs` times its share for each pairing, numbered from `first`. They are spread evenly,
+/// so that the shares hold wherever the clock ends the list.
 pub(super) fn fixtures(
     pairings: &[Pairing],
     pairs: f64,
     first: usize,
+    generation: u64,
 ) -> Vec<(usize, Fixture<'_>)> {
+    // A rung that is due a third of a pair gets a whole one in every third generation.
+    let rounding = (generation as f64 * GOLDEN_SECTION).fract();
     let mut timed = Vec::new();
     for Pairing { player, opponent, share } in pairings {
-        let count = ((share * pairs).round() as usize).max(1);
+        let count = match *share <= RUNG_SHARE {
+            true => (share * pairs + rounding) as usize,
+            false => ((share * pairs).round() as usize).max(1),
+        };
         for nth in 0..count {
             let fixture = Fixture::new(player, opponent, first + nth);
             timed.push((nth as f64 / count as f64, first + nth, fixture));

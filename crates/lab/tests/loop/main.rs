@@ -254,7 +254,7 @@ fn a_run_says_what_its_elo_is_made_of_and_never_shows_one_bare() {
     let mut run = open("generations=4 rating.sims=4 rating.games=4", folder.path());
     run.learn(|_| ()).unwrap();
     let rating = run.summary().unwrap().rating.clone().unwrap();
-    assert!(run.summary().unwrap().to_string().contains(&rating.evidence()) && rating.games > 80);
+    assert!(run.summary().unwrap().to_string().contains(&rating.evidence()) && rating.games > 40);
     let report = text(folder.path(), "report.html");
     for row in [
         "0 (untrained), bare policy",
