@@ -309,6 +309,16 @@ fn a_smoothed_curve_errs_less_covers_the_truth_and_still_shows_a_collapse() {
 }
 
 #[test]
+fn many_late_draws_do_not_make_a_few_early_games_exact() {
+    let mut results = Results::default();
+    results.add_pair("early", "table", [WIN, Outcome::Draw]).unwrap();
+    (0..5000).for_each(|_| results.add_pair("late", "table", [Outcome::Draw; 2]).unwrap());
+    let curve = [("early".to_owned(), 0.0), ("late".to_owned(), 8.0)];
+    let ratings = Ratings::fit(&results, None, false).unwrap().smoothed(&results, &curve).unwrap();
+    assert!(ratings.get("early").unwrap().estimate.low < 0.0, "{ratings}");
+}
+
+#[test]
 fn many_draws_get_a_note() {
     let mut results = known();
     let note = |results: &Results| Ratings::fit(results, None, false).unwrap().draw_note();

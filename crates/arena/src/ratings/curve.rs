@@ -16,6 +16,8 @@ const LEAST_STEP: f64 = 8.0 / ELO_PER_NAT;
 /// The usual change of the drift over one unit.
 const FADE: f64 = 100.0 / ELO_PER_NAT;
 const DEGREES_OF_FREEDOM: f64 = 4.0;
+/// Late games that are all drawn must not make the few early ones look exact.
+const LEAST_DISPERSION: f64 = 0.5;
 /// So wide that it matters only after a clean sweep, where it does about what half a point would.
 const VAGUE: f64 = 600.0 / ELO_PER_NAT;
 
@@ -110,7 +112,7 @@ fn likeliest(edges: &[Edge], priors: &[Prior], players: usize, anchor: usize) ->
             return Some(Fit { values, covariance });
         }
         values += fit::shortened(step, edges);
-        dispersion = fit::dispersion(edges, &values).min(1.0);
+        dispersion = fit::dispersion(edges, &values).clamp(LEAST_DISPERSION, 1.0);
     }
     None
 }

@@ -149,16 +149,3 @@ fn a_stored_run_of_ones_own_net_goes_on() {
     run.learn(|_| ()).unwrap();
     assert_eq!(column(&sandbox.text("own/elo.csv"), "generation"), ["0", "1", "2"]);
 }
-
-#[test]
-fn make_sample() {
-    let at = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/version-2");
-    let mut run = Run::open_with(&tiny(1, &[]), "test", &at.join("own"), &perceptron(4)).unwrap();
-    run.learn(|_| ()).unwrap();
-    let value = run
-        .engine(0)
-        .unwrap()
-        .build()
-        .static_evaluation(&Position::from_notation(Rules::TICTACTOE, "b2a1").unwrap());
-    std::fs::write(at.join("own-value.txt"), format!("{}\n", value.unwrap())).unwrap();
-}
