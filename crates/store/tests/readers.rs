@@ -22,7 +22,7 @@ fn rows(bytes: &[u8]) -> Result<Vec<(u64, String, String)>> {
 fn csv_reads_alike_however_it_was_saved() {
     let utf16: Vec<u8> =
         "\u{feff}a\tb\r\né\t2\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let saved: [(&[u8], u64); 7] = [
+    let saved: [(&[u8], u64); 9] = [
         ("a,b\né,2".as_bytes(), 2),
         ("\u{feff}A;B\r\né;2\r\n".as_bytes(), 2),
         (b"b, a\r2, \xe9\r", 2),
@@ -30,6 +30,8 @@ fn csv_reads_alike_however_it_was_saved() {
         ("My results,\n\na,b,\n\n,,\n\né,2,\n\n".as_bytes(), 7),
         ("sep=;\n\"a\";\"b\"\n\"é\";\"2\"\n".as_bytes(), 3),
         ("a,b\na,b\né,2\n".as_bytes(), 3),
+        ("```csv\na,b\né,2\n```\n".as_bytes(), 3),
+        ("id,a,b\n1,é,2\nTotal,,2\n".as_bytes(), 2),
     ];
     for (bytes, line) in saved {
         assert_eq!(rows(bytes).unwrap(), [(line, "é".into(), "2".into())], "{bytes:?}");

@@ -2,8 +2,9 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-/// Zero-width spaces, the soft hyphen, and marks of writing direction.
-const INVISIBLE: [char; 6] = ['\u{200b}', '\u{2060}', '\u{feff}', '\u{ad}', '\u{200e}', '\u{200f}'];
+/// Zero-width spaces, the soft hyphen, marks of writing direction, and the padding of old exports.
+const INVISIBLE: [char; 7] =
+    ['\u{200b}', '\u{2060}', '\u{feff}', '\u{ad}', '\u{200e}', '\u{200f}', '\0'];
 
 /// `name` with composed accents, single plain spaces and nothing invisible.
 pub fn plain_name(name: &str) -> String {

@@ -21,13 +21,16 @@ const KEEP_AS_TEXT: &str =
 /// Reads rows by column name.
 ///
 /// The header is the first line that holds the required columns, in any case and order, split by
-/// commas, semicolons, tabs or bars. Titles above it, blank rows and repeats of it are passed over.
+/// commas, semicolons, tabs or bars. Titles above it, blank rows, repeats of it and a row of totals
+/// are passed over.
 pub struct TableReader {
     path: PathBuf,
     rows: csv::Reader<std::io::Take<Box<dyn Read + Send>>>,
     header: Header,
     /// A row must reach this column.
     last_required: usize,
+    /// Whether the first column is not required, and so may label a row of totals.
+    has_labels: bool,
     record: csv::StringRecord,
     warning_of_rounding: Once,
 }
@@ -65,12 +68,14 @@ impl TableReader {
             source.skip_until(b'\n').reading(&path)?;
         }
         let last_required = header.names.iter().rposition(|name| required.contains(&&**name));
+        let has_labels = !required.contains(&&*header.names[0]);
         let source: Box<dyn Read + Send> = Box::new(source);
         Ok(TableReader {
             path,
             rows: csv_reader(header.delimiter, source.take(0)),
             header,
             last_required: last_required.unwrap_or(0),
+            has_labels,
             record: csv::StringRecord::new(),
             warning_of_rounding: Once::new(),
         })
@@ -94,7 +99,10 @@ impl TableReader {
         // A name may begin with the same mark, but then the row is whole.
         let is_comment = self.record.as_slice().starts_with('#')
             && (self.record.len() != self.header.names.len() || self.record.len() == 1);
-        !(is_blank || is_header || is_comment)
+        let is_fence = self.record.as_slice().trim() == "```";
+        let is_total =
+            self.has_labels && cells().take(1).any(|cell| cell.eq_ignore_ascii_case("total"));
+        !(is_blank || is_header || is_comment || is_fence || is_total)
     }
 
     /// The reader's own record position stands before any blank lines that it skipped.
