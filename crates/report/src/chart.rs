@@ -79,7 +79,7 @@ fn span(values: impl Iterator<Item = f64>, padding: f64) -> Range<f64> {
         width if width > 1e-9 => {
             (if low == 0.0 { 0.0 } else { low - padding * width })..high + padding * width
         }
-        _ if low <= high => low..high + 1.0,
+        _ if low <= high => low.min(0.0)..(1.1 * high).max(1.0),
         _ => 0.0..1.0,
     }
 }
@@ -192,6 +192,13 @@ impl Chart {
         chart.draw_series(self.bars.iter().map(bar))?;
         let shade = 0.18 / (self.series.len() as f64).sqrt();
         for (series, colour) in self.series.iter().zip(PALETTE.iter().cycle()) {
+            // The band of a lone point has no width, so it is a bar.
+            if let [(x, low, high)] = series.band[..] {
+                chart.draw_series(LineSeries::new(
+                    [(x, low), (x, high)],
+                    colour.mix(0.4).stroke_width(6),
+                ))?;
+            }
             let band = series.band.iter();
             let outline: Vec<_> =
                 band.clone().map(|b| (b.0, b.1)).chain(band.rev().map(|b| (b.0, b.2))).collect();
