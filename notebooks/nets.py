@@ -90,7 +90,8 @@ class LineBlock(nn.Module):
         for windows in self.directions:
             sums = windows.gather(x, self.channels)
             masks = enumerate(windows.masks(planes))
-            message = torch.stack([torch.relu(self.lines[kind](sums)) * mask for kind, mask in masks])
+            by_kind = [torch.relu(self.lines[kind](sums)) * mask for kind, mask in masks]
+            message = torch.stack(by_kind)
             received = received + windows.scatter(message.sum(0), self.channels)
         if self.gravity:
             for kind, shift in [(UPPER, -1), (LOWER, 1)]:

@@ -135,7 +135,8 @@ def test_tensorboard_reads_the_metrics(tmp_path):
     metrics = pd.read_csv(tmp_path / "metrics.csv")
     assert [event.step for event in events] == [1, 2, 3]
     assert all(0 <= time.time() - event.wall_time < 3600 for event in events)
-    np.testing.assert_allclose([event.value for event in events], metrics["policy_loss"], 1e-6)
+    # The table has five decimals.
+    np.testing.assert_allclose([event.value for event in events], metrics["policy_loss"], atol=6e-6)
 
 
 @pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("*.ipynb")), ids=lambda path: path.stem)

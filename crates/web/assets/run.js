@@ -17,7 +17,7 @@ async function refresh() {
   const followsNewest = control("checkpoint").value === element("checkpoint").querySelector("option")?.value;
   offer("checkpoint", choices, followsNewest ? "" : control("checkpoint").value);
   offer("earlier", choices, control("earlier").value, checkpoints[checkpoints.length >> 1]);
-  const newest = elo.rating_games.findLast((games) => games) ?? 0;
+  const newest = elo.rating_games.filter(Boolean).at(-1) ?? 0;
   const charts = [
     { title: `Elo above the table, with its 95% interval, by seconds; the newest has played ${newest} games`, xs: elo.seconds, lines: [elo.elo], band: [elo.low, elo.high] },
     { title: "Bare policy's errors, %, by seconds", xs: elo.seconds, lines: [elo.policy_error.map((rate) => rate && 100 * rate)] },
