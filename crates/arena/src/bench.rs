@@ -11,12 +11,19 @@ const MOST_WAITING_PROGRAMS: usize = 4;
 type Waiting<'a> = VecDeque<(&'a str, Box<dyn Engine>)>;
 
 /// By name, the longest waiting first.
-#[derive(Default)]
-pub(crate) struct Bench<'a>(Mutex<Waiting<'a>>);
+pub(crate) struct Bench<'a> {
+    waiting: Mutex<Waiting<'a>>,
+    build: fn(&Blueprint) -> Box<dyn Engine>,
+}
 
 impl<'a> Bench<'a> {
+    pub fn new(is_batched: bool) -> Bench<'a> {
+        let build = if is_batched { Blueprint::build_batched } else { Blueprint::build };
+        Bench { waiting: Mutex::default(), build }
+    }
+
     fn waiting(&self) -> MutexGuard<'_, Waiting<'a>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn take_or_build(&self, blueprint: &Blueprint) -> Box<dyn Engine> {
@@ -24,7 +31,7 @@ impl<'a> Bench<'a> {
         let place = waiting.iter().rposition(|(name, _)| *name == blueprint.name());
         let built = place.and_then(|place| waiting.remove(place));
         drop(waiting);
-        built.map_or_else(|| blueprint.build(), |(_, engine)| engine)
+        built.map_or_else(|| (self.build)(blueprint), |(_, engine)| engine)
     }
 
     pub fn put_back(&self, blueprint: &'a Blueprint, engine: Box<dyn Engine>) {

@@ -22,6 +22,11 @@ impl<'a> Fixture<'a> {
     pub fn new(one: &'a Blueprint, other: &'a Blueprint, number: usize) -> Fixture<'a> {
         Fixture { engines: [one, other], number }
     }
+
+    #[doc(hidden)]
+    pub fn names(&self) -> [&'a str; 2] {
+        self.engines.map(Blueprint::name)
+    }
 }
 
 /// The conditions of play. Pair `n` starts from opening `n`, round and round.
@@ -74,14 +79,34 @@ impl<'a> Match<'a> {
         game
     }
 
+    /// How many games are played at once, if that is to fill a net's batches. Under a clock each
+    /// game needs a core.
+    #[doc(hidden)]
+    pub fn games_at_once(&self, fixtures: &[Fixture]) -> Option<usize> {
+        let is_timed = self.controls.move_ms > 0 || self.controls.game_ms > 0;
+        let engines = fixtures.iter().flat_map(|fixture| fixture.engines);
+        let wanted = Blueprint::games_at_once(engines).filter(|_| !is_timed)?;
+        Some(wanted.min(2 * fixtures.len()))
+    }
+
     /// Plays on the current rayon pool, until `sink` breaks. A game depends on the seed, its
     /// engines and its number, and not on what else is played.
     pub fn play(
         &self,
         fixtures: &[Fixture],
+        sink: impl FnMut(Pair) -> Result<ControlFlow<()>> + Send,
+    ) -> Result<()> {
+        let games_at_once = self.games_at_once(fixtures);
+        let bench = Bench::new(games_at_once.is_some());
+        parallel::on_threads(games_at_once, || self.play_from(&bench, fixtures, sink))
+    }
+
+    fn play_from<'b>(
+        &self,
+        bench: &Bench<'b>,
+        fixtures: &[Fixture<'b>],
         mut sink: impl FnMut(Pair) -> Result<ControlFlow<()>> + Send,
     ) -> Result<()> {
-        let bench = Bench::default();
         let mut first_game = None;
         parallel::in_order(
             2 * fixtures.len(),
@@ -89,7 +114,7 @@ impl<'a> Match<'a> {
             |(), item| {
                 let Fixture { mut engines, number } = fixtures[item / 2];
                 engines.rotate_left(item % 2);
-                self.play_game(engines, number, &bench)
+                self.play_game(engines, number, bench)
             },
             |item, game| match first_game.take() {
                 Some(first) => sink(Pair {

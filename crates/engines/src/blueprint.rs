@@ -23,6 +23,15 @@ pub struct FixedSearch {
     pub simulations: u32,
 }
 
+type Build = Arc<dyn Fn() -> Box<dyn Engine> + Send + Sync>;
+
+/// The same engine, for when its net's batches can be filled from this many games at once.
+#[derive(Clone)]
+struct Batched {
+    games_at_once: usize,
+    build: Build,
+}
+
 /// An engine with its files loaded and its options checked. Each thread builds its own from it.
 #[derive(Clone)]
 pub struct Blueprint {
@@ -32,7 +41,9 @@ pub struct Blueprint {
     fixed_search: Option<FixedSearch>,
     net_search: Option<Arc<NetSearch>>,
     torchscript: Option<Arc<[u8]>>,
-    build: Arc<dyn Fn() -> Box<dyn Engine> + Send + Sync>,
+    build: Build,
+    batched: Option<Batched>,
+    needs_a_core: bool,
 }
 
 impl Blueprint {
@@ -46,6 +57,8 @@ impl Blueprint {
             net_search: None,
             torchscript: None,
             build,
+            batched: None,
+            needs_a_core: false,
         }
     }
 
@@ -58,6 +71,36 @@ impl Blueprint {
     pub fn with_fingerprint(mut self, fingerprint: impl Into<Option<String>>) -> Blueprint {
         self.fingerprints.extend(fingerprint.into());
         self
+    }
+
+    /// For an engine that watches a clock, or is too large to exist many times. Its games are
+    /// never more than the threads.
+    #[doc(hidden)]
+    pub fn needing_a_core(self) -> Blueprint {
+        Blueprint { needs_a_core: true, ..self }
+    }
+
+    pub(crate) fn batched_as(self, other: Blueprint, games_at_once: usize) -> Blueprint {
+        Blueprint { batched: Some(Batched { games_at_once, build: other.build }), ..self }
+    }
+
+    /// How many games of these `engines` should be played at once to fill their batches, if any
+    /// has batches and all can bear it. They are then made with `build_batched`.
+    #[doc(hidden)]
+    pub fn games_at_once<'a>(engines: impl IntoIterator<Item = &'a Blueprint>) -> Option<usize> {
+        let mut most = None;
+        for engine in engines {
+            if engine.needs_a_core {
+                return None;
+            }
+            most = most.max(engine.batched.as_ref().map(|batched| batched.games_at_once));
+        }
+        most
+    }
+
+    #[doc(hidden)]
+    pub fn build_batched(&self) -> Box<dyn Engine> {
+        self.batched.as_ref().map_or_else(|| self.build(), |batched| (batched.build)())
     }
 
     pub(crate) fn described(self, name: &str, description: &str) -> Blueprint {
@@ -85,7 +128,8 @@ impl Blueprint {
         wrap: impl Fn(Box<dyn Engine>) -> E + Send + Sync + 'static,
     ) -> Blueprint {
         let fingerprints = self.fingerprints.clone();
-        Blueprint { fingerprints, ..Blueprint::new(move || wrap(self.build())) }
+        let needs_a_core = self.needs_a_core;
+        Blueprint { fingerprints, needs_a_core, ..Blueprint::new(move || wrap(self.build())) }
     }
 
     #[doc(hidden)]

@@ -2,9 +2,10 @@ use std::time::Duration;
 
 use inarow_base::Error;
 use inarow_base::seed::Stream;
-use inarow_game::{Cell, Position, Tactic};
+use inarow_game::{Cell, Position, Rules, Tactic};
 use inarow_search::{EvalError, Proof};
 use rand::seq::IndexedRandom;
+use serde_json::{Value as Json, json};
 
 use crate::Limits;
 
@@ -159,6 +160,33 @@ impl Analysis {
             Tactic::Open => return self,
         };
         Analysis { proof: Some(proof), value: Some(proof.value()), ..self }
+    }
+
+    /// With its `top` candidates, as `analyze` prints it.
+    #[doc(hidden)]
+    pub fn to_json(&self, rules: Rules, top: usize) -> Json {
+        fn rounded(value: impl Into<f64>) -> f64 {
+            (value.into() * 1e4).round() / 1e4 + 0.0
+        }
+        let candidates = self.candidates.iter().take(top).map(|candidate| {
+            json!({
+                "move": rules.move_name(candidate.cell),
+                "score": candidate.score.map(rounded),
+                "prior": candidate.prior.map(rounded),
+                "visits": candidate.visits,
+                "proof": candidate.proof.as_ref().map(Proof::to_string),
+            })
+        });
+        json!({
+            "move": rules.move_name(self.best),
+            "value": self.value.map(rounded),
+            "proof": self.proof.as_ref().map(Proof::to_string),
+            "line": self.line.iter().map(|&cell| rules.move_name(cell)).collect::<Vec<_>>(),
+            "candidates": candidates.collect::<Vec<_>>(),
+            "depth": self.depth,
+            "simulations": self.simulations,
+            "nodes": self.nodes,
+        })
     }
 
     /// A move drawn in proportion to `policy^(1 / temperature)`. Without a policy, each candidate

@@ -36,8 +36,10 @@ pub use book::BookBuilder;
 pub use engine::{Analysis, Candidate, Engine, EngineError, Forfeit};
 pub use kind::{Kind, OptionInfo};
 pub use limits::Limits;
-pub use models::{NetEvaluator, TorchScriptLoader, evaluators_of, model_named, read_model};
-pub use net::{DEFAULT_CACHE_MB, net_engine, play_settings};
+pub use models::{
+    GivenNet, NetEvaluator, TorchScriptLoader, evaluators_of, model_named, read_model,
+};
+pub use net::{DEFAULT_CACHE_MB, batching_net_engine, net_engine, play_settings};
 pub use perfect::Solver;
 pub use registry::Registry;
 pub use searcher::Searcher;

@@ -9,7 +9,7 @@ use inarow_base::{Error, Files, Result, fingerprint};
 use inarow_game::spec::Spec;
 use inarow_game::{Cell, Position, Rules};
 use inarow_net::{FloatNet, Int8Net, Model, Network};
-use inarow_search::{EvalError, Evaluator, Evaluators};
+use inarow_search::{Batching, EvalError, Evaluator, Evaluators};
 
 use crate::kind::OptionInfo;
 use crate::shipped;
@@ -71,14 +71,22 @@ fn read_model_from(files: &dyn Files, path: &Path) -> Result<(Model, String)> {
     Ok((model, fingerprint(&bytes)))
 }
 
+/// A net that a program hands over, with its fingerprint.
+#[derive(Clone)]
+pub enum GivenNet {
+    Model(Arc<Model>, String),
+    Evaluators(Evaluators, Batching, Option<String>),
+}
+
 pub(crate) enum Weights {
     Ours(Model),
     TorchScript(Arc<[u8]>),
+    Unseen(Batching),
 }
 
 pub(crate) struct LoadedModel {
     pub evaluators: Evaluators,
-    pub fingerprint: String,
+    pub fingerprint: Option<String>,
     pub weights: Weights,
 }
 
@@ -87,26 +95,41 @@ pub(crate) struct LoadedModel {
 pub(crate) struct Models {
     pub files: Arc<dyn Files>,
     pub torchscript: Option<TorchScriptLoader>,
+    pub given: Option<GivenNet>,
 }
 
 impl Models {
     /// The model that `model=` and `precision=` name.
     pub fn load(&self, spec: &Spec, rules: Rules) -> Result<LoadedModel> {
         let in_floats = spec.choice("precision", &[("int8", false), ("f32", true)])?;
-        let (model, fingerprint) = match spec.text(MODEL.0).map(Path::new) {
-            Some(path) if is_torchscript(path) => return self.load_torchscript(path, rules),
-            Some(path) => {
+        let (model, fingerprint) = match (self.given.clone(), spec.text(MODEL.0).map(Path::new)) {
+            (Some(GivenNet::Evaluators(evaluators, batching, fingerprint)), _) => {
+                let weights = Weights::Unseen(batching);
+                return Ok(LoadedModel { evaluators, fingerprint, weights });
+            }
+            (Some(GivenNet::Model(model, fingerprint)), _) => {
+                model.check_plays(rules).map_err(Error::usage)?;
+                (Model::clone(&model), fingerprint)
+            }
+            (None, Some(path)) if is_torchscript(path) => {
+                return self.load_torchscript(path, rules);
+            }
+            (None, Some(path)) => {
                 let (model, fingerprint) = read_model_from(self.files.as_ref(), path)?;
                 model.check_plays(rules).map_err(|cause| Error::in_file(path, cause))?;
                 (model, fingerprint)
             }
-            None => shipped::model(rules)?,
+            (None, None) => shipped::model(rules)?,
         };
         let evaluators = match in_floats {
             Some(true) => evaluators_of(FloatNet::new(&model)),
             _ => evaluators_of(Int8Net::new(&model)),
         };
-        Ok(LoadedModel { evaluators, fingerprint, weights: Weights::Ours(model) })
+        Ok(LoadedModel {
+            evaluators,
+            fingerprint: Some(fingerprint),
+            weights: Weights::Ours(model),
+        })
     }
 
     fn load_torchscript(&self, path: &Path, rules: Rules) -> Result<LoadedModel> {
@@ -117,7 +140,7 @@ impl Models {
         };
         Ok(LoadedModel {
             evaluators: load(&bytes, rules).map_err(|cause| Error::in_file(path, cause))?,
-            fingerprint: fingerprint(&bytes),
+            fingerprint: Some(fingerprint(&bytes)),
             weights: Weights::TorchScript(bytes.into()),
         })
     }

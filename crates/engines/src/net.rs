@@ -5,12 +5,12 @@ use std::sync::LazyLock;
 use inarow_base::{Error, Result};
 use inarow_game::Rules;
 use inarow_game::spec::Spec;
-use inarow_search::{Cached, Evaluators, Settings};
+use inarow_search::{Batching, Cached, Evaluators, Settings};
 use inarow_settings::{Section, leaves, with_options};
 
 use crate::blueprint::{Blueprint, FixedSearch};
 use crate::kind::{Kind, MS, OptionInfo};
-use crate::models::{MODEL, Models, Weights};
+use crate::models::{LoadedModel, MODEL, Models, Weights};
 use crate::searcher::{Effort, Searcher, TREE, tree_bytes};
 
 pub const DEFAULT_CACHE_MB: usize = 16;
@@ -70,6 +70,7 @@ fn search_settings(spec: &Spec) -> Result<Settings> {
 }
 
 /// How a `net` engine searches, whatever its model is.
+#[derive(Clone)]
 struct NetOptions {
     settings: Settings,
     effort: Effort,
@@ -89,12 +90,33 @@ impl NetOptions {
         };
         Blueprint::new(build).with_fixed_search(fixed_search)
     }
+
+    fn over_both(self, evaluators: Evaluators, batching: Batching) -> Blueprint {
+        // There are many games then, and each has a cache.
+        let cache_mb = self.cache_mb.div_ceil(DEFAULT_CACHE_MB);
+        let batched = NetOptions { cache_mb, ..self.clone() }.over(batching.evaluators);
+        self.over(evaluators).batched_as(batched, batching.games_at_once)
+    }
+
+    fn of(search: FixedSearch, cache_mb: usize) -> NetOptions {
+        let effort = Effort::simulations(search.simulations);
+        NetOptions { settings: search.settings, effort, cache_mb, threads: 1 }
+    }
 }
 
 /// The `net` engine over any evaluators. With no simulations it plays their bare policy.
 pub fn net_engine(evaluators: Evaluators, search: FixedSearch, cache_mb: usize) -> Blueprint {
-    let effort = Effort::simulations(search.simulations);
-    NetOptions { settings: search.settings, effort, cache_mb, threads: 1 }.over(evaluators)
+    NetOptions::of(search, cache_mb).over(evaluators)
+}
+
+/// The same, which plays in batches wherever many games can be played at once.
+pub fn batching_net_engine(
+    evaluators: Evaluators,
+    batching: Batching,
+    search: FixedSearch,
+    cache_mb: usize,
+) -> Blueprint {
+    NetOptions::of(search, cache_mb).over_both(evaluators, batching)
 }
 
 fn prepare(spec: &Spec, rules: Rules, models: &Models) -> Result<Blueprint> {
@@ -104,12 +126,13 @@ fn prepare(spec: &Spec, rules: Rules, models: &Models) -> Result<Blueprint> {
         cache_mb: spec.number("cache", 0..=2048)?.unwrap_or(DEFAULT_CACHE_MB),
         threads: spec.number("threads", 1..=64)?.unwrap_or(1),
     };
-    let loaded = models.load(spec, rules)?;
-    let blueprint = options.over(loaded.evaluators).with_fingerprint(loaded.fingerprint);
-    Ok(match loaded.weights {
-        Weights::Ours(model) => blueprint.with_model(model),
-        Weights::TorchScript(bytes) => blueprint.with_torchscript(bytes),
-    })
+    let LoadedModel { evaluators, fingerprint, weights } = models.load(spec, rules)?;
+    let blueprint = match weights {
+        Weights::Ours(model) => options.over(evaluators).with_model(model),
+        Weights::TorchScript(bytes) => options.over(evaluators).with_torchscript(bytes),
+        Weights::Unseen(batching) => options.over_both(evaluators, batching),
+    };
+    Ok(blueprint.with_fingerprint(fingerprint))
 }
 
 pub(crate) fn kind(models: Models) -> Kind {

@@ -9,8 +9,8 @@ use inarow_game::spec::{Spec, SpecError};
 
 use crate::blueprint::Blueprint;
 use crate::book::{Book, Booked};
-use crate::kind::{Kind, OptionInfo};
-use crate::models::{Models, TorchScriptLoader};
+use crate::kind::{Kind, MS, OptionInfo};
+use crate::models::{GivenNet, Models, TorchScriptLoader};
 use crate::{alphabeta, hybrid, net, perfect, searcher, simple, table};
 
 const LONGEST_NAME: usize = 300;
@@ -20,6 +20,7 @@ const LONGEST_NAME: usize = 300;
 pub struct Registry {
     kinds: Vec<Kind>,
     files: Arc<dyn Files>,
+    plays_torchscript: bool,
 }
 
 impl Registry {
@@ -37,7 +38,7 @@ impl Registry {
     /// The same with other files, and perhaps a loader for models that end in `.pt`.
     #[doc(hidden)]
     pub fn hosted(files: Arc<dyn Files>, torchscript: Option<TorchScriptLoader>) -> Registry {
-        let models = Models { files: files.clone(), torchscript };
+        let models = Models { files: files.clone(), torchscript, given: None };
         let kinds = vec![
             simple::random_kind(),
             simple::rules_kind(),
@@ -48,7 +49,19 @@ impl Registry {
             perfect::kind(),
             net::kind(models),
         ];
-        Registry { kinds, files }
+        Registry { kinds, files, plays_torchscript: torchscript.is_some() }
+    }
+
+    /// Its `net` and `hybrid` then play with `given`, in place of a file.
+    #[doc(hidden)]
+    pub fn with_net(self, given: GivenNet) -> Registry {
+        let models = Models { files: self.files.clone(), torchscript: None, given: Some(given) };
+        self.with(hybrid::kind(models.clone())).with(net::kind(models))
+    }
+
+    #[doc(hidden)]
+    pub fn plays_torchscript(&self) -> bool {
+        self.plays_torchscript
     }
 
     /// Adds a kind, in place of any with its name.
@@ -60,6 +73,16 @@ impl Registry {
 
     pub fn kinds(&self) -> &[Kind] {
         &self.kinds
+    }
+
+    #[doc(hidden)]
+    pub fn check_name(name: &str) -> Result<()> {
+        if (1..=LONGEST_NAME).contains(&name.chars().count()) && !name.contains(char::is_control) {
+            return Ok(());
+        }
+        Err(Error::usage(format!(
+            "an engine's name must be one line of 1 to {LONGEST_NAME} characters; set name="
+        )))
     }
 
     pub fn prepare(&self, text: &str, rules: Rules) -> Result<Blueprint> {
@@ -82,12 +105,11 @@ impl Registry {
         let keys: Vec<_> = kind.options().iter().chain(Self::COMMON_OPTIONS).map(|o| o.0).collect();
         spec.check_keys(&keys)?;
         let name = spec.text("name").unwrap_or(text).trim();
-        if !(1..=LONGEST_NAME).contains(&name.chars().count()) || name.contains(char::is_control) {
-            return Err(Error::usage(format!(
-                "an engine's name must be one line of 1 to {LONGEST_NAME} characters; set name="
-            )));
-        }
+        Registry::check_name(name)?;
         let mut blueprint = kind.prepare(&spec, rules)?;
+        if spec.text(MS.0).is_some() {
+            blueprint = blueprint.needing_a_core();
+        }
         if let Some(source) = spec.text("book") {
             let (book, fingerprint) = Book::load(source, rules, self.files.as_ref())?;
             let book = Arc::new(book);

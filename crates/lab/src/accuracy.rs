@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use inarow_base::{Cancel, Error, Result, seed};
 use inarow_data::records::{KINDS, Kind, Source};
@@ -10,6 +10,7 @@ use inarow_data::solved::{self, Solved};
 use inarow_engines::{Blueprint, Limits, Solver};
 use inarow_game::{Cell, Position, Rules};
 use inarow_parallel as parallel;
+use inarow_text::table::{Table, text_cell};
 
 /// Games of at most this many cells are small enough to list every position of.
 const MOST_CELLS_LISTED: usize = 12;
@@ -93,7 +94,11 @@ pub fn count_errors_until(
     let moves: Vec<_> = positions.iter().map(|solved| &solved.moves[..]).collect();
     let judge =
         |(): &mut (), number: usize, _: &Position, cell| Ok(positions[number].is_error(cell));
-    Exam { engine, rules, seed, cancel }.count_errors(&moves, judge, after_each)
+    let at_once = Blueprint::games_at_once([engine]);
+    let exam = Exam { engine, rules, seed, cancel };
+    parallel::on_threads(at_once, || {
+        exam.count_errors(&moves, at_once.is_some(), judge, after_each)
+    })
 }
 
 /// Positions to measure an engine on.
@@ -105,7 +110,23 @@ pub enum TestSet {
 }
 
 impl TestSet {
-    pub fn read(path: &Path, rules: Rules) -> Result<TestSet> {
+    /// Each with its name. With no `files`, the game's own positions.
+    pub fn read_all(files: &[PathBuf], rules: Rules) -> Result<Vec<(String, TestSet)>> {
+        if files.is_empty() {
+            let missing = format!(
+                "there are no solved positions of {rules} built in; name a file that `inarow solve` wrote"
+            );
+            let own = own_positions(rules)?.ok_or(Error::Usage(missing))?;
+            return Ok(vec![("built in".to_owned(), TestSet::Solved(own))]);
+        }
+        let read = |path: &PathBuf| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            Ok((name.into_owned(), TestSet::read(path, rules)?))
+        };
+        files.iter().map(read).collect()
+    }
+
+    fn read(path: &Path, rules: Rules) -> Result<TestSet> {
         let source = Source::open(path)?;
         if source.has_columns(&solved::COLUMNS) {
             return solved::read_document(source.into_document()?, rules).map(TestSet::Solved);
@@ -146,7 +167,30 @@ pub struct Exam<'a> {
 }
 
 impl Exam<'_> {
-    pub fn errors_in(&self, set: &TestSet, after_each: impl FnMut() + Send) -> Result<usize> {
+    /// A row for each of `sets`, and a last one with the mean of their rates.
+    pub fn table(&self, sets: &[(String, TestSet)], after_each: impl Fn() + Sync) -> Result<Table> {
+        let mut table = Table::new(["file", "positions", "errors", "error_percent"]);
+        let mut add_row = |name: &str, positions: usize, errors: usize, percent: f64| {
+            let counts = [positions, errors].map(|count| count.to_string());
+            table
+                .push([text_cell(name)].into_iter().chain(counts).chain([format!("{percent:.2}")]));
+        };
+        let mut all_positions = 0;
+        let mut all_errors = 0;
+        let mut mean = 0.0;
+        for (name, set) in sets {
+            let errors = self.errors_in(set, &after_each)?;
+            let percent = 100.0 * errors as f64 / set.positions() as f64;
+            add_row(name, set.positions(), errors, percent);
+            all_positions += set.positions();
+            all_errors += errors;
+            mean += percent / sets.len() as f64;
+        }
+        add_row("mean", all_positions, all_errors, mean);
+        Ok(table)
+    }
+
+    fn errors_in(&self, set: &TestSet, after_each: impl FnMut() + Send) -> Result<usize> {
         let &Exam { engine, rules, seed, cancel } = self;
         let positions = match set {
             TestSet::Solved(solved) => {
@@ -163,21 +207,24 @@ impl Exam<'_> {
             solver.limit(&Limits::cancelled_by(cancel));
             solver.is_error(position, cell, positions[number].1).ok_or(Error::Interrupted)
         };
-        self.count_errors(&moves, judge, after_each)
+        // A solver is too large to exist for each of many threads.
+        self.count_errors(&moves, false, judge, after_each)
     }
 
     /// Each thread keeps one `Memory` for `is_error`, which also gets the position's number.
     fn count_errors<Memory: Default>(
         &self,
         positions: &[&[Cell]],
+        is_batched: bool,
         is_error: impl Fn(&mut Memory, usize, &Position, Cell) -> Result<bool> + Sync,
         mut after_each: impl FnMut() + Send,
     ) -> Result<usize> {
         let limits = Limits::cancelled_by(self.cancel);
+        let build = if is_batched { Blueprint::build_batched } else { Blueprint::build };
         let mut errors = 0;
         parallel::in_order(
             positions.len(),
-            || (self.engine.build(), Memory::default()),
+            || (build(self.engine), Memory::default()),
             |(engine, memory), number| {
                 let position =
                     Position::from_moves(self.rules, positions[number]).map_err(Error::failed)?;

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use inarow_base::{Error, Result, fingerprint};
-use inarow_engines::{Blueprint, FixedSearch, net_engine, play_settings};
-use inarow_search::Evaluators;
+use inarow_engines::{Blueprint, FixedSearch, batching_net_engine, net_engine, play_settings};
+use inarow_search::{Batching, Evaluators};
 use inarow_store::{files, read};
 use inarow_train::{BatchNet, ModelSource};
 
@@ -41,14 +41,18 @@ pub(crate) struct Checkpoints {
 pub(crate) struct Checkpoint {
     pub generation: u64,
     evaluators: Evaluators,
+    batching: Option<Batching>,
     fingerprint: String,
 }
 
 impl Checkpoint {
     pub fn searching(&self, search: FixedSearch, cache_mb: usize) -> Blueprint {
-        net_engine(self.evaluators.clone(), search, cache_mb)
-            .with_fingerprint(self.fingerprint.clone())
-            .named(&generation_name(self.generation))
+        let evaluators = self.evaluators.clone();
+        let engine = match self.batching.clone() {
+            Some(batching) => batching_net_engine(evaluators, batching, search, cache_mb),
+            None => net_engine(evaluators, search, cache_mb),
+        };
+        engine.with_fingerprint(self.fingerprint.clone()).named(&generation_name(self.generation))
     }
 
     /// As `net:sims=N` plays it. With no simulations, that is its bare policy.
@@ -114,7 +118,8 @@ impl Checkpoints {
         let bytes = read::bytes(path, LARGEST_CHECKPOINT_MB)?;
         let evaluators = self.source.evaluators(&bytes);
         let evaluators = evaluators.map_err(|cause| Error::in_file(path, cause))?;
-        Ok(Checkpoint { generation, evaluators, fingerprint: fingerprint(&bytes) })
+        let batching = self.source.batching(&bytes)?;
+        Ok(Checkpoint { generation, evaluators, batching, fingerprint: fingerprint(&bytes) })
     }
 
     /// For the threads of the current rayon pool.

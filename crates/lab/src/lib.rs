@@ -36,4 +36,4 @@ pub use config::Config;
 pub use events::{Event, Regression, Stage, Summary};
 pub use host::Host;
 pub use run::Run;
-pub use sweep::{Sweep, SweepEvent};
+pub use sweep::{Backends, Sweep, SweepEvent};

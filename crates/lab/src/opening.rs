@@ -28,7 +28,7 @@ pub(crate) fn resolve(asked: &Config, machine: Machine, folder: &Path) -> Result
         None => (asked, Vec::new()),
     };
     if Budget::of(&config) == Budget::default() {
-        return Err(Error::usage("a run needs a limit above zero: --minutes or --generations"));
+        return Err(Error::usage("a run needs a limit above zero: minutes or generations"));
     }
     let mut init = None;
     let mut init_fingerprint = String::new();

@@ -6,7 +6,7 @@
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::Scope;
 
-use inarow_base::{Cancel, Error, Result};
+use inarow_base::{Cancel, Result};
 
 use crate::selfplay::{NewGames, SelfPlayStage};
 
@@ -53,8 +53,7 @@ impl<'a> Feed<'a> {
         }
         // Self-play holds every thread of its pool, so it gets a pool as large as training's. The
         // system then shares out the cores, and either stage has them all while the other waits.
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads());
-        let pool = pool.build().map_err(Error::failed)?;
+        let pool = inarow_parallel::pool(rayon::current_num_threads())?;
         let (game_sender, games) = mpsc::channel();
         let (checkpoints, checkpoint_receiver) = mpsc::channel();
         let cancel = stage.cancel.child();

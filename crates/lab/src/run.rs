@@ -1,5 +1,6 @@
 //! A run: the loop, and the folder that it keeps its place in.
 
+mod notices;
 mod rating;
 
 use std::any::Any;

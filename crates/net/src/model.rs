@@ -12,6 +12,7 @@ use crate::{Architecture, TensorSpec, planes};
 const FORMAT_VERSION: u64 = 1;
 /// One key only: safetensors writes several in an order that changes from run to run.
 const METADATA_KEY: &str = "inarow";
+const MODULE_ADVICE: &str = "it holds the weights of a PyTorch module, without its code. Play the run's model.pt, or load them into the module with inarow.nn.load_weights";
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -58,6 +59,10 @@ impl Model {
     /// The largest file worth reading, in megabytes: the largest net fits.
     pub const LARGEST_FILE_MB: u64 = 256;
 
+    /// The metadata key of a file that is no model, but the weights of a module from Python.
+    #[doc(hidden)]
+    pub const MODULE_KEY: &str = "inarow-module";
+
     /// Builds a model from each tensor's values, in row-major order.
     pub fn from_tensors(
         rules: Rules,
@@ -93,8 +98,12 @@ impl Model {
     pub fn from_bytes(bytes: &[u8]) -> Result<Model, ModelError> {
         let damaged = |error: safetensors::SafeTensorError| ModelError::Damaged(error.to_string());
         let (_, header) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
-        let text = header.metadata().as_ref().and_then(|entries| entries.get(METADATA_KEY));
-        let text = text.ok_or_else(|| ModelError::Foreign("it has no inarow metadata".into()))?;
+        let entry = |key| header.metadata().as_ref().and_then(|entries| entries.get(key));
+        let cause = match entry(Model::MODULE_KEY) {
+            Some(_) => MODULE_ADVICE,
+            None => "it has no inarow metadata",
+        };
+        let text = entry(METADATA_KEY).ok_or_else(|| ModelError::Foreign(cause.into()))?;
         let foreign = |error: serde_json::Error| ModelError::Foreign(error.to_string());
         let json: serde_json::Value = serde_json::from_str(text).map_err(foreign)?;
         for (what, key, known) in

@@ -1,6 +1,6 @@
 //! A position as a line net reads it: the cells in focus, and the lines that join them.
 
-use inarow_game::{Cell, Position};
+use inarow_game::{Cell, Player, Position};
 
 use crate::planes;
 
@@ -80,36 +80,67 @@ pub(crate) fn window_kind(k: usize, own: usize, other: usize) -> Option<usize> {
 
 impl Sparse {
     pub fn load(&mut self, position: &Position) {
-        let rules = position.rules();
-        let mover = position.mover().index();
         planes::focus(position, &mut self.cells);
         self.planes.resize(self.cells.len(), [0; planes::COUNT]);
+        for (planes, &cell) in self.planes.iter_mut().zip(&self.cells) {
+            planes::describe(position, cell, planes);
+            planes[planes::FOCUS] = 1;
+        }
+        let is_first = position.mover() == Player::First;
+        let from_the_mover =
+            |(first, second)| if is_first { (first, second) } else { (second, first) };
+        self.find_lines(position, position.window_stones().map(from_the_mover));
+    }
+
+    /// The cells and lines, but no `planes`, of a position that is known only by what its planes
+    /// mark on each cell. `board` is any position of its game.
+    pub fn load_marks(&mut self, board: &Position, own: &[bool], other: &[bool], focus: &[bool]) {
+        self.cells.clear();
+        self.cells.extend(board.rules().cells().filter(|cell| focus[cell.index()]));
+        self.planes.clear();
+        let stones_in = |window| {
+            let count = |(of_mover, of_other), cell: usize| {
+                (
+                    of_mover + usize::from(own[cell]),
+                    of_other + usize::from(other[cell] & !own[cell]),
+                )
+            };
+            board.window_cells(window).fold((0, 0), count)
+        };
+        self.find_lines(board, (0..board.window_stones().len()).map(stones_in));
+    }
+
+    /// `stones` has the mover's and the opponent's in each window of `board`.
+    #[inline(always)]
+    fn find_lines(
+        &mut self,
+        board: &Position,
+        stones: impl ExactSizeIterator<Item = (usize, usize)>,
+    ) {
+        let rules = board.rules();
         self.places.clear();
         self.places.resize(rules.cell_count(), OUT_OF_FOCUS);
         for (place, &cell) in self.cells.iter().enumerate() {
             self.places[cell.index()] = place as u16;
-            planes::describe(position, cell, &mut self.planes[place]);
-            self.planes[place][planes::FOCUS] = 1;
         }
         let Sparse { lines, places, read, .. } = self;
         lines.iter_mut().for_each(|kind| kind.ends.clear());
         // Most windows are passed over, so the rest are first picked out without a branch.
         let k = rules.k();
-        read.resize(position.window_stones().len(), (0, 0));
+        read.resize(stones.len(), (0, 0));
         let mut count = 0;
-        for (window, stones) in position.window_stones().enumerate() {
-            let (own, other) = if mover == 0 { stones } else { (stones.1, stones.0) };
+        for (window, (own, other)) in stones.enumerate() {
             let kind = window_kind(k, own, other);
             read[count] = (window as u16, kind.unwrap_or(0) as u8);
             count += usize::from(kind.is_some());
         }
         for &(window, kind) in &read[..count] {
-            let cells = position.window_cells(window.into());
+            let cells = board.window_cells(window.into());
             lines[usize::from(kind)].push(cells.map(|index| places[index]));
         }
         if rules.gravity() {
             for (&lower, &upper) in places.iter().zip(&places[rules.width()..]) {
-                if lower != OUT_OF_FOCUS {
+                if lower != OUT_OF_FOCUS && upper != OUT_OF_FOCUS {
                     lines[UPPER].push([upper].into_iter());
                     lines[LOWER].push([lower].into_iter());
                 }

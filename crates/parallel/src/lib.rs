@@ -2,6 +2,8 @@
 
 mod ahead;
 mod ordered;
+mod pool;
 
 pub use ahead::ahead;
 pub use ordered::{Queue, collect, in_order, with_workers};
+pub use pool::{on_threads, pool};

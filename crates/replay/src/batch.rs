@@ -23,6 +23,7 @@ impl Form {
 
 /// Each array has a row for each position. A cell's column is `y * width + x`, and everything is
 /// from the view of the side to move.
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Batch {
     pub input: Input,

@@ -5,6 +5,8 @@ use inarow_net::planes;
 use inarow_net::sparse::{BOARD, LINE_KINDS, Sparse, receiving_kind};
 use ndarray::{Array1, Array2, Array4, ArrayView4};
 
+const WHOLE: &str = "every position has all its planes";
+
 /// The form of a net's input.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -18,6 +20,7 @@ pub enum Encoding {
     Lines,
 }
 
+#[derive(Clone)]
 #[non_exhaustive]
 pub enum Input {
     Planes(Array4<u8>),
@@ -43,6 +46,7 @@ impl Input {
 }
 
 /// The cells in focus of all positions, one after another, and their lines by kind.
+#[derive(Clone)]
 pub struct LineInput {
     /// Positions, and the cells of a board.
     pub shape: [usize; 2],
@@ -58,7 +62,25 @@ pub struct LineInput {
     pub lines_of_kinds: [usize; LINE_KINDS],
 }
 
+impl LineInput {
+    /// All but the planes, for positions that are known by three marks on each cell: the mover's
+    /// stones, the opponent's, and the focus. They come one whole board after another.
+    pub fn of_marks(rules: Rules, marks: &[bool]) -> LineInput {
+        let cells = rules.cell_count();
+        let board = Position::new(rules);
+        let mut encoder = Encoder::new(rules, Encoding::Lines);
+        for of_position in marks.chunks_exact(3 * cells) {
+            let [own, other, focus] = [0, 1, 2].map(|mark| &of_position[mark * cells..][..cells]);
+            encoder.sparse.load_marks(&board, own, other, focus);
+            encoder.push_lines();
+            encoder.count += 1;
+        }
+        encoder.finish_lines(0)
+    }
+}
+
 /// Which cells each of some sets holds, both ways round.
+#[derive(Clone)]
 pub struct Incidence {
     pub cells_of_sets: Sets,
     pub sets_of_cells: Sets,
@@ -168,15 +190,17 @@ impl Encoder {
                 planes::encode(position, &mut self.board);
                 self.bytes.extend_from_slice(self.board.as_flattened());
             }
-            Encoding::Lines => self.push_lines(position),
+            Encoding::Lines => {
+                self.sparse.load(position);
+                self.push_lines();
+            }
         }
         self.count += 1;
     }
 
-    fn push_lines(&mut self, position: &Position) {
+    fn push_lines(&mut self) {
         let first_row = self.places.len() as i32;
         let first_place = self.first_free_place();
-        self.sparse.load(position);
         self.bytes.extend_from_slice(self.sparse.planes.as_flattened());
         self.places.extend(self.sparse.cells.iter().map(|cell| first_place + cell.index() as i64));
         for (sets, lines) in self.lines.iter_mut().zip(&self.sparse.lines) {
@@ -199,7 +223,6 @@ impl Encoder {
     }
 
     pub fn finish(self) -> Input {
-        const WHOLE: &str = "every position has all its planes";
         let height = self.rules.height();
         let width = self.rules.width();
         match self.encoding {
@@ -212,16 +235,19 @@ impl Encoder {
                 let in_memory = Array4::from_shape_vec(shape, self.bytes).expect(WHOLE);
                 Input::Planes(in_memory.permuted_axes([0, 3, 1, 2]))
             }
-            Encoding::Lines => Input::Lines(Box::new(LineInput {
-                shape: [self.count, self.rules.cell_count()],
-                senders: self.incidence(0..LINE_KINDS),
-                receivers: self.incidence((0..LINE_KINDS).map(receiving_kind)),
-                boards: self.incidence([BOARD]),
-                lines_of_kinds: self.lines.each_ref().map(Sets::count),
-                planes: Array2::from_shape_vec((self.places.len(), planes::COUNT), self.bytes)
-                    .expect(WHOLE),
-                places: self.places.into(),
-            })),
+            Encoding::Lines => Input::Lines(Box::new(self.finish_lines(planes::COUNT))),
+        }
+    }
+
+    fn finish_lines(self, planes: usize) -> LineInput {
+        LineInput {
+            shape: [self.count, self.rules.cell_count()],
+            senders: self.incidence(0..LINE_KINDS),
+            receivers: self.incidence((0..LINE_KINDS).map(receiving_kind)),
+            boards: self.incidence([BOARD]),
+            lines_of_kinds: self.lines.each_ref().map(Sets::count),
+            planes: Array2::from_shape_vec((self.places.len(), planes), self.bytes).expect(WHOLE),
+            places: self.places.into(),
         }
     }
 

@@ -5,6 +5,7 @@ mod buffer;
 mod generation;
 mod input;
 mod sampler;
+mod stream;
 mod targets;
 mod window;
 
@@ -13,4 +14,5 @@ pub use buffer::ReplayBuffer;
 pub use generation::{Games, Played};
 pub use input::{Encoder, Encoding, Incidence, Input, LineInput, Sets};
 pub use sampler::{Pick, Sampler, with_random_symmetries};
+pub use stream::{BatchStream, Streaming};
 pub use window::{Settings, Window};

@@ -51,7 +51,6 @@ pub(crate) fn frame(rules: Rules, label: &str, content: Markup) -> Markup {
 /// The position, with each move shaded by its probability and labelled in percent.
 pub(crate) fn heat_map(position: &Position, policy: &[(Cell, f32)]) -> Markup {
     let rules = position.rules();
-    let colours = stone_colours(position.rules());
     let top = policy.iter().fold(1e-6f32, |top, entry| top.max(entry.1));
     let content = html! {
         @for &(cell, p) in policy.iter().filter(|entry| entry.1 >= 0.002) {
@@ -59,10 +58,39 @@ pub(crate) fn heat_map(position: &Position, policy: &[(Cell, f32)]) -> Markup {
             circle cx=(x) cy=(y) r="8.5" fill="#00b377" opacity=(format!("{:.2}", 0.1 + 0.85 * (p / top).sqrt())) {}
             @if p >= 0.01 { text x=(x) y=(y + 3) font-size="8.5" { (format!("{:.0}", 100.0 * p)) } }
         }
-        @for (ply, &cell) in position.moves().iter().enumerate() {
-            @let (x, y) = centre(rules, cell);
-            circle cx=(x) cy=(y) r="8.5" fill=(colours[ply % 2][0]) stroke="#222" stroke-width="0.5" {}
-        }
+        (stones(position))
     };
     frame(rules, "the policy as a heat map", content)
+}
+
+fn stones(position: &Position) -> Markup {
+    let colours = stone_colours(position.rules());
+    html! {
+        @for (ply, &cell) in position.moves().iter().enumerate() {
+            @let (x, y) = centre(position.rules(), cell);
+            circle cx=(x) cy=(y) r="8.5" fill=(colours[ply % 2][0]) stroke="#222" stroke-width="0.5" {}
+        }
+    }
+}
+
+/// A whole SVG document: the stones, a dot on the last one, and crosses on forbidden points.
+pub fn position_svg(position: &Position) -> String {
+    let rules = position.rules();
+    let content = html! {
+        (stones(position))
+        @if let Some(&last) = position.moves().last() {
+            @let (x, y) = centre(rules, last);
+            circle cx=(x) cy=(y) r="2.5" fill=(stone_colours(rules)[(!position.mover()).index()][1]) {}
+        }
+        @for (x, y) in position.forbidden_points().map(|cell| centre(rules, cell)) {
+            path d=(format!("M{} {}l8 8m0 -8l-8 8", x - 4, y - 4)) stroke="#b3261e" stroke-width="1.5" {}
+        }
+    };
+    let [width, height] = [rules.width(), rules.height()].map(|cells| 22 * cells + 90);
+    let document = html! {
+        svg xmlns="http://www.w3.org/2000/svg" width=(width) height=(height) font-family="sans-serif" {
+            (frame(rules, &format!("{rules} after {} moves", position.ply()), content))
+        }
+    };
+    document.into_string()
 }

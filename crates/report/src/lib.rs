@@ -8,6 +8,7 @@ mod run;
 mod tournament;
 mod viewer;
 
+pub use board::position_svg;
 pub use chart::{Chart, Series};
 pub use page::Page;
 pub use rows::{Costs, Ingredient, Metrics, Strength};

@@ -1,5 +1,9 @@
 //! The report of a tournament, as HTML, as Markdown and for a terminal.
 
+use std::path::Path;
+
+use inarow_base::Result;
+use inarow_store::files;
 use std::collections::{BTreeMap, HashMap};
 
 use inarow_arena::tournament::Tournament;
@@ -160,6 +164,12 @@ impl<'a> TournamentReport<'a> {
             ]);
         }
         table
+    }
+
+    /// Writes `report.html` and `report.md`.
+    pub fn publish(&self, folder: &Path) -> Result<()> {
+        files::publish(&folder.join("report.html"), self.html())?;
+        files::publish(&folder.join("report.md"), self.markdown())
     }
 
     /// What a reader must know before quoting the figures.

@@ -2,27 +2,20 @@ use inarow_game::{Cell, Position, Rules};
 
 use crate::{EvalError, Evaluator};
 
-/// Remembers a deterministic evaluator's answers exactly, in a fixed amount of memory.
-pub struct Cached<E> {
-    inner: E,
+/// Evaluations, remembered exactly in a fixed amount of memory.
+pub struct Cache {
     bytes: usize,
     rules: Option<Rules>,
     keys: Vec<u64>,
     /// For each slot, the value and then the logits.
     answers: Vec<f32>,
     stride: usize,
-    misses: u64,
 }
 
-impl<E> Cached<E> {
-    /// No bytes means no cache.
-    pub fn new(inner: E, bytes: usize) -> Cached<E> {
-        Cached { inner, bytes, rules: None, keys: vec![], answers: vec![], stride: 0, misses: 0 }
-    }
-
-    /// How often the inner evaluator has been asked.
-    pub fn misses(&self) -> u64 {
-        self.misses
+impl Cache {
+    /// With no bytes it remembers nothing.
+    pub fn new(bytes: usize) -> Cache {
+        Cache { bytes, rules: None, keys: vec![], answers: vec![], stride: 0 }
     }
 
     fn prepare(&mut self, rules: Rules) {
@@ -31,6 +24,62 @@ impl<E> Cached<E> {
         let slots = self.bytes / (size_of::<u64>() + self.stride * size_of::<f32>());
         self.keys = vec![0; slots];
         self.answers = vec![0.0; slots * self.stride];
+    }
+
+    /// What identifies a question, and where its answer belongs.
+    #[inline]
+    pub fn key(&mut self, position: &Position, moves: &[Cell]) -> u64 {
+        if self.rules != Some(position.rules()) {
+            self.prepare(position.rules());
+        }
+        // The moves are part of the question. The lowest bit tells a key from an empty slot.
+        let asked = moves
+            .iter()
+            .fold(0u64, |sum, cell| sum.wrapping_mul(1021).wrapping_add(cell.index() as u64 + 1));
+        position.hash() ^ asked.wrapping_mul(0x9E37_79B9_7F4A_7C15) | 1
+    }
+
+    #[inline]
+    fn slot(&self, key: u64) -> usize {
+        ((u128::from(key) * self.keys.len() as u128) >> 64) as usize
+    }
+
+    /// The value, and the logits of so many moves.
+    #[inline]
+    pub fn get(&self, key: u64, moves: usize) -> Option<(f32, &[f32])> {
+        let slot = self.slot(key);
+        let is_known = self.keys.get(slot) == Some(&key);
+        let answer = is_known.then(|| &self.answers[slot * self.stride..][..=moves])?;
+        Some((answer[0], &answer[1..]))
+    }
+
+    #[inline]
+    pub fn put(&mut self, key: u64, value: f32, logits: &[f32]) {
+        let slot = self.slot(key);
+        let Some(stored_key) = self.keys.get_mut(slot) else { return };
+        *stored_key = key;
+        let answer = &mut self.answers[slot * self.stride..][..=logits.len()];
+        answer[0] = value;
+        answer[1..].copy_from_slice(logits);
+    }
+}
+
+/// Remembers a deterministic evaluator's answers exactly, in a fixed amount of memory.
+pub struct Cached<E> {
+    inner: E,
+    cache: Cache,
+    misses: u64,
+}
+
+impl<E> Cached<E> {
+    /// No bytes means no cache.
+    pub fn new(inner: E, bytes: usize) -> Cached<E> {
+        Cached { inner, cache: Cache::new(bytes), misses: 0 }
+    }
+
+    /// How often the inner evaluator has been asked.
+    pub fn misses(&self) -> u64 {
+        self.misses
     }
 }
 
@@ -41,27 +90,14 @@ impl<E: Evaluator> Evaluator for Cached<E> {
         moves: &[Cell],
         logits: &mut [f32],
     ) -> Result<f32, EvalError> {
-        if self.rules != Some(position.rules()) {
-            self.prepare(position.rules());
+        let key = self.cache.key(position, moves);
+        if let Some((value, known)) = self.cache.get(key, moves.len()) {
+            logits.copy_from_slice(known);
+            return Ok(value);
         }
-        if self.keys.is_empty() {
-            self.misses += 1;
-            return self.inner.evaluate(position, moves, logits);
-        }
-        // The moves are part of the question. The lowest bit tells a key from an empty slot.
-        let asked = moves
-            .iter()
-            .fold(0u64, |sum, cell| sum.wrapping_mul(1021).wrapping_add(cell.index() as u64 + 1));
-        let key = position.hash() ^ asked.wrapping_mul(0x9E37_79B9_7F4A_7C15) | 1;
-        let slot = ((u128::from(key) * self.keys.len() as u128) >> 64) as usize;
-        let answer = &mut self.answers[slot * self.stride..][..=moves.len()];
-        if self.keys[slot] != key {
-            self.misses += 1;
-            self.keys[slot] = 0;
-            answer[0] = self.inner.evaluate(position, moves, &mut answer[1..])?;
-            self.keys[slot] = key;
-        }
-        logits.copy_from_slice(&answer[1..]);
-        Ok(answer[0])
+        self.misses += 1;
+        let value = self.inner.evaluate(position, moves, logits)?;
+        self.cache.put(key, value, logits);
+        Ok(value)
     }
 }

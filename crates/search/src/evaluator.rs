@@ -31,6 +31,21 @@ impl<E: Evaluator + ?Sized> Evaluator for Box<E> {
 /// Makes one evaluator for each thread.
 pub type Evaluators = Arc<dyn Fn() -> Box<dyn Evaluator + Send> + Send + Sync>;
 
+/// Evaluators whose questions join into batches, if enough games are played at once.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Batching {
+    pub evaluators: Evaluators,
+    /// How many games it takes to fill the batches. Each gets a thread, which mostly waits.
+    pub games_at_once: usize,
+}
+
+impl Batching {
+    pub fn new(evaluators: Evaluators, games_at_once: usize) -> Batching {
+        Batching { evaluators, games_at_once }
+    }
+}
+
 /// Judges many positions at once, as a GPU needs.
 pub trait BatchEvaluator {
     /// For each position with its moves, the value and the logits that `Evaluator` would give.

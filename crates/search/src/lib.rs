@@ -18,8 +18,12 @@ mod forcing;
 mod mcts;
 mod proof;
 
+#[doc(hidden)]
+pub use cache::Cache;
 pub use cache::Cached;
-pub use evaluator::{BatchEvaluator, EvalError, Evaluator, Evaluators, Rollouts, Uniform, softmax};
+pub use evaluator::{
+    BatchEvaluator, Batching, EvalError, Evaluator, Evaluators, Rollouts, Uniform, softmax,
+};
 pub use forcing::ForcedWins;
 pub use mcts::{Mcts, MoveStats, SearchResult, Selection, Settings, Step};
 pub use proof::Proof;

@@ -3,10 +3,10 @@
 
 use inarow_base::{Cancel, Error, Result};
 use inarow_data::GameRecord;
-use inarow_engines::FixedSearch;
+use inarow_engines::{DEFAULT_CACHE_MB, FixedSearch};
 use inarow_game::{Cell, Position};
 use inarow_parallel::Queue;
-use inarow_search::{BatchEvaluator, Mcts, Step};
+use inarow_search::{BatchEvaluator, Cache, Mcts, Step};
 
 use crate::game::{Game, Recipe};
 
@@ -21,6 +21,8 @@ struct Flight<'a> {
     values: Vec<f32>,
     game: Game,
     mcts: Mcts,
+    /// Of the leaf that waits, in the cache.
+    leaf_key: u64,
 }
 
 impl<'a> Flight<'a> {
@@ -47,6 +49,7 @@ impl<'a> Flight<'a> {
             values: Vec::new(),
             game,
             mcts,
+            leaf_key: 0,
         })
     }
 
@@ -54,8 +57,23 @@ impl<'a> Flight<'a> {
         self.values.len() < self.starts.len()
     }
 
-    /// Plays on until a leaf waits, or the game ends and gives its record.
-    fn advance(&mut self) -> Result<Option<GameRecord>> {
+    /// Plays on until a leaf waits that is not in the cache, or the game ends and gives its record.
+    fn advance(&mut self, cache: &mut Cache) -> Result<Option<GameRecord>> {
+        loop {
+            if let Some(record) = self.advance_to_leaf()? {
+                return Ok(Some(record));
+            }
+            let (position, moves) = self.leaf();
+            let move_count = moves.len();
+            self.leaf_key = cache.key(position, moves);
+            match cache.get(self.leaf_key, move_count) {
+                Some((value, logits)) => self.answer(value, logits)?,
+                None => return Ok(None),
+            }
+        }
+    }
+
+    fn advance_to_leaf(&mut self) -> Result<Option<GameRecord>> {
         while !self.is_starting() {
             if self.game.position.is_over() {
                 return Ok(Some(self.game.record()));
@@ -113,8 +131,9 @@ pub(crate) fn work(
     number: impl Fn(usize) -> u64,
 ) {
     let mut flights = Vec::<Flight>::new();
-    let must_wait = |flight: &mut Flight, step: Result<()>| {
-        let ended = step.and_then(|()| flight.advance()).transpose();
+    let cache = &mut Cache::new(DEFAULT_CACHE_MB << 20);
+    let must_wait = |flight: &mut Flight, step: Result<()>, cache: &mut Cache| {
+        let ended = step.and_then(|()| flight.advance(cache)).transpose();
         ended.map(|result| queue.deliver(flight.item, result)).is_none()
     };
     while !queue.is_closed() {
@@ -122,7 +141,9 @@ pub(crate) fn work(
             && let Some(item) = queue.claim()
         {
             match Flight::new(recipe, search, item, number(item)) {
-                Ok(mut flight) => flights.extend(must_wait(&mut flight, Ok(())).then_some(flight)),
+                Ok(mut flight) => {
+                    flights.extend(must_wait(&mut flight, Ok(()), cache).then_some(flight))
+                }
                 Err(error) => queue.deliver(item, Err(error)),
             }
         }
@@ -138,8 +159,11 @@ pub(crate) fn work(
         flights.retain_mut(|flight| {
             let answer =
                 answers.next().ok_or_else(|| Error::failed("the evaluator left a position out"));
-            let step = answer.and_then(|(value, logits)| flight.answer(value, &logits));
-            must_wait(flight, step)
+            let step = answer.and_then(|(value, logits)| {
+                cache.put(flight.leaf_key, value, &logits);
+                flight.answer(value, &logits)
+            });
+            must_wait(flight, step, cache)
         });
     }
 }

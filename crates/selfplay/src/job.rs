@@ -9,14 +9,13 @@ use inarow_engines::{Blueprint, NetSearch};
 use inarow_parallel::{self as parallel, Queue};
 use inarow_search::BatchEvaluator;
 use inarow_store::{Folder, Lock};
-use inarow_train::BatchNet;
+use inarow_train::{BatchNet, SharedNets};
 
 use crate::batched::{self, Batched};
 use crate::game::{Recipe, play_until};
 use crate::manifest::Manifest;
 use crate::part::Part;
 use crate::shards::Shards;
-use crate::shared::SharedNets;
 
 const NOT_FOR_BATCHES: &str = "batched self-play needs the engine net with sims above 0, and without ms=, book= or temperature=";
 
@@ -123,7 +122,7 @@ impl<'a> Job<'a> {
         nets: Vec<Box<dyn BatchNet>>,
         after_game: impl FnMut() -> ControlFlow<()> + Send,
     ) -> Result<()> {
-        let shared = SharedNets::new(self.recipe.game, nets)?;
+        let shared = SharedNets::new(self.recipe.game, nets, usize::MAX)?;
         self.run_in_flights(|| &shared, after_game)
     }
 

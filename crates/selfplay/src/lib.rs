@@ -9,7 +9,6 @@ mod job;
 mod manifest;
 mod part;
 mod shards;
-mod shared;
 
 pub use game::{Recipe, play};
 pub use job::Job;

@@ -97,7 +97,7 @@ pub fn check_unchanged<T: Serialize>(place: &Path, stored: &T, asked: &T) -> Res
         return Ok(());
     }
     Err(Error::failed(format!(
-        "{} was made with other settings ({}); repeat those, or choose another --out",
+        "{} was made with other settings ({}); repeat those, or choose another folder",
         place.display(),
         changes.join("; ")
     )))

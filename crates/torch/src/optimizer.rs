@@ -9,7 +9,6 @@ use crate::tensors::floats;
 const BETA_1: f64 = 0.9;
 const BETA_2: f64 = 0.99;
 const MUON_MOMENTUM: f64 = 0.9;
-const WARM_UP_STEPS: f64 = 20.0;
 
 /// Some weights, with what the optimiser remembers of them.
 pub(crate) struct Parameters {
@@ -73,12 +72,7 @@ pub(crate) struct Update<'a> {
 impl Update<'_> {
     /// `rate_factor` is the schedule's. The warm-up and the cooling are added here.
     pub fn new(settings: &Settings, step: u64, rate_factor: f64) -> Update<'_> {
-        let cooled = match settings.cooling_steps {
-            0 => 0.0,
-            cooling_steps => step as f64 / cooling_steps as f64,
-        };
-        let warm_up = (step as f64 / WARM_UP_STEPS).min(1.0);
-        Update { settings, step, factor: rate_factor / (1.0 + cooled).sqrt() * warm_up }
+        Update { settings, step, factor: settings.factor_at_step(step, rate_factor) }
     }
 
     /// Nesterov momentum, whose step `orthogonalise` replaces with orthogonal matrices.
@@ -111,9 +105,8 @@ impl Update<'_> {
     }
 
     pub fn average(&self, parameters: &mut Parameters) {
-        // Early on the weights change too fast for a long average.
-        let horizon = (self.settings.average_steps as f64).min(1.0 + self.step as f64 / 10.0);
-        let _ = parameters.average.lerp_(&parameters.weights, 1.0 / horizon);
+        let share = self.settings.share_in_average(self.step);
+        let _ = parameters.average.lerp_(&parameters.weights, share);
     }
 }
 
@@ -163,7 +156,7 @@ mod tests {
             update.adam(&mut ours, &gradient);
             optimizer.set_lr(
                 settings.learning_rate / (1.0 + step as f64 / 10.0).sqrt()
-                    * (step as f64 / WARM_UP_STEPS).min(1.0),
+                    * (step as f64 / 20.0).min(1.0),
             );
             optimizer.backward_step(&(&theirs * gradient).sum(Kind::Float));
         }

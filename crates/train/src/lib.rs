@@ -8,6 +8,7 @@ mod losses;
 mod models;
 mod saved;
 mod settings;
+mod shared;
 pub mod tensorboard;
 mod trainer;
 
@@ -16,4 +17,5 @@ pub use losses::Losses;
 pub use models::{Answers, BatchNet, ModelSource, OneAtATime};
 pub use saved::{Progress, Saved};
 pub use settings::{Optimizer, Precision, Settings};
+pub use shared::SharedNets;
 pub use trainer::{Notes, Trainer, TrainerState, batch_threads, diverged};

@@ -3,7 +3,7 @@
 use inarow_base::{Error, Result};
 use inarow_game::{Cell, Position};
 use inarow_replay::{Encoder, Encoding, Input};
-use inarow_search::{EvalError, Evaluator, Evaluators};
+use inarow_search::{Batching, EvalError, Evaluator, Evaluators};
 use ndarray::{Array1, Array2};
 
 /// Reads the checkpoints that a [`Trainer`](crate::Trainer) writes.
@@ -16,6 +16,11 @@ pub trait ModelSource: Send + Sync {
     /// For rating, and for self-play with one game on each thread. An answer must depend on its
     /// position alone.
     fn evaluators(&self, checkpoint: &[u8]) -> Result<Evaluators>;
+
+    /// For rating a net that is slow on one position at a time.
+    fn batching(&self, _checkpoint: &[u8]) -> Result<Option<Batching>> {
+        Ok(None)
+    }
 
     /// For self-play with `batch` games in flight on each of `threads`. The threads share these
     /// nets: a GPU needs one, which then gets the positions of several threads together, and a CPU

@@ -16,6 +16,8 @@ use serde_json::Value as Json;
 use crate::trainer::TrainerState;
 
 const METADATA_KEY: &str = "inarow-checkpoint";
+/// The tensor that holds `TrainerState::bytes`, if there are any.
+const BYTES_TENSOR: &str = "bytes";
 const LARGEST_MB: u64 = 1024;
 
 /// How far a run or a training has come.
@@ -71,40 +73,43 @@ impl<P: Progress> Record for Saved<P> {
         let metadata = read_metadata(path, &bytes)?;
         let file = SafeTensors::deserialize(&bytes).map_err(|cause| damaged(path, cause))?;
         let mut checksum = 0;
-        let mut tensors = Vec::new();
+        let mut trainer = TrainerState::new(metadata.steps, Vec::new());
         for name in metadata.tensors {
             let view = file.tensor(&name).map_err(|cause| damaged(path, cause))?;
             checksum = crc32c::crc32c_append(checksum, view.data());
+            if view.dtype() == Dtype::U8 {
+                trainer.bytes = view.data().to_vec();
+                continue;
+            }
             let words = view.data().as_chunks().0;
-            tensors.push((name, words.iter().copied().map(f32::from_le_bytes).collect()));
+            trainer.tensors.push((name, words.iter().copied().map(f32::from_le_bytes).collect()));
         }
         if checksum != metadata.crc32c {
             return Err(damaged(path, "its checksum is wrong"));
         }
-        Ok(Saved {
-            trainer: TrainerState::new(metadata.steps, tensors),
-            progress: metadata.progress,
-        })
+        Ok(Saved { trainer, progress: metadata.progress })
     }
 
     fn write(&self, path: &Path) -> Result<()> {
-        let (names, data): (Vec<String>, Vec<Vec<u8>>) = (self.trainer.tensors.iter())
-            .map(|(name, values)| {
-                (name.clone(), values.iter().flat_map(|x| x.to_le_bytes()).collect())
-            })
-            .unzip();
+        let TrainerState { steps, tensors, bytes: own_bytes } = &self.trainer;
+        let bytes_of = |values: &[f32]| values.iter().flat_map(|x| x.to_le_bytes()).collect();
+        let data: Vec<Vec<u8>> = tensors.iter().map(|(_, values)| bytes_of(values)).collect();
+        let mut views = Vec::new();
+        for ((name, values), bytes) in tensors.iter().zip(&data) {
+            let view = TensorView::new(Dtype::F32, vec![values.len()], bytes);
+            views.push((name.as_str(), view.map_err(Error::failed)?));
+        }
+        if !own_bytes.is_empty() {
+            let view = TensorView::new(Dtype::U8, vec![own_bytes.len()], own_bytes);
+            views.push((BYTES_TENSOR, view.map_err(Error::failed)?));
+        }
         let metadata = Metadata {
             version: P::FORMAT_VERSION,
-            steps: self.trainer.steps,
-            crc32c: data.iter().fold(0, |sum, bytes| crc32c::crc32c_append(sum, bytes)),
-            tensors: names,
+            steps: *steps,
+            crc32c: views.iter().fold(0, |sum, (_, view)| crc32c::crc32c_append(sum, view.data())),
+            tensors: views.iter().map(|(name, _)| (*name).to_owned()).collect(),
             progress: &self.progress,
         };
-        let mut views = Vec::new();
-        for (name, bytes) in metadata.tensors.iter().zip(&data) {
-            let view = TensorView::new(Dtype::F32, vec![bytes.len() / 4], bytes);
-            views.push((name, view.map_err(Error::failed)?));
-        }
         let text = serde_json::to_string(&metadata).map_err(Error::failed)?;
         let header = HashMap::from([(METADATA_KEY.to_owned(), text)]);
         let bytes = safetensors::serialize(views, Some(header)).map_err(Error::failed)?;

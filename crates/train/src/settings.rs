@@ -58,6 +58,7 @@ settings! {
 }
 
 const FINAL_RATE: f64 = 0.03;
+const WARM_UP_STEPS: f64 = 20.0;
 
 impl Settings {
     /// Says what is out of range.
@@ -70,5 +71,23 @@ impl Settings {
         let fallen =
             ((progress - self.decay_from) / (1.0 - self.decay_from).max(1e-9)).clamp(0.0, 1.0);
         1.0 - fallen * (1.0 - FINAL_RATE)
+    }
+
+    /// The schedule's `rate_factor`, with the warm-up and the cooling at `step`, from 1.
+    #[doc(hidden)]
+    pub fn factor_at_step(&self, step: u64, rate_factor: f64) -> f64 {
+        let cooled = match self.cooling_steps {
+            0 => 0.0,
+            cooling_steps => step as f64 / cooling_steps as f64,
+        };
+        let warm_up = (step as f64 / WARM_UP_STEPS).min(1.0);
+        rate_factor / (1.0 + cooled).sqrt() * warm_up
+    }
+
+    /// The share of the weights after `step` in their running average.
+    #[doc(hidden)]
+    pub fn share_in_average(&self, step: u64) -> f64 {
+        // Early on the weights change too fast for a long average.
+        1.0 / (self.average_steps as f64).min(1.0 + step as f64 / 10.0)
     }
 }

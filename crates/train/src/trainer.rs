@@ -46,11 +46,13 @@ pub struct TrainerState {
     pub steps: u64,
     /// Each with its name.
     pub tensors: Vec<(String, Vec<f32>)>,
+    /// Whatever else there is, in a form of the trainer's own.
+    pub bytes: Vec<u8>,
 }
 
 impl TrainerState {
     pub fn new(steps: u64, tensors: Vec<(String, Vec<f32>)>) -> TrainerState {
-        TrainerState { steps, tensors }
+        TrainerState { steps, tensors, bytes: Vec::new() }
     }
 
     /// The tensor of this name, which must have `length` numbers.
@@ -58,6 +60,7 @@ impl TrainerState {
         let cause = match self.tensors.iter().find(|(known, _)| known == name) {
             Some((_, values)) if values.len() == length => return Ok(values),
             Some((_, values)) => format!("{name} has {} numbers, not {length}", values.len()),
+            None if !self.bytes.is_empty() => "another trainer, such as Python's, wrote it".into(),
             None => format!("it has no tensor {name}"),
         };
         Err(Error::failed(format!("the saved state is of another net: {cause}")))

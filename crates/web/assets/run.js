@@ -13,6 +13,8 @@ async function refresh() {
   const { elo, metrics, checkpoints, ...run } = await ask("run");
   game = run.game;
   element("run-title").textContent = `Learning ${game}: generation ${metrics.seconds.length}, after ${elo.games.at(-1) ?? 0} games`;
+  element("run-unplayable").hidden = checkpoints.length > 0;
+  for (const id of ["run-choices", "run-actions"]) element(id).hidden = checkpoints.length === 0;
   const choices = checkpoints.map((name) => [name]);
   const followsNewest = control("checkpoint").value === element("checkpoint").querySelector("option")?.value;
   offer("checkpoint", choices, followsNewest ? "" : control("checkpoint").value);

@@ -42,7 +42,8 @@ pub struct Server {
 impl Server {
     /// Checks the engines and the run, and takes the port.
     pub fn bind(options: Options) -> Result<Server> {
-        let run = options.run.as_deref().map(run::RunFolder::open).transpose()?;
+        let open_run = |folder| run::RunFolder::open(folder, &options.registry);
+        let run = options.run.as_deref().map(open_run).transpose()?;
         let game = options.game.or(run.as_ref().map(|run| run.game));
         let state = State {
             game: game.unwrap_or(Rules::CONNECT4),

@@ -22,3 +22,28 @@ pub struct Options {
     /// Ends the server, and its searches.
     pub cancel: Cancel,
 }
+
+impl Options {
+    pub const REQUESTS_PER_SECOND: u32 = 100;
+    pub const MOST_ROOMS: u32 = 400;
+    pub const IDLE_MINUTES: f64 = 30.0;
+
+    /// For this machine alone, on any free port.
+    pub fn new(registry: Registry, cancel: &Cancel) -> Options {
+        Options {
+            registry,
+            host: "127.0.0.1".to_owned(),
+            port: 0,
+            allowed_hosts: Vec::new(),
+            game: None,
+            engines: Vec::new(),
+            run: None,
+            stats: "played".into(),
+            searches: std::thread::available_parallelism().map_or(1, usize::from),
+            requests_per_second: Options::REQUESTS_PER_SECOND,
+            most_rooms: Options::MOST_ROOMS as usize,
+            idle_time: Duration::from_secs_f64(60.0 * Options::IDLE_MINUTES),
+            cancel: cancel.clone(),
+        }
+    }
+}

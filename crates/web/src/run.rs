@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use inarow_base::{Error, Result};
+use inarow_engines::{Registry, read_model};
 use inarow_game::Rules;
 use inarow_store::{files, read};
 use serde_json::{Value as Json, json};
@@ -10,6 +11,24 @@ use serde_json::{Value as Json, json};
 pub struct RunFolder {
     folder: PathBuf,
     pub game: Rules,
+    playable: Playable,
+}
+
+/// A net of the user's own has checkpoints that only its own code can play.
+enum Playable {
+    Checkpoints,
+    TorchScript,
+    Nothing,
+}
+
+const TORCHSCRIPT_MODEL: &str = "model.pt";
+
+fn game_in_config(folder: &Path) -> Result<Rules> {
+    let path = folder.join("config.toml");
+    let entries = read::toml(&path)?;
+    let game = entries.iter().find(|entry| entry.path == ["game"]);
+    let game = game.and_then(|entry| entry.value.as_str()?.parse().ok());
+    game.ok_or_else(|| Error::in_file(&path, "names no game"))
 }
 
 fn columns<const N: usize>(path: &Path, names: [&str; N]) -> Result<Json> {
@@ -27,18 +46,32 @@ fn columns<const N: usize>(path: &Path, names: [&str; N]) -> Result<Json> {
 }
 
 impl RunFolder {
-    pub fn open(folder: &Path) -> Result<RunFolder> {
+    pub fn open(folder: &Path, registry: &Registry) -> Result<RunFolder> {
         if !folder.join("checkpoints").is_dir() {
             return Err(Error::in_file(folder, "is not a run's folder; start `inarow run` first"));
         }
-        Ok(RunFolder {
-            folder: folder.to_owned(),
-            game: inarow_engines::read_model(folder)?.0.rules(),
-        })
+        let (game, playable) = match read_model(folder) {
+            Ok((model, _)) => (model.rules(), Playable::Checkpoints),
+            Err(_) if registry.plays_torchscript() => {
+                (game_in_config(folder)?, Playable::TorchScript)
+            }
+            Err(_) => (game_in_config(folder)?, Playable::Nothing),
+        };
+        Ok(RunFolder { folder: folder.to_owned(), game, playable })
     }
 
-    /// Newest first.
+    /// Those that can be played here, newest first.
     pub fn checkpoints(&self) -> Vec<String> {
+        match self.playable {
+            Playable::Checkpoints => self.generations(),
+            Playable::TorchScript if self.folder.join(TORCHSCRIPT_MODEL).exists() => {
+                vec![TORCHSCRIPT_MODEL.to_owned()]
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn generations(&self) -> Vec<String> {
         let paths = files::list(&self.folder.join("checkpoints")).unwrap_or_default();
         let names = paths
             .iter()
@@ -49,7 +82,12 @@ impl RunFolder {
 
     /// `name` must be one of `checkpoints`.
     pub fn checkpoint_path(&self, name: &str) -> PathBuf {
-        self.folder.join("checkpoints").join(format!("{name}.safetensors"))
+        match self.playable {
+            Playable::Checkpoints => {
+                self.folder.join("checkpoints").join(format!("{name}.safetensors"))
+            }
+            _ => self.folder.join(TORCHSCRIPT_MODEL),
+        }
     }
 
     pub fn curves(&self) -> Result<Json> {

@@ -63,6 +63,10 @@ fn ranked(
 }
 
 impl Ratings {
+    /// The farthest from 0 that a user may say a rating is.
+    #[doc(hidden)]
+    pub const LARGEST_ANCHOR: f64 = 10_000.0;
+
     /// Without an `anchor`, zero is `table` if it played, and otherwise the first player named.
     pub fn fit(results: &Results, anchor: Option<&str>, with_advantage: bool) -> Result<Ratings> {
         Ratings::fit_anchored(results, anchor.map(|name| (name, 0.0)).as_slice(), with_advantage)

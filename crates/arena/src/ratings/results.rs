@@ -207,8 +207,9 @@ impl Results {
 
     /// Reads a CSV of `first,second,result`, a PGN file, or records of games. Two games of two
     /// players with swapped colours and the same `pair` cell are a pair, and a `repeat` cell of 1
-    /// keeps a game out of the fit.
+    /// keeps a game out of the fit. A folder stands for its `games.csv`.
     pub fn read(path: &Path) -> Result<Results> {
+        let path = if path.is_dir() { &path.join("games.csv") } else { path };
         let mut results = Results::default();
         let mut waiting = BTreeMap::<([String; 2], String), Played>::new();
         read_results(path, |read| {
@@ -252,12 +253,16 @@ impl Results {
         self.players.iter().map(|player| player.name.as_str())
     }
 
-    /// Pairs of names that differ only in letter case, and may be meant for one player.
+    /// A sentence for each two names that differ only in letter case, and may mean one player.
     #[doc(hidden)]
-    pub fn look_alikes(&self) -> Vec<[&str; 2]> {
+    pub fn warnings(&self) -> Vec<String> {
         let mut seen = HashMap::new();
-        self.names()
-            .filter_map(|name| Some([seen.insert(name.to_lowercase(), name)?, name]))
-            .collect()
+        let warning = |name: &str| {
+            let other = seen.insert(name.to_lowercase(), name.to_owned())?;
+            Some(format!(
+                "{other:?} and {name:?} differ only in letter case, and are rated as two players"
+            ))
+        };
+        self.names().filter_map(warning).collect()
     }
 }

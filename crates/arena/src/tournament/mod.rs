@@ -53,9 +53,7 @@ fn schedule<'a>(
     (0..pairs).flat_map(round)
 }
 
-fn prepare_engines(config: &Config, registry: &Registry) -> Result<Vec<Blueprint>> {
-    let engines = config.engines.iter().map(|text| registry.prepare(text, config.game));
-    let engines: Vec<_> = engines.collect::<Result<_>>()?;
+fn check_field(config: &Config, engines: &[Blueprint]) -> Result<()> {
     let names: Vec<_> = engines.iter().map(Blueprint::name).collect();
     if let Some(at) = (0..names.len()).find(|&at| names[..at].contains(&names[at])) {
         Err(Error::usage(format!(
@@ -69,7 +67,7 @@ fn prepare_engines(config: &Config, registry: &Registry) -> Result<Vec<Blueprint
     } else if !(config.anchor.is_empty() || names.contains(&config.anchor.as_str())) {
         Err(SpecError::unknown("anchor", &config.anchor, &names).into())
     } else {
-        Ok(engines)
+        Ok(())
     }
 }
 
@@ -77,7 +75,17 @@ impl Tournament {
     /// Checks everything that can be checked before a game is played.
     pub fn open(config: &Config, registry: &Registry, folder: &Path) -> Result<Tournament> {
         config.check().map_err(Error::Usage)?;
-        let engines = prepare_engines(config, registry)?;
+        let engines = config.engines.iter().map(|text| registry.prepare(text, config.game));
+        Tournament::open_with(config, engines.collect::<Result<_>>()?, folder)
+    }
+
+    /// The same with `engines` in place of those that the config, which has been checked, names.
+    pub fn open_with(
+        config: &Config,
+        engines: Vec<Blueprint>,
+        folder: &Path,
+    ) -> Result<Tournament> {
+        check_field(config, &engines)?;
         let given = (!config.openings.is_empty())
             .then(|| lists::read(Path::new(&config.openings), config.game))
             .transpose()?;

@@ -1,9 +1,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use inarow_base::{Error, Result};
-use inarow_lab::accuracy::{Exam, TestSet, own_positions};
-use inarow_text::table::{Table, text_cell};
+use inarow_base::Result;
+use inarow_lab::accuracy::{Exam, TestSet};
 
 use super::arguments::Game;
 use crate::console::{self, Format};
@@ -36,47 +35,12 @@ impl Arguments {
     pub fn run(self) -> Result<()> {
         let rules = self.game.rules()?;
         let engine = ctrl_c::registry().prepare(&self.engine, rules)?;
-        let read = |path: &PathBuf| {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            Ok((text_cell(&name), TestSet::read(path, rules)?))
-        };
-        let mut sets: Vec<_> = self.files.iter().map(read).collect::<Result<_>>()?;
-        if sets.is_empty() {
-            let missing = || {
-                Error::usage(format!(
-                    "there are no solved positions of {rules} built in; name a file that `inarow solve` wrote"
-                ))
-            };
-            sets.push((
-                "built in".to_owned(),
-                TestSet::Solved(own_positions(rules)?.ok_or_else(missing)?),
-            ));
-        }
-        let total: usize = sets.iter().map(|set| set.1.positions()).sum();
+        let sets = TestSet::read_all(&self.files, rules)?;
+        let total: usize = sets.iter().map(|(_, set)| set.positions()).sum();
         let bar = console::bar(total as u64, "positions");
-        let mut table = Table::new(["file", "positions", "errors", "error_percent"]);
-        let mut all_errors = 0;
-        let mut mean = 0.0;
         let exam = Exam { engine: &engine, rules, seed: self.seed, cancel: &CANCEL };
-        for (name, set) in &sets {
-            let errors = exam.errors_in(set, || bar.inc(1))?;
-            let percent = 100.0 * errors as f64 / set.positions() as f64;
-            table.push([
-                name.clone(),
-                set.positions().to_string(),
-                errors.to_string(),
-                format!("{percent:.2}"),
-            ]);
-            all_errors += errors;
-            mean += percent / sets.len() as f64;
-        }
+        let table = exam.table(&sets, || bar.inc(1))?;
         bar.finish_and_clear();
-        table.push([
-            "mean".to_owned(),
-            total.to_string(),
-            all_errors.to_string(),
-            format!("{mean:.2}"),
-        ]);
         console::print_table(&table, self.format)
     }
 }

@@ -54,10 +54,6 @@ struct Finding {
     milliseconds: f64,
 }
 
-fn rounded(value: impl Into<f64>) -> f64 {
-    (value.into() * 1e4).round() / 1e4 + 0.0
-}
-
 impl Finding {
     fn names(&self, cells: impl IntoIterator<Item = Cell>) -> Vec<String> {
         cells.into_iter().map(|cell| self.position.rules().move_name(cell)).collect()
@@ -68,19 +64,13 @@ impl Finding {
         let rules = self.position.rules();
         let mut object = match &self.analysis {
             Some(analysis) => {
-                let candidates = analysis.candidates.iter().take(top).map(|candidate| {
-                    json!({
-                        "move": rules.move_name(candidate.cell), "score": candidate.score.map(rounded), "prior": candidate.prior.map(rounded),
-                        "visits": candidate.visits, "proof": candidate.proof.as_ref().map(Proof::to_string),
-                    })
-                });
-                json!({
-                    "moves": position.notation(), "finished": false, "move": rules.move_name(analysis.best),
-                    "value": analysis.value.map(rounded), "proof": analysis.proof.as_ref().map(Proof::to_string),
-                    "line": self.names(analysis.line.iter().copied()), "candidates": candidates.collect::<Vec<_>>(),
-                    "depth": analysis.depth, "simulations": analysis.simulations, "nodes": analysis.nodes, "ms": rounded(self.milliseconds),
-                    "tree_full": analysis.ran_out_of_memory,
-                })
+                let mut object = json!({ "moves": position.notation(), "finished": false });
+                for (key, value) in analysis.to_json(rules, top).as_object().into_iter().flatten() {
+                    object[key] = value.clone();
+                }
+                object["ms"] = ((self.milliseconds * 1e4).round() / 1e4).into();
+                object["tree_full"] = analysis.ran_out_of_memory.into();
+                object
             }
             None => json!({
                 "moves": position.notation(), "finished": true, "move": null,

@@ -27,7 +27,7 @@ pub struct Arguments {
     format: Format,
 }
 
-const LARGEST_ELO: f64 = 10_000.0;
+const LARGEST_ELO: f64 = Ratings::LARGEST_ANCHOR;
 
 /// An engine's name may itself end in `=` and a number, so a whole name wins.
 fn anchor(text: &str, results: &Results) -> Result<(String, f64)> {
@@ -47,21 +47,14 @@ fn anchor(text: &str, results: &Results) -> Result<(String, f64)> {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let results = Results::read(&if self.file.is_dir() {
-            self.file.join("games.csv")
-        } else {
-            self.file
-        })?;
+        let results = Results::read(&self.file)?;
         let anchors = self.anchor.iter().map(|text| anchor(text, &results));
         let anchors: Vec<_> = anchors.collect::<Result<_>>()?;
         let anchors: Vec<_> = anchors.iter().map(|(name, elo)| (name.as_str(), *elo)).collect();
         let ratings = Ratings::fit_anchored(&results, &anchors, !self.no_advantage)?;
-        for [one, other] in results.look_alikes() {
-            console::note(&format!(
-                "warning: {one:?} and {other:?} differ only in letter case, and are rated as two players"
-            ));
+        for warning in [results.warnings(), ratings.warnings()].concat() {
+            log::warn!("{warning}");
         }
-        ratings.warnings().iter().for_each(|warning| console::note(&format!("warning: {warning}")));
         match self.format {
             Format::Csv => console::print(&ratings.data_table().csv()),
             Format::Json => console::print_json(&ratings),

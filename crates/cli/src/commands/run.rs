@@ -105,21 +105,6 @@ mod work {
         }
     }
 
-    fn greet(run: &Run) {
-        if run.is_finished() {
-            console::note("This run is finished. A larger --minutes or --generations extends it.");
-        } else if run.generation() > 0 {
-            console::note(&format!("Going on from generation {}.", run.generation()));
-        }
-        let recorded = run.kept_settings().iter();
-        let kept: Vec<_> = recorded
-            .filter_map(|kept| Some(format!("{}={}", kept.key, kept.before.as_ref()?)))
-            .collect();
-        if !kept.is_empty() {
-            console::note(&format!("It keeps what it began with: {}.", kept.join(", ")));
-        }
-    }
-
     fn learn(run: &mut Run) -> Result<()> {
         let bar = learning::bar();
         run.learn(|event| match event {
@@ -130,14 +115,9 @@ mod work {
     }
 
     fn conclude(run: &Run, folder: &Path) -> Result<()> {
-        if run.generation() == 0 {
-            console::note(
-                "warning: no game ended in time, so the model is untrained; give more --minutes or fewer selfplay.sims",
-            );
-        }
+        run.warnings().iter().for_each(|warning| log::warn!("{warning}"));
         let mut paths = format!("Model:  {}\n", run.model_path().display());
-        if let Some(regression) = run.summary().and_then(|summary| summary.regression.as_ref()) {
-            console::note(&format!("warning: {regression}"));
+        if run.summary().is_some_and(|summary| summary.regression.is_some()) {
             paths.extend(run.best_model_path().map(|best| format!("Best:   {}\n", best.display())));
         }
         console::print(&format!("{paths}Report: {}\n", folder.join("report.html").display()))
@@ -178,7 +158,7 @@ mod work {
                 return self.slurm.run(&plan.config.slurm, &self.out, &plan);
             }
             let mut run = plan.open(self.device.find()?)?;
-            greet(&run);
+            run.greetings().iter().for_each(|line| console::note(line));
             learn(&mut run)?;
             conclude(&run, &self.out)
         }

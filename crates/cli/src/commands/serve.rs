@@ -33,13 +33,13 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR", default_value = "played")]
     stats: PathBuf,
     /// Requests a second from one address, with bursts of five times that
-    #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = Options::REQUESTS_PER_SECOND, value_parser = clap::value_parser!(u32).range(1..))]
     rate: u32,
     /// The most rooms at once
-    #[arg(long, value_name = "N", default_value_t = 400, value_parser = clap::value_parser!(u32).range(0..=10_000))]
+    #[arg(long, value_name = "N", default_value_t = Options::MOST_ROOMS, value_parser = clap::value_parser!(u32).range(0..=10_000))]
     rooms: u32,
     /// A room closes after this long without a move
-    #[arg(long, value_name = "M", default_value_t = 30.0)]
+    #[arg(long, value_name = "M", default_value_t = Options::IDLE_MINUTES)]
     idle_minutes: f64,
 }
 

@@ -183,10 +183,8 @@ impl Arguments {
         let played = Arguments::play(&mut tournament);
         let ratings = tournament.publish()?;
         let command = command_for(&config, &self.out);
-        let (report, page) =
-            (TournamentReport::new(&tournament, &ratings, &command), self.out.join("report.html"));
-        files::publish(&page, report.html())?;
-        files::publish(&self.out.join("report.md"), report.markdown())?;
+        let report = TournamentReport::new(&tournament, &ratings, &command);
+        report.publish(&self.out)?;
         if self.sgf {
             files::publish(&self.out.join("games.sgf"), tournament.ledger().sgf(config.game)?)?;
         }
@@ -200,7 +198,7 @@ impl Arguments {
                 console::print_json(&json!({ "ratings": ratings, "sprt": tournament.sprt() }))?
             }
         }
-        console::note(&format!("Report: {}", page.display()));
+        console::note(&format!("Report: {}", self.out.join("report.html").display()));
         Ok(())
     }
 }

@@ -13,11 +13,12 @@ const LAYERS: [&[&str]; 5] = [
     &["store", "parallel", "data", "replay", "train"],
     &["selfplay", "torch", "arena", "gomocup", "slurm", "report"],
     &["lab"],
-    &["inarow", "pbrain", "web", "xtask"],
+    &["inarow", "pbrain", "web", "py", "xtask"],
 ];
 
 /// A crate, and those that alone may name it.
-const OWNERS: [(&str, &[&str]); 4] = [
+const OWNERS: [(&str, &[&str]); 5] = [
+    ("pyo3", &["py"]),
     ("tch", &["torch"]),
     ("torch", &["inarow"]),
     ("clap", &["inarow", "pbrain"]),

@@ -165,7 +165,8 @@ pub(crate) fn kind() -> Kind {
         |spec, rules| {
             Solver::check(rules)?;
             let time = move_time(spec)?;
-            Ok(Blueprint::new(move || Perfect { solver: Solver::for_checked(rules), time }))
+            Ok(Blueprint::new(move || Perfect { solver: Solver::for_checked(rules), time })
+                .needing_a_core())
         },
     )
 }

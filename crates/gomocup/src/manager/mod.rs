@@ -29,7 +29,8 @@ pub fn kind(cancel: Cancel) -> Kind {
             let options = Arc::new(Options::read(spec, rules, cancel.clone())?);
             let fingerprint = options.fingerprint()?;
             Ok(Blueprint::new(move || Outside { options: options.clone(), session: None })
-                .with_fingerprint(fingerprint))
+                .with_fingerprint(fingerprint)
+                .needing_a_core())
         },
     )
 }

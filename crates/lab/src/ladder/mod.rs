@@ -161,9 +161,15 @@ impl Ladder {
         let games_under_way = candidate.cancel.child();
         let conditions =
             Match::new(candidate.config.game, openings, &controls, candidate.config.seed);
+        // Games that share batches end together, so they are played all or none.
+        let mut begun_together = conditions.games_at_once(&missing).unwrap_or(0);
+        if begun_together > 0 && !has_time() {
+            return Ok(());
+        }
         conditions.cancelled_by(&games_under_way).play(&missing, |pair| {
             self.meetings.add(self.ledger.add(pair)?);
-            if has_time() {
+            begun_together = begun_together.saturating_sub(2);
+            if begun_together > 0 || has_time() {
                 return Ok(ControlFlow::Continue(()));
             }
             games_under_way.cancel();

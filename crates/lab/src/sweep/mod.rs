@@ -11,8 +11,9 @@ mod variants;
 use std::path::{Path, PathBuf};
 
 use inarow_base::{Error, Result};
+use inarow_settings::LARGEST_TOML_MB;
 use inarow_slurm::Round;
-use inarow_store::{Folder, Record};
+use inarow_store::{Folder, Record, read};
 use inarow_text::table::Table;
 use inarow_train::Backend;
 
@@ -42,6 +43,17 @@ pub enum SweepEvent<'a> {
 
 type Listener<'a> = &'a (dyn Fn(SweepEvent) + Sync);
 
+/// The backend of each setting. One backend serves them all.
+pub trait Backends {
+    fn of(&self, setting: &str) -> &dyn Backend;
+}
+
+impl<B: Backend> Backends for B {
+    fn of(&self, _: &str) -> &dyn Backend {
+        self
+    }
+}
+
 pub struct Sweep {
     plan: Plan,
     folder: PathBuf,
@@ -51,7 +63,16 @@ pub struct Sweep {
 impl Sweep {
     /// Reads and checks the sweep's file. `overrides` change its own keys.
     pub fn load(file: &Path, overrides: &[String], folder: &Path, host: &Host) -> Result<Sweep> {
-        let plan = Plan::load(file, overrides)?;
+        let plan = Plan::parse(read::text(file, LARGEST_TOML_MB)?, file, overrides)?;
+        Sweep::of(plan, folder, host)
+    }
+
+    /// The same from the text of such a file, which errors call `name`.
+    pub fn parse(text: &str, name: &Path, folder: &Path, host: &Host) -> Result<Sweep> {
+        Sweep::of(Plan::parse(text.to_owned(), name, &[])?, folder, host)
+    }
+
+    fn of(plan: Plan, folder: &Path, host: &Host) -> Result<Sweep> {
         let is_new = |trial: &&Trial| !folder.join(&trial.place).exists();
         // A sweep that was begun without milestones goes on as it is, and is warned about instead.
         if Manifest::peek(folder)?.is_none_or(|begun| begun.milestones > 0) {
@@ -61,38 +82,41 @@ impl Sweep {
     }
 
     /// One run after another, each on the whole rayon pool, and then their rating. Returns the standings.
-    pub fn run(&self, backend: &dyn Backend, listener: Listener) -> Result<Table> {
-        let _claim = self.claim(backend)?;
-        for index in self.unfinished(backend)? {
-            self.learn(index, backend, listener)?;
+    pub fn run(&self, backends: &dyn Backends, listener: Listener) -> Result<Table> {
+        let _claim = self.claim(backends)?;
+        for index in self.unfinished(backends)? {
+            self.learn(index, backends, listener)?;
         }
-        self.conclude(backend, listener)
+        self.conclude(backends, listener)
     }
 
     pub fn report_path(&self) -> PathBuf {
         self.folder.join(output::REPORT)
     }
 
-    fn claim(&self, backend: &dyn Backend) -> Result<Folder<Manifest>> {
+    fn claim(&self, backends: &dyn Backends) -> Result<Folder<Manifest>> {
         let claim = Folder::claim(&self.folder)?;
-        claim.resume_or_begin(Manifest::new(&self.plan, Machine::of(&self.host, backend)))?;
+        let machine = Machine::of(&self.host, backends.of(&self.plan.settings[0].name));
+        claim.resume_or_begin(Manifest::new(&self.plan, machine))?;
         Ok(claim)
     }
 
-    fn open(&self, trial: &Trial, backend: &dyn Backend) -> Result<Run> {
+    fn open(&self, trial: &Trial, backends: &dyn Backends) -> Result<Run> {
         let manifest = Manifest::peek(&self.folder)?;
         let manifest = manifest.ok_or_else(|| Error::in_file(&self.folder, "holds no sweep"))?;
-        let mut config = trial.config.on(manifest.machine)?;
+        let backend = backends.of(self.plan.setting_of(trial));
+        let machine = Machine { selfplay_batch: backend.selfplay_batch(), ..manifest.machine };
+        let mut config = trial.config.on(machine)?;
         config.milestones = manifest.milestones;
         Run::open(&config, &trial.command, &self.folder.join(&trial.place), backend, &self.host)
     }
 
     /// The places of the unfinished trials. Opening a run also checks its settings.
-    fn unfinished(&self, backend: &dyn Backend) -> Result<Vec<u64>> {
+    fn unfinished(&self, backends: &dyn Backends) -> Result<Vec<u64>> {
         let mut unfinished = Vec::new();
         for (index, trial) in (0..).zip(&self.plan.trials) {
             let is_begun = self.folder.join(&trial.place).exists();
-            let run = is_begun.then(|| self.open(trial, backend)).transpose()?;
+            let run = is_begun.then(|| self.open(trial, backends)).transpose()?;
             if !run.is_some_and(|run| run.is_finished() && run.is_reported()) {
                 unfinished.push(index);
             }
@@ -101,21 +125,21 @@ impl Sweep {
     }
 
     /// One trial, which on a cluster is one task.
-    pub fn learn(&self, index: u64, backend: &dyn Backend, listener: Listener) -> Result<()> {
+    pub fn learn(&self, index: u64, backends: &dyn Backends, listener: Listener) -> Result<()> {
         let trial = self.plan.trials.get(index as usize);
         let trial = trial.ok_or_else(|| Error::failed("the sweep's file has changed"))?;
         listener(SweepEvent::RunStarts {
             number: index as usize + 1,
             of: self.plan.trials.len(),
-            setting: &self.plan.settings[trial.setting].name,
+            setting: self.plan.setting_of(trial),
             seed: trial.config.seed,
         });
-        self.open(trial, backend)?.learn(|event| listener(SweepEvent::Run(event)))
+        self.open(trial, backends)?.learn(|event| listener(SweepEvent::Run(event)))
     }
 
-    fn conclude(&self, backend: &dyn Backend, listener: Listener) -> Result<Table> {
+    fn conclude(&self, backends: &dyn Backends, listener: Listener) -> Result<Table> {
         let after_pair = |games, of| listener(SweepEvent::Rating { games, of });
-        let points = rating::rate(&self.plan, &self.folder, backend, &self.host, after_pair)?;
+        let points = rating::rate(&self.plan, &self.folder, backends, &self.host, after_pair)?;
         output::publish(&self.plan, &points, &self.folder)
     }
 }
@@ -130,17 +154,17 @@ impl Sweep {
         self.plan.trials.len() as u64
     }
 
-    pub fn next_round(&self, backend: &dyn Backend) -> Result<Option<Round>> {
-        let _claim = self.claim(backend)?;
-        let tasks = self.unfinished(backend)?;
+    pub fn next_round(&self, backends: &dyn Backends) -> Result<Option<Round>> {
+        let _claim = self.claim(backends)?;
+        let tasks = self.unfinished(backends)?;
         let is_done = tasks.is_empty() && output::is_current(&self.plan, &self.folder)?;
         Ok((!is_done).then(|| Round::gathering_after("the sweep".to_owned(), tasks)))
     }
 
     /// The standings, unless runs are unfinished.
-    pub fn gather(&self, backend: &dyn Backend, listener: Listener) -> Result<Option<Table>> {
-        let _claim = self.claim(backend)?;
-        let is_ready = self.unfinished(backend)?.is_empty();
-        is_ready.then(|| self.conclude(backend, listener)).transpose()
+    pub fn gather(&self, backends: &dyn Backends, listener: Listener) -> Result<Option<Table>> {
+        let _claim = self.claim(backends)?;
+        let is_ready = self.unfinished(backends)?.is_empty();
+        is_ready.then(|| self.conclude(backends, listener)).transpose()
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use inarow_base::{Error, Result};
 use inarow_game::Rules;
-use inarow_settings::{LARGEST_TOML_MB, Layers, Section, entries};
+use inarow_settings::{Layers, Section, entries};
 use inarow_store::{files, read};
 
 use super::config::{Config, Unit};
@@ -65,8 +65,8 @@ fn overrides_for(config: &Config, changes: [&[Assignment]; 2], seed: u64) -> Vec
 }
 
 impl Plan {
-    pub fn load(path: &Path, overrides: &[String]) -> Result<Plan> {
-        let text = read::text(path, LARGEST_TOML_MB)?;
+    /// `text` is the content of `path`.
+    pub fn parse(text: String, path: &Path, overrides: &[String]) -> Result<Plan> {
         let (varied, own): (Vec<_>, _) =
             entries(&text, path)?.into_iter().partition(Variants::is_theirs);
         let mut layers = Layers::new(&Config::default(), Config::check)?;
@@ -127,8 +127,12 @@ impl Plan {
         Err(Error::usage(format!(
             "a budget of {budget} {} is too small for the setting {:?} to spend evenly over {points} points; give at least {least}",
             unit.name(),
-            self.settings[trial.setting].name
+            self.setting_of(trial)
         )))
+    }
+
+    pub fn setting_of(&self, trial: &Trial) -> &str {
+        &self.settings[trial.setting].name
     }
 
     pub fn game(&self) -> Rules {

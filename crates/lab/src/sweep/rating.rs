@@ -11,6 +11,7 @@ use inarow_report::Costs;
 use inarow_store::files;
 use inarow_train::Backend;
 
+use super::Backends;
 use super::plan::{Plan, Trial};
 use crate::checkpoints::Checkpoints;
 use crate::config::Config as RunConfig;
@@ -136,16 +137,18 @@ fn play_and_fit(
     missing.retain(|fixture| !ledger.has(fixture));
 
     let controls = Controls::default();
+    let conditions = Match::new(rules, &openings, &controls, 0).cancelled_by(&host.cancel);
+    if conditions.games_at_once(&missing).is_some() {
+        // A net's batches fill only while many of its games are under way.
+        missing.sort_by_key(Fixture::names);
+    }
     let mut games_played = 0;
-    Match::new(rules, &openings, &controls, 0).cancelled_by(&host.cancel).play(
-        &missing,
-        |pair| {
-            ledger.add(pair)?;
-            games_played += 2;
-            after_pair(games_played, 2 * missing.len() as u64);
-            Ok(ControlFlow::Continue(()))
-        },
-    )?;
+    conditions.play(&missing, |pair| {
+        ledger.add(pair)?;
+        games_played += 2;
+        after_pair(games_played, 2 * missing.len() as u64);
+        Ok(ControlFlow::Continue(()))
+    })?;
 
     let ratings = Ratings::fit(&ledger.results()?, None, false)?;
     files::publish(&folder.join("games.csv"), ledger.games_table(rules).csv())?;
@@ -157,13 +160,13 @@ fn play_and_fit(
 pub fn rate<'a>(
     plan: &'a Plan,
     folder: &Path,
-    backend: &dyn Backend,
+    backends: &dyn Backends,
     host: &Host,
     after_pair: impl Fn(u64, u64) + Sync,
 ) -> Result<Vec<Point<'a>>> {
     let mut points = Vec::new();
     for trial in &plan.trials {
-        points.extend(points_of(plan, trial, folder, backend)?);
+        points.extend(points_of(plan, trial, folder, backends.of(plan.setting_of(trial)))?);
     }
     let ratings = play_and_fit(plan, &points, folder, host, after_pair)?;
     let solved = accuracy::own_sample(plan.game())?;

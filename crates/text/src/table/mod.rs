@@ -8,4 +8,4 @@ mod write;
 
 pub use figures::{Figure, number_cell};
 pub use read::{Row, TableReader};
-pub use write::{Table, markdown_text, text_cell, write_row};
+pub use write::{Table, markdown_text, text_cell, unguarded, write_row};

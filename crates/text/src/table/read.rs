@@ -8,7 +8,7 @@ use inarow_base::{Error, IoContext, Result};
 
 use super::header::{Header, column_key, csv_reader};
 use super::number;
-use super::write::needs_guard;
+use super::write::unguarded;
 use crate::{Document, excerpt};
 
 /// A quote that is never closed would otherwise draw the whole file into one row.
@@ -161,8 +161,7 @@ impl Row<'_> {
 
     /// The trimmed cell, without the guard that `text_cell` adds; empty when the row is short.
     pub fn get(&self, column: usize) -> &str {
-        let cell = self.table.record.get(column).unwrap_or_default().trim();
-        cell.strip_prefix('\'').filter(|rest| needs_guard(rest)).unwrap_or(cell)
+        unguarded(self.table.record.get(column).unwrap_or_default().trim())
     }
 
     /// A list of moves. Other programs take Connect Four's for numbers, and round the long ones.

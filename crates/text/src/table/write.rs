@@ -6,13 +6,18 @@ use crate::excerpt;
 
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
-pub(super) fn needs_guard(text: &str) -> bool {
+fn needs_guard(text: &str) -> bool {
     text.trim_start_matches('\'').starts_with(FORMULA_STARTS)
 }
 
 /// Users' text as a cell that no spreadsheet runs as a formula.
 pub fn text_cell(text: &str) -> String {
     if needs_guard(text) { format!("'{text}") } else { text.to_owned() }
+}
+
+/// The text that `text_cell` made this cell of.
+pub fn unguarded(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|rest| needs_guard(rest)).unwrap_or(cell)
 }
 
 /// Writes one CSV row.
