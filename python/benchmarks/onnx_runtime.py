@@ -1,6 +1,6 @@
 """Evaluations a second on one core: inarow against ONNX Runtime's int8, on one plain 4 x 32 net.
 
-python notebooks/bench_onnxruntime.py [GAME]
+python python/benchmarks/onnx_runtime.py [GAME]
 """
 
 import csv
@@ -15,7 +15,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from onnxruntime import quantization
 
-from common import inarow
+from program import inarow
 
 ROUNDS = 5
 BATCHES = [1, 8, 32, 128]

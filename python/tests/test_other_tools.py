@@ -2,10 +2,7 @@
 
 import json
 import time
-from pathlib import Path
 
-import nbclient
-import nbformat
 import numpy as np
 import onnxruntime
 import pandas as pd
@@ -13,10 +10,9 @@ import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from common import inarow
-from nets import load_model
-
-NOTEBOOKS = Path(__file__).parent.parent
+import inarow as package
+from own_nets import Small, short_run
+from program import inarow
 
 
 @pytest.fixture(scope="module", params=["connect4", "renju", "mnk:width=5,height=3,k=4"])
@@ -72,7 +68,7 @@ def test_onnx_runtime_on_exported_planes_gives_our_answers(exported):
 
 def test_a_model_goes_through_pytorch_and_comes_back(exported):
     folder, game, arrays = exported
-    net, _ = load_model(folder / "net.safetensors")
+    net = package.nn.load(folder / "net.safetensors")
     example = torch.from_numpy(arrays["planes"][:1]).float()
     torch.jit.save(torch.jit.trace(net, example), folder / "net.pt")
     routes = [("net.pt", ""), ("net.safetensors", ",precision=f32")]
@@ -139,9 +135,25 @@ def test_tensorboard_reads_the_metrics(tmp_path):
     np.testing.assert_allclose([event.value for event in events], metrics["policy_loss"], atol=6e-6)
 
 
-@pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("*.ipynb")), ids=lambda path: path.stem)
-def test_a_notebook_is_stored_bare_and_runs(path):
-    notebook = nbformat.read(path, as_version=4)
-    assert not any(cell.get("outputs") for cell in notebook.cells)
-    nbclient.execute(notebook, cwd=str(NOTEBOOKS))
-    assert notebook.cells[-1].outputs
+@pytest.mark.parametrize("net", [None, Small])
+def test_the_program_plays_the_model_of_a_run_from_python(net):
+    run = short_run(net=net)
+    flags = ["--engine", f"net:model={run.model},sims=0", "--moves", "4453", "--format", "json"]
+    theirs = json.loads(inarow("analyze", "--game", "connect4", *flags))
+    ours = run.engine(sims=0).analyze(package.Position("connect4", "4453"))
+    assert (theirs["move"], theirs["value"]) == (ours.move, pytest.approx(ours.value, abs=2e-4))
+
+
+def test_the_package_and_the_program_share_their_folders():
+    engines = ["net:sims=10", "table"]
+    package.tournament("connect4", engines, games=4, out="match")
+    inarow("tournament", "--config", "match/config.toml", "--games", 10, "--out", "match")
+    whole = package.tournament("connect4", engines, games=10, out="whole")
+    assert package.rate("match") == whole.ratings
+
+    inarow("run", "tictactoe", "--generations", 1, "--out", "theirs")
+    with pytest.raises(ValueError, match="not begun from Python"):
+        package.run("tictactoe", generations=2, out="theirs")
+    package.run("tictactoe", generations=1, out="ours")
+    with pytest.raises(RuntimeError, match="Python's"):
+        inarow("run", "tictactoe", "--generations", 2, "--out", "ours")

@@ -1,4 +1,4 @@
-"""What the notebooks share: running inarow."""
+"""Running the inarow program."""
 
 import os
 import shutil
@@ -8,7 +8,7 @@ from pathlib import Path
 
 def program() -> str:
     """The INAROW variable, else this clone's build, else the one on the PATH."""
-    built = Path(__file__).resolve().parent.parent / "target" / "release" / "inarow"
+    built = Path(__file__).resolve().parents[2] / "target" / "release" / "inarow"
     found = os.environ.get("INAROW") or shutil.which(built) or shutil.which("inarow")
     if not found:
         raise FileNotFoundError("inarow is not built; run `cargo xtask demo` first")

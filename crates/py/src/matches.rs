@@ -1,0 +1,118 @@
+//! `inarow.tournament`, `inarow.rate` and `inarow.accuracy`. Tables go over as CSV.
+
+use std::path::{Path, PathBuf};
+
+use inarow_arena::tournament::{Config, Tournament};
+use inarow_arena::{Ratings, Results};
+use inarow_base::{Error, Result};
+use inarow_lab::accuracy::{Exam, TestSet};
+use inarow_report::TournamentReport;
+use inarow_settings::{Layers, to_toml, within};
+use inarow_store::{files, read};
+use pyo3::prelude::*;
+use pythonize::pythonize;
+use serde_json::{Value as Json, json};
+
+use crate::players::Player;
+use crate::task::Task;
+
+/// The text that a cell of one of our tables stands for.
+#[pyfunction]
+pub fn unguarded(cell: &str) -> &str {
+    inarow_text::table::unguarded(cell)
+}
+
+fn play_tournament(
+    task: &Task,
+    players: &[&Player],
+    settings: &[String],
+    out: &Path,
+    call: &str,
+) -> Result<Json> {
+    let mut layers = Layers::new(&Config::default(), Config::check)?;
+    let mut config = read::settings(&mut layers, None, settings)?;
+    let engines = players.iter().map(|player| player.blueprint(&task.cancel));
+    let mut tournament = Tournament::open_with(&config, engines.collect::<Result<_>>()?, out)?;
+    // The command can go on from this file only if it can make every engine.
+    let texts = players.iter().map(|player| player.as_text().map(String::from));
+    if let Some(texts) = texts.collect() {
+        config.engines = texts;
+        files::publish(&out.join("config.toml"), to_toml(&config)?)?;
+    }
+
+    let count = task.counter(tournament.games_left() as u64, "games");
+    // Whatever ends the play, the games so far get their report.
+    let played = tournament.play(&task.cancel, |_| count(2));
+    let ratings = tournament.publish()?;
+    let report = TournamentReport::new(&tournament, &ratings, call);
+    report.publish(out)?;
+    played?;
+    Ok(json!({
+        "ratings": ratings.data_table().csv(),
+        "sprt": tournament.sprt(),
+        "warnings": report.warnings(),
+        "text": report.terminal(),
+    }))
+}
+
+#[pyfunction]
+pub fn tournament<'py>(
+    py: Python<'py>,
+    task: &Task,
+    players: Vec<Bound<Player>>,
+    settings: Vec<String>,
+    out: PathBuf,
+    call: &str,
+) -> PyResult<Bound<'py, PyAny>> {
+    let players: Vec<_> = players.iter().map(Bound::get).collect();
+    let raised = players.iter().map(|player| &player.raised);
+    let outcome = task.work(py, raised, || play_tournament(task, &players, &settings, &out, call));
+    Ok(pythonize(py, &outcome?)?)
+}
+
+/// The ratings, and warnings about them. `games` are added to those of `file`.
+#[pyfunction]
+pub fn rate(
+    py: Python,
+    task: &Task,
+    file: Option<PathBuf>,
+    games: Vec<[String; 3]>,
+    anchors: Vec<(String, f64)>,
+    advantage: bool,
+) -> PyResult<(String, Vec<String>)> {
+    task.work(py, [], || {
+        let mut results =
+            file.map_or_else(|| Ok(Results::default()), |file| Results::read(&file))?;
+        for (row, [first, second, result]) in games.into_iter().enumerate() {
+            let outcome = result.try_into().map_err(Error::Usage);
+            let added = outcome.and_then(|outcome| results.add_game(&first, &second, outcome));
+            added.map_err(|cause| Error::usage(format!("row {row}: {cause}")))?;
+        }
+        for (name, elo) in &anchors {
+            let range = -Ratings::LARGEST_ANCHOR..=Ratings::LARGEST_ANCHOR;
+            within(&format!("the rating of {name:?}"), *elo, range).map_err(Error::Usage)?;
+        }
+        let anchors: Vec<_> = anchors.iter().map(|(name, elo)| (name.as_str(), *elo)).collect();
+        let ratings = Ratings::fit_anchored(&results, &anchors, advantage)?;
+        Ok((ratings.data_table().csv(), [results.warnings(), ratings.warnings()].concat()))
+    })
+}
+
+#[pyfunction]
+pub fn accuracy(
+    py: Python,
+    task: &Task,
+    player: &Player,
+    files: Vec<PathBuf>,
+    seed: u64,
+) -> PyResult<String> {
+    task.work(py, [&player.raised], || {
+        let rules = player.rules;
+        let sets = TestSet::read_all(&files, rules)?;
+        let total: usize = sets.iter().map(|(_, set)| set.positions()).sum();
+        let count = task.counter(total as u64, "positions");
+        let engine = &player.blueprint(&task.cancel)?;
+        let exam = Exam { engine, rules, seed, cancel: &task.cancel };
+        Ok(exam.table(&sets, || count(1))?.csv())
+    })
+}

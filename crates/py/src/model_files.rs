@@ -1,0 +1,128 @@
+//! What `inarow.nn` needs: model files, a line net's lines, and files of any tensors.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+
+use inarow_engines::model_named;
+use inarow_game::{Rules, WinRule};
+use inarow_net::{Architecture, Model};
+use inarow_replay::{Incidence, LineInput, Sets};
+use inarow_store::{files, read};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray4, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+use pyo3::types::{PyByteArray, PyBytes, PyTuple};
+use pythonize::{depythonize, pythonize};
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+use serde_json::json;
+
+use crate::errors::{exception, value_error};
+use crate::position::rules_of;
+
+const LARGEST_FILE_MB: u64 = 2048;
+
+#[pyfunction]
+pub fn read_file(py: Python, path: PathBuf) -> PyResult<Vec<u8>> {
+    py.detach(|| read::bytes(&path, LARGEST_FILE_MB)).map_err(exception)
+}
+
+/// Replaces a file in one step.
+#[pyfunction]
+pub fn publish(py: Python, path: PathBuf, content: &[u8]) -> PyResult<()> {
+    py.detach(|| files::publish(&path, content)).map_err(exception)
+}
+
+#[pyfunction]
+pub fn fingerprint(content: &[u8]) -> String {
+    inarow_base::fingerprint(content)
+}
+
+type FlatTensors<'py> = HashMap<String, Bound<'py, PyArray1<f32>>>;
+
+/// What a model says of itself, and its tensors. `source` is its bytes, a path, or a game's name.
+#[pyfunction]
+pub fn read_model<'py>(
+    py: Python<'py>,
+    source: &Bound<PyAny>,
+) -> PyResult<(Bound<'py, PyAny>, FlatTensors<'py>)> {
+    let model = match source.cast::<PyBytes>() {
+        Ok(bytes) => Model::from_bytes(bytes.as_bytes()).map_err(value_error)?,
+        Err(_) => model_named(&source.extract::<PathBuf>()?).map_err(exception)?.0,
+    };
+    let net = model.architecture();
+    let about = json!({ "game": model.rules(), "net": net, "notes": model.notes() });
+    let tensors = net.tensors().into_iter().map(|spec| {
+        let values = PyArray1::from_slice(py, model.tensor(&spec.name));
+        (spec.name, values)
+    });
+    Ok((pythonize(py, &about)?, tensors.collect()))
+}
+
+#[pyfunction]
+pub fn model_bytes(
+    game: &str,
+    architecture: &Bound<PyAny>,
+    tensors: HashMap<String, PyReadonlyArray1<f32>>,
+    notes: BTreeMap<String, String>,
+) -> PyResult<Vec<u8>> {
+    let architecture: Architecture = depythonize(architecture).map_err(value_error)?;
+    let model = Model::from_tensors(rules_of(game)?, architecture, |spec| {
+        Ok(tensors.get(&spec.name).ok_or("is missing")?.as_array().to_vec())
+    });
+    let mut model = model.map_err(value_error)?;
+    notes.iter().for_each(|(key, text)| model.set_note(key, text));
+    Ok(model.to_bytes())
+}
+
+/// The cells in focus and their lines. `marks` has three planes for each position: the mover's
+/// stones, the opponent's, and the focus.
+#[pyfunction]
+pub fn lines_of<'py>(
+    py: Python<'py>,
+    k: usize,
+    gravity: bool,
+    marks: PyReadonlyArray4<bool>,
+) -> PyResult<Bound<'py, PyTuple>> {
+    let [height, width] = [marks.shape()[2], marks.shape()[3]];
+    let rules = Rules::new(width, height, k, gravity, WinRule::Freestyle).map_err(exception)?;
+    let marks = marks.as_slice()?;
+    let LineInput { places, lines_of_kinds, senders, receivers, boards, .. } =
+        py.detach(|| LineInput::of_marks(rules, marks));
+    let sets = |sets: Sets| (sets.members.into_pyarray(py), sets.bounds.into_pyarray(py));
+    let both_ways = |of: Incidence| (sets(of.cells_of_sets), sets(of.sets_of_cells));
+    let incidences = [senders, receivers, boards].map(both_ways);
+    (places.into_pyarray(py), lines_of_kinds, incidences).into_pyobject(py)
+}
+
+/// A name, a type as safetensors spells it, a shape, and the bytes.
+type Packed<Bytes> = (String, String, Vec<usize>, Bytes);
+
+/// A safetensors file of `tensors`, with `about` as its metadata.
+#[pyfunction]
+pub fn pack(about: String, tensors: Vec<Packed<PyReadonlyArray1<u8>>>) -> PyResult<Vec<u8>> {
+    let mut views = Vec::new();
+    for (name, kind, shape, bytes) in &tensors {
+        let kind: Dtype = serde_json::from_value(json!(kind)).map_err(value_error)?;
+        let view = TensorView::new(kind, shape.clone(), bytes.as_slice()?);
+        views.push((name, view.map_err(value_error)?));
+    }
+    let metadata = HashMap::from([(Model::MODULE_KEY.to_owned(), about)]);
+    safetensors::serialize(views, Some(metadata)).map_err(value_error)
+}
+
+#[pyfunction]
+pub fn unpack<'py>(
+    py: Python<'py>,
+    content: &[u8],
+) -> PyResult<(String, Vec<Packed<Bound<'py, PyByteArray>>>)> {
+    let damaged = |cause| value_error(format!("not a whole safetensors file ({cause})"));
+    let (_, header) = SafeTensors::read_metadata(content).map_err(damaged)?;
+    let about = header.metadata().as_ref().and_then(|entries| entries.get(Model::MODULE_KEY));
+    let about = about.ok_or_else(|| value_error("not a checkpoint of a module of your own"))?;
+    let file = SafeTensors::deserialize(content).map_err(damaged)?;
+    let tensors = file.iter().map(|(name, view)| {
+        let bytes = PyByteArray::new(py, view.data());
+        (name.to_owned(), view.dtype().to_string(), view.shape().to_vec(), bytes)
+    });
+    Ok((about.clone(), tensors.collect()))
+}

@@ -1,0 +1,103 @@
+//! A Python function as the net under our search.
+
+use std::sync::Arc;
+
+use inarow_base::{Error, Result};
+use inarow_game::Rules;
+use inarow_net::Wdl;
+use inarow_replay::{Encoding, Input};
+use inarow_search::{Batching, Evaluators};
+use inarow_train::{Answers, BatchNet, OneAtATime, SharedNets};
+use ndarray::ArrayView1;
+use numpy::{PyReadonlyArray2, ToPyArray};
+use pyo3::prelude::*;
+
+use crate::errors::Raised;
+
+/// Every game of a match has a thread, so there cannot be as many as in self-play.
+const MATCH_BATCH: usize = 32;
+
+pub fn encoding_of(object: &Bound<PyAny>) -> PyResult<Encoding> {
+    let is_channels_last = object.getattr("channels_last")?.extract()?;
+    Ok(if is_channels_last { Encoding::PlanesChannelsLast } else { Encoding::Planes })
+}
+
+/// An `inarow._evaluators.Evaluators`.
+#[derive(Clone)]
+pub struct PythonNets {
+    source: Arc<Py<PyAny>>,
+    encoding: Encoding,
+    /// How many can work side by side.
+    most: usize,
+    raised: Raised,
+}
+
+impl PythonNets {
+    pub fn new(source: &Bound<PyAny>, raised: &Raised) -> PyResult<PythonNets> {
+        Ok(PythonNets {
+            encoding: encoding_of(source)?,
+            most: source.getattr("most")?.extract()?,
+            source: Arc::new(source.clone().unbind()),
+            raised: raised.clone(),
+        })
+    }
+
+    fn net(&self, batch: usize) -> PythonNet {
+        PythonNet { nets: self.clone(), batch, function: None }
+    }
+
+    pub fn one_at_a_time(&self) -> Evaluators {
+        let nets = self.clone();
+        Arc::new(move || Box::new(OneAtATime(nets.net(1))))
+    }
+
+    pub fn for_selfplay(&self, batch: usize, threads: usize) -> Vec<Box<dyn BatchNet>> {
+        (0..threads.clamp(1, self.most)).map(|_| Box::new(self.net(batch)) as _).collect()
+    }
+
+    pub fn for_matches(&self, rules: Rules) -> Result<Batching> {
+        let nets = self.for_selfplay(MATCH_BATCH, rayon::current_num_threads());
+        SharedNets::batching(rules, nets, MATCH_BATCH)
+    }
+}
+
+struct PythonNet {
+    nets: PythonNets,
+    batch: usize,
+    /// Made at its first use, as many nets are never asked.
+    function: Option<Py<PyAny>>,
+}
+
+fn value_of(output: ArrayView1<f32>) -> f32 {
+    match output.len() {
+        3 => Wdl::from_logits([output[0], output[1], output[2]]).value(),
+        _ => output[0].clamp(-1.0, 1.0),
+    }
+}
+
+impl BatchNet for PythonNet {
+    fn encoding(&self) -> Encoding {
+        self.nets.encoding
+    }
+
+    fn forward(&mut self, input: &Input) -> Result<Answers> {
+        let planes = input.planes().ok_or_else(|| Error::failed("this net reads planes"))?;
+        let PythonNet { nets, batch, function } = self;
+        nets.raised.call(|py| {
+            let function = match function {
+                Some(function) => function,
+                None => function.insert(nets.source.call_method1(py, "open", (*batch,))?),
+            };
+            // With the channels last, the axes go over in the order of the memory.
+            let in_memory = match nets.encoding {
+                Encoding::PlanesChannelsLast => planes.permuted_axes([0, 2, 3, 1]),
+                _ => planes,
+            };
+            let returned = function.bind(py).call1((in_memory.to_pyarray(py),))?;
+            let (logits, values): (PyReadonlyArray2<f32>, PyReadonlyArray2<f32>) =
+                returned.extract()?;
+            let values = values.as_array().outer_iter().map(value_of).collect();
+            Ok(Answers::new(logits.as_array().to_owned(), values))
+        })
+    }
+}

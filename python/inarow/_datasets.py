@@ -1,0 +1,123 @@
+"""Games on disk, and self-play that makes them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from inarow import _native
+from inarow._batches import Batches
+from inarow._engines import Engine, Player, engine_for, threads_for
+from inarow._settings import PathName, assignments
+from inarow._tasks import perform
+
+
+class Dataset:
+    """The games under some paths. Each is a shard, or a folder with shards, such as a run's."""
+
+    def __init__(self, path: PathName, *more: PathName) -> None:
+        self.paths = [Path(each) for each in (path, *more)]
+        self._shards = _native.Shards(self.paths)
+        self.game = self._shards.game
+
+    def info(self) -> dict[str, Any]:
+        """Counts of games, positions, lengths, results and openings. It reads every game."""
+        return self._shards.info()
+
+    def games(self) -> Iterator[dict[str, Any]]:
+        """A row for each game. `pandas.DataFrame(dataset.games())` takes them.
+
+        The first `start` moves were not searched. For each later one, `search_values` has the
+        value for the side to move, and `search_policies` the probability of each move.
+        """
+        for shard in self._shards.files:
+            yield from self._shards.games_in(shard)
+
+    def batches(
+        self,
+        size: int = 256,
+        *,
+        seed: int = 0,
+        augment: bool = True,
+        value_mix: float | None = None,
+        memory_mb: int | None = None,
+    ) -> Batches:
+        """Every position once, shuffled, in batches of which the last may be smaller.
+
+        Args:
+            size: Positions in a batch.
+            seed: Decides the order and the symmetries. Give each epoch its own.
+            augment: Whether each position is mirrored or turned at random.
+            value_mix: The share of the search's value in the value target at each move, as in a
+                run. With 0 the target is the game's result. The default is 0.07.
+            memory_mb: Shards are read in a random order, and this many megabytes of positions are
+                shuffled together. The default is 16, which holds some 200,000 of Connect Four.
+        """
+        settings = assignments(
+            {
+                "size": size,
+                "seed": seed,
+                "augment": augment,
+                "value_mix": value_mix,
+                "memory_mb": memory_mb,
+            }
+        )
+        # Wrong settings are refused here, and not at the first batch.
+        self._shards.batches(settings, 0, 1)
+        return Batches([path.absolute() for path in self.paths], settings)
+
+    def __reduce__(self) -> tuple[type, tuple[Path, ...]]:
+        return Dataset, tuple(self.paths)
+
+    def __repr__(self) -> str:
+        return f"Dataset({', '.join(repr(str(path)) for path in self.paths)})"
+
+
+def selfplay(
+    game: str,
+    engine: "Engine | Player",
+    *,
+    games: int,
+    out: PathName,
+    seed: int = 0,
+    random_plies: int | tuple[int, int] | None = None,
+    balance: int = 1,
+    openings: PathName | None = None,
+    temperature: float = 0.0,
+    temperature_plies: int | None = None,
+    batch: int | None = None,
+    threads: int | None = None,
+    progress: bool = True,
+) -> Dataset:
+    """Has an engine play itself. The same call finishes a dataset that was interrupted.
+
+    Args:
+        game: Such as `"connect4"`.
+        engine: An `Engine`, or what one is made from, such as `"net:search=gumbel,noise=1"`.
+        games: How many the dataset should hold. A larger number later adds to it.
+        out: The dataset's folder.
+        seed: The same seed gives the same games.
+        random_plies: The number of random stones to start from, or the least and the most.
+        balance: Tries this many random starts, and keeps the one that the engine finds most even.
+        openings: A list of openings, to start from in turn in place of random stones.
+        temperature: Draws each move from the search policy to the power 1 / this. 0 plays the best.
+        temperature_plies: For how many moves after the start the temperature holds.
+        batch: For a net from Python, the games in flight on each thread.
+        threads: The default is one for each core.
+        progress: Whether to show a bar.
+    """
+    player = engine_for(game, engine)
+    options = {
+        "games": games,
+        "out": out,
+        "seed": seed,
+        "random_plies": (random_plies,) * 2 if isinstance(random_plies, int) else random_plies,
+        "balance": balance,
+        "openings": openings,
+        "temperature": temperature,
+        "temperature_plies": temperature_plies,
+        "batch": batch,
+        "usual_batch": player._selfplay_batch,
+    }
+    threads = threads_for([player], threads)
+    perform(lambda task: _native.selfplay(task, player._player, options), threads, progress)
+    return Dataset(out)

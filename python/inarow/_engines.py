@@ -1,0 +1,179 @@
+"""Players, and what they think of a position."""
+
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+from inarow import _native
+from inarow._evaluators import CPU_BATCH, Evaluators, Floats, FunctionEvaluators, Mover
+from inarow._native import Position
+from inarow._settings import PathName
+
+if TYPE_CHECKING:
+    import torch
+
+
+class HasMove(Protocol):
+    def move(self, position: Position, /) -> str: ...
+
+
+Player: TypeAlias = "str | torch.nn.Module | HasMove | Callable[[Position], str]"
+Net: TypeAlias = "PathName | torch.nn.Module | Callable[[Floats], Any]"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A move that an engine weighed. What the engine does not know is None."""
+
+    move: str
+    score: float | None
+    """In the engine's own unit, where higher is better."""
+    prior: float | None
+    """The net's probability for it, before any search."""
+    visits: int | None
+    proof: str | None
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """An engine's move, and whatever else it knows. All is for the side to move."""
+
+    move: str
+    value: float | None
+    """From -1 for a loss to 1 for a win."""
+    proof: str | None
+    """The result, if the search has proven it, with its distance in moves of both sides."""
+    line: list[str]
+    """The moves that it expects, starting with `move`."""
+    candidates: list[Candidate]
+    """The best first."""
+    depth: int | None
+    simulations: int | None
+    nodes: int
+
+
+def is_module(thing: object) -> bool:
+    return "torch" in sys.modules and isinstance(thing, sys.modules["torch"].nn.Module)
+
+
+def with_options(text: str, options: dict[str, object]) -> str:
+    words = [f"{key}={value}" for key, value in options.items() if value is not None]
+    if not words:
+        return text
+    return text + ("," if ":" in text else ":") + ",".join(words)
+
+
+def name_of(thing: object) -> str:
+    return str(getattr(thing, "__name__", type(thing).__name__))
+
+
+class Engine:
+    """A player of one game, for analysis, self-play and tournaments.
+
+    Args:
+        player: One of these:
+            - text as on the command line, such as `"table"` or `"net:sims=400"`;
+            - a `torch.nn.Module`, which is short for `Engine("net", game, net=module)`;
+            - a function from a `Position` to a move, or an object with such a method `move`.
+              The object's `new_game`, if it has one, is called before each game.
+        game: Such as `"connect4"` or `"gomoku:size=9"`.
+        net: What `net` or `hybrid` searches with, in place of the shipped model:
+            - a model file or a run's folder;
+            - a `torch.nn.Module`, whose weights are copied as they are now;
+            - a function from float32 NumPy planes `[batch, 32, height, width]` to a tuple of the
+              policy and the value, shaped as a module's are.
+        name: Its name in results.
+        device: Where a module computes.
+        options: Further options of the engine, such as `sims=64`.
+    """
+
+    def __init__(
+        self,
+        player: Player,
+        game: str,
+        *,
+        net: "Net | None" = None,
+        name: str | None = None,
+        device: "str | torch.device" = "cpu",
+        **options: object,
+    ) -> None:
+        self.game = Position(game).game
+        self._selfplay_batch = CPU_BATCH
+        self._plays_one_game_at_a_time = False
+        if isinstance(player, str):
+            self._player = self._ours(with_options(player, options), net, name, device)
+        elif net is not None:
+            raise TypeError("net= goes with the text of an engine, such as 'net:sims=400'")
+        elif is_module(player):
+            name = name or with_options(name_of(player), options)
+            self._player = self._ours(with_options("net", options), player, name, device)
+        elif options:
+            raise TypeError(f"a player of your own takes no options, and got {list(options)}")
+        else:
+            name = name or str(getattr(player, "name", name_of(player)))
+            self._player = _native.Player(name, game, {}, mover=Mover(player))
+            self._plays_one_game_at_a_time = True
+        self.name = self._player.check()
+
+    def _ours(
+        self, text: str, net: Any, name: str | None, device: "str | torch.device"
+    ) -> _native.Player:
+        options = {} if name is None else {"name": name}
+        named_model = _native.model_in(text)
+        if net is not None and named_model is not None:
+            raise ValueError("give either net= or model=, and not both")
+        if net is not None and text.partition(":")[0].strip().lower() not in ("net", "hybrid"):
+            raise ValueError(f"only the engines net and hybrid take a net, and not {text!r}")
+
+        path = os.fspath(net) if isinstance(net, str | os.PathLike) else named_model
+        is_torchscript = path is not None and path.lower().endswith(".pt")
+        if net is None and not is_torchscript:
+            return _native.Player(text, self.game, options)
+        if path is not None and not is_torchscript:
+            file = os.path.join(path, "model.safetensors") if os.path.isdir(path) else path
+            return _native.Player(text, self.game, options, model=read_model_file(file))
+
+        evaluators: Evaluators
+        if path is not None or is_module(net):
+            from inarow._torch.playing import playable
+
+            found, fingerprint = playable(path or net, self.game, device)
+            if isinstance(found, bytes):
+                return _native.Player(text, self.game, options, model=found)
+            evaluators = found
+        elif callable(net) and not isinstance(net, type):
+            evaluators, fingerprint = FunctionEvaluators(net), None
+        else:
+            raise TypeError(f"net must be a path, a torch.nn.Module or a function, not {net!r}")
+        self._selfplay_batch = evaluators.selfplay_batch
+        return _native.Player(text, self.game, options, nets=evaluators, fingerprint=fingerprint)
+
+    def analyze(self, position: Position, seed: int = 0) -> Analysis:
+        """Thinks about a position whose game goes on. `seed` decides any random choices."""
+        found = self._player.analyze(position, seed)
+        found["candidates"] = [Candidate(**candidate) for candidate in found["candidates"]]
+        return Analysis(**found)
+
+    def __repr__(self) -> str:
+        return f"Engine({self.name!r}, {self.game!r})"
+
+
+def read_model_file(path: PathName) -> bytes:
+    # This refuses a damaged file by its name.
+    _native.read_model(path)
+    return _native.read_file(path)
+
+
+def engine_for(game: str, engine: "Engine | Player") -> Engine:
+    if not isinstance(engine, Engine):
+        return Engine(engine, game)
+    if engine.game != Position(game).game:
+        raise ValueError(f"the engine {engine.name!r} plays {engine.game}, and not {game}")
+    return engine
+
+
+def threads_for(engines: list[Engine], threads: int | None) -> int | None:
+    """A player from Python is one object, which may remember its game."""
+    return 1 if any(engine._plays_one_game_at_a_time for engine in engines) else threads

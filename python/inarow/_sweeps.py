@@ -1,0 +1,132 @@
+"""Comparing nets, losses and settings over seeds, at equal cost."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from inarow import _native
+from inarow._settings import PathName, assignments, toml_value
+from inarow._tables import Table, read_table
+from inarow._tasks import perform
+
+if TYPE_CHECKING:
+    import torch
+
+    from inarow._torch.backend import Loss, NetSource, OptimizerSource
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One of the things that a sweep compares. Each field is as in `inarow.run`.
+
+    Give `net` as a class or a function, so that each seed has first weights of its own. A module
+    is copied for each run. `optimizer` must be a function from the parameters to an optimiser.
+    """
+
+    net: "NetSource | None" = None
+    loss: "Loss | None" = None
+    optimizer: "OptimizerSource | None" = None
+    settings: Mapping[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """A sweep that has been run and rated. Printing it gives the standings."""
+
+    folder: Path
+    _standings: str = field(repr=False)
+
+    @property
+    def summary(self) -> Table:
+        """A row for each variant at each point: the mean over the seeds, with its 95% interval."""
+        return read_table(self.folder / "summary.csv")
+
+    @property
+    def checkpoints(self) -> Table:
+        """A row for each rated checkpoint."""
+        return read_table(self.folder / "sweep.csv")
+
+    @property
+    def report(self) -> Path:
+        """The page with the curves and the standings."""
+        return self.folder / "report.html"
+
+    def __str__(self) -> str:
+        return self._standings.rstrip()
+
+    def _repr_svg_(self) -> str:
+        return (self.folder / "elo.svg").read_text(encoding="utf-8")
+
+
+def sweep(
+    game: PathName,
+    variants: "Mapping[str, Variant | Mapping[str, Any] | NetSource]",
+    *,
+    out: PathName,
+    budget: float | None = None,
+    unit: Literal["seconds", "games", "evaluations"] | None = None,
+    seeds: Iterable[int] | None = None,
+    points: int | None = None,
+    rating_sims: int | None = None,
+    rating_games: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    device: "str | torch.device" = "cpu",
+    threads: int | None = None,
+    progress: bool = True,
+) -> Sweep:
+    """Runs each variant with each seed at one cost, and rates all their checkpoints together.
+
+    The same call goes on after an interruption, and more variants or seeds add to the folder.
+
+    Args:
+        game: A preset, a game or a TOML file, as in `inarow.run`.
+        variants: By name: a `Variant`, a dict of its fields, or just a net.
+        out: The sweep's folder.
+        budget: For each run. The default is 60.
+        unit: What the budget counts. The default is `"seconds"`, which alone counts training.
+        seeds: The default is 1, 2 and 3.
+        points: The checkpoints rated in each run, at even shares of the budget. The default is 4.
+        rating_sims: The search at which all checkpoints play. The default is 32.
+        rating_games: The games that each checkpoint starts. The default is 100.
+        settings: Settings of a run, for every variant.
+        device: Where the nets are trained.
+        threads: The default is one for each core.
+        progress: Whether to show a bar.
+    """
+    from inarow._torch.backend import Backend, keeping_global_state
+
+    if not isinstance(variants, Mapping) or not variants:
+        raise TypeError("variants is a dict from names to variants, such as {'mine': MyNet}")
+    own_keys = {
+        "base": os.fspath(game),
+        "budget": budget,
+        "unit": unit,
+        "seeds": None if seeds is None else list(seeds),
+        "points": points,
+        "rating": {"sims": rating_sims, "games": rating_games},
+    }
+    common = assignments(settings)
+    plan = [*assignments(own_keys), "", "[common]", *common]
+    backends = {}
+    with keeping_global_state():
+        for name, given in variants.items():
+            variant = as_variant(given)
+            changes = assignments(variant.settings)
+            plan += ["", f"[settings.{toml_value(str(name))}]", *changes]
+            played = _native.game_of_run(os.fspath(game), common + changes)
+            backends[str(name)] = Backend(
+                played, variant.net, variant.loss, variant.optimizer, device, trains_in_place=False
+            )
+        text = "\n".join(plan) + "\n"
+        standings = perform(
+            lambda task: _native.sweep(task, text, backends, out), threads, progress
+        )
+    return Sweep(Path(out), standings)
+
+
+def as_variant(given: "Variant | Mapping[str, Any] | NetSource") -> Variant:
+    if isinstance(given, Variant):
+        return given
+    return Variant(**given) if isinstance(given, Mapping) else Variant(net=given)

@@ -1,0 +1,109 @@
+"""Trying a module on sample positions, to learn what can be done with it."""
+
+import copy
+import functools
+import random
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from inarow._native import Position
+from inarow._outputs import policy_and_value
+from inarow.nn._built_in import BuiltInNet, check_plays
+from inarow.nn._files import read_net
+
+SAMPLE_SIZE = 64
+# How far two routes to the same outputs may lie apart.
+TOLERANCE = 1e-3
+
+
+@functools.cache
+def random_planes(game: str) -> Tensor:
+    choices = random.Random(0)
+    planes: list[np.ndarray] = []
+    position = Position(game)
+    while len(planes) < SAMPLE_SIZE:
+        if position.result or len(position.moves) > 20:
+            position = Position(game)
+        planes.append(position.planes())
+        position.play(choices.choice(position.legal_moves()))
+    choices.shuffle(planes)
+    return torch.from_numpy(np.stack(planes))
+
+
+def sample(game: str, rows: int = SAMPLE_SIZE) -> Tensor:
+    """The planes of positions from random games, which are always the same."""
+    return random_planes(game)[:rows].clone()
+
+
+def device_of(net: nn.Module) -> torch.device:
+    return next((tensor.device for tensor in net.parameters()), torch.device("cpu"))
+
+
+def outputs_on(net: nn.Module, planes: Tensor) -> tuple[Tensor, Tensor]:
+    rows, _, height, width = planes.shape
+    return policy_and_value(net(planes), rows, height * width)
+
+
+def are_close(one: tuple[Tensor, ...], other: tuple[Tensor, ...]) -> bool:
+    return all(
+        a.shape == b.shape and torch.allclose(a.float(), b.float(), TOLERANCE, TOLERANCE)
+        for a, b in zip(one, other, strict=True)
+    )
+
+
+def copy_of(net: nn.Module) -> nn.Module:
+    """In evaluation mode."""
+    # Tensors that a forward pass has left on a module cannot be copied with their graph.
+    kept = (value for module in net.modules() for value in vars(module).values())
+    detached: dict[int, Any] = {
+        id(value): value.detach().clone()
+        for value in kept
+        if isinstance(value, Tensor) and not value.is_leaf
+    }
+    return copy.deepcopy(net, detached).eval()
+
+
+def shaken(net: nn.Module) -> nn.Module:
+    """A copy on the CPU whose weights are moved at random, so that no layer is still at zero."""
+    other = copy_of(net).cpu()
+    generator = torch.Generator().manual_seed(0)
+    with torch.no_grad():
+        for parameter in other.parameters():
+            if parameter.is_floating_point():
+                parameter += 0.02 * torch.randn(parameter.shape, generator=generator)
+    return other
+
+
+def takes_channels_last(net: nn.Module, game: str, for_training: bool = False) -> bool:
+    """Convolutions are faster with a cell's channels side by side, but `view` may then fail."""
+    trial = copy_of(net)
+    planes = sample(game, 4).to(device_of(trial))
+    with torch.no_grad():
+        usual = outputs_on(trial, planes)
+    try:
+        with torch.set_grad_enabled(for_training):
+            turned = planes.contiguous(memory_format=torch.channels_last)
+            is_same = are_close(outputs_on(trial, turned), usual)
+            if for_training:
+                outputs = trial.train()(turned)
+                sum(x.sum() for x in outputs if isinstance(x, Tensor)).backward()  # type: ignore
+    except RuntimeError:
+        return False
+    return is_same
+
+
+@torch.no_grad()
+def fits_a_model_file(net: nn.Module, game: str) -> bool:
+    """Whether it is one of ours, with its first two outputs as they were."""
+    if not isinstance(net, BuiltInNet):
+        return False
+    check_plays(net.game, game)
+    trial: Any = shaken(net)
+    try:
+        stored = read_net(trial._model_bytes(game, {}))
+    except ValueError:
+        return False
+    return are_close(outputs_on(trial, sample(game)), outputs_on(stored, sample(game)))

@@ -1,0 +1,195 @@
+"""A module in training, as the loop's trainer."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from inarow._batches import Batch
+from inarow._outputs import policy_and_value
+from inarow._torch import packing, probes
+from inarow._torch.devices import use_threads
+from inarow._torch.optimizers import ScheduledOptimizer
+from inarow._torch.reviver import Reviver
+from inarow.nn._built_in import BuiltInNet
+from inarow.nn._loss import legal_logits, policy_loss, value_loss
+
+Loss = Callable[[Any, Batch[Tensor]], Tensor]
+
+
+class Trainer:
+    def __init__(
+        self,
+        net: nn.Module,
+        loss: Loss | None,
+        optimizer: ScheduledOptimizer,
+        settings: dict[str, Any],
+        game: str,
+        writes_model_files: bool,
+    ) -> None:
+        self.net = net
+        self.game = game
+        self.loss = loss
+        self.optimizer = optimizer
+        self.settings = settings
+        self.writes_model_files = writes_model_files
+        self.device = probes.device_of(net)
+        self.channels_last = probes.takes_channels_last(net, game, for_training=True)
+        self.reviver = Reviver(net, settings["revive_steps"])
+        # The running average of the weights is what plays.
+        self.average = probes.copy_of(net).requires_grad_(False)
+        self.samples = 0
+        # Of the policy loss, the value loss, the agreements with the search, and the whole loss.
+        self.sums = torch.zeros(4, dtype=torch.float64)
+        parameters = sum(parameter.numel() for parameter in net.parameters())
+        self.description = f"{type(net).__name__}, a PyTorch module of {parameters:,} parameters"
+
+    def step(
+        self,
+        arrays: tuple[NDArray[Any], ...],
+        number: int,
+        seed: int,
+        rate_factor: float,
+        share_in_average: float,
+    ) -> None:
+        use_threads(self.settings["threads"])
+        self.seed_dropout(seed)
+        batch = Batch._make(torch.from_numpy(array).to(self.device) for array in arrays)
+        if not self.net.training:
+            self.net.train()
+        self.net.zero_grad()
+        self.loss_on(batch, number).backward()
+        self.optimizer.step(number, rate_factor)
+        self.reviver.after_step(number)
+        self.update_average(share_in_average)
+
+    def seed_dropout(self, seed: int) -> None:
+        if self.device.type == "cpu":
+            # torch.manual_seed takes far longer, as it prepares for every other device.
+            torch.default_generator.manual_seed(seed)
+        else:
+            torch.manual_seed(seed)
+
+    def loss_on(self, batch: Batch[Tensor], number: int) -> Tensor:
+        with torch.autocast(self.device.type, torch.bfloat16, self.settings["precision"] == "bf16"):
+            outputs = self.net(batch.planes)
+        rows, cells = batch.legal.shape
+        policy, value = policy_and_value(outputs, rows, cells)
+        with torch.set_grad_enabled(self.loss is None):
+            of_policy = policy_loss(policy, batch)
+            of_value = value_loss(value, batch)
+        if self.loss is None:
+            loss = of_policy + self.settings["value_weight"] * of_value
+        else:
+            loss = self.loss(outputs, batch)
+        check_loss(loss)
+
+        with torch.no_grad():
+            top_moves = legal_logits(policy, batch).argmax(1, keepdim=True)
+            agrees = batch.policy.gather(1, top_moves) >= batch.policy.amax(1, keepdim=True)
+            means = torch.stack([of_policy, of_value, agrees.float().mean(), loss.float().sum()])
+            means = means.cpu()
+        if not means.isfinite().all():
+            raise ValueError(f"at step {number}, {self.what_is_not_finite(outputs)}")
+        self.samples += rows
+        self.sums += rows * means
+        return loss
+
+    def broken_weights(self) -> str | None:
+        for name, parameter in self.net.named_parameters():
+            if not parameter.isfinite().all():
+                return (
+                    f"the weights {name} hold NaN or infinity, and should be finite. The last good "
+                    "model is kept. Try lower learning rates, and check the loss's gradient"
+                )
+        return None
+
+    def what_is_not_finite(self, outputs: Any) -> str:
+        if broken := self.broken_weights():
+            return broken
+        names = ["policy", "value", *(f"output {place}" for place in range(2, len(outputs)))]
+        for name, output in zip(names, outputs, strict=True):
+            if not isinstance(output, Tensor):
+                continue
+            # Minus infinity is a way to rule out a move.
+            if not (output < torch.inf if name == "policy" else output.isfinite()).all():
+                return f"the net's {name} holds NaN or infinity, and should be finite"
+        return "the loss is NaN or infinite, and should be finite. The net's outputs were sound"
+
+    @torch.no_grad()
+    def update_average(self, share: float) -> None:
+        for average, weights in zip(self.average.parameters(), self.net.parameters(), strict=True):
+            average.lerp_(weights, share)
+        # These are such as batch norm's statistics, which must go with the weights.
+        for kept, buffer in zip(self.average.buffers(), self.net.buffers(), strict=True):
+            if buffer.is_floating_point():
+                # A mask may hold infinities, which have no average.
+                torch.where(buffer.isfinite(), kept.lerp(buffer, share), buffer, out=kept)
+            else:
+                kept.copy_(buffer)
+
+    def take_losses(self) -> tuple[int, float, float, float, float | None]:
+        if broken := self.broken_weights():
+            raise ValueError(broken)
+        samples = self.samples
+        policy, value, agreements, whole = self.sums.tolist()
+        self.forget_losses()
+        return samples, policy, value, agreements, None if self.loss is None else whole
+
+    def forget_losses(self) -> None:
+        self.samples = 0
+        self.sums.zero_()
+
+    def checkpoint(self, notes: dict[str, str]) -> bytes:
+        if self.writes_model_files and isinstance(self.average, BuiltInNet):
+            return self.average._model_bytes(self.game, notes)
+        return packing.pack(self.average.state_dict(), notes)
+
+    def identity(self) -> dict[str, Any]:
+        """What must stay the same for a run to go on."""
+        weights = self.net.state_dict().items()
+        return {
+            **{name: list(each.shape) for name, each in weights if isinstance(each, Tensor)},
+            **self.optimizer.description,
+            "the loss": "the default" if self.loss is None else "your own",
+            "the kind of net": "ours" if self.writes_model_files else "your own",
+        }
+
+    def save(self) -> bytes:
+        state = {
+            "identity": self.identity(),
+            "net": self.net.state_dict(),
+            "average": self.average.state_dict(),
+            "optimizer": self.optimizer.state_dict(),
+            "reviver": self.reviver.gradients,
+        }
+        return packing.pack(state)
+
+    def restore(self, saved: bytes) -> str | None:
+        """Says why, if the state is another trainer's."""
+        state, _ = packing.unpack(saved)
+        then, now = state["identity"], self.identity()
+        for key in [*then, *now]:
+            if then.get(key) != now.get(key):
+                return (
+                    f"this run began with another net, loss or optimiser: {key} was "
+                    f"{then.get(key, 'absent')}, and is now {now.get(key, 'absent')}. "
+                    "Give the same ones, or another folder"
+                )
+        self.net.load_state_dict(state["net"])
+        self.average.load_state_dict(state["average"])
+        self.optimizer.load_state_dict(state["optimizer"])
+        self.reviver.gradients = [gradient.to(self.device) for gradient in state["reviver"]]
+        self.forget_losses()
+        return None
+
+
+def check_loss(loss: object) -> None:
+    if not isinstance(loss, Tensor):
+        raise TypeError(f"the loss is a {type(loss).__name__}, and should be a tensor")
+    if loss.numel() != 1:
+        raise ValueError(f"the loss has shape {list(loss.shape)}, and should be one number")
+    if not loss.requires_grad:
+        raise ValueError("the loss has no gradient, and should depend on the net's outputs")

@@ -1,0 +1,136 @@
+"""Which cells lie on which lines, and the sums along them.
+
+A line is a window of k cells that one side can still fill. Its kind says whose it is, and how many
+stones it lacks. Three more kinds are the cell above, the cell beneath, and the whole board.
+"""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from inarow import _native
+
+OWN_STONES, OTHER_STONES, FOCUS = map(_native.PLANES.index, ["own_stones", "other_stones", "focus"])
+ABOVE, BENEATH, BOARD = 8, 9, 10
+KINDS = 11
+
+
+class Sets(NamedTuple):
+    """Set `n` is `members[bounds[n] : bounds[n + 1]]`."""
+
+    members: Tensor
+    bounds: Tensor
+
+    def sums(self, rows: Tensor) -> Tensor:
+        return functional.embedding_bag(
+            self.members, rows.contiguous(), self.bounds, mode="sum", include_last_offset=True
+        )
+
+
+class SumOverSets(torch.autograd.Function):
+    """Its gradient is the same sum with sets and members swapped, which beats autograd's sort."""
+
+    @staticmethod
+    def forward(context: Any, rows: Tensor, sets: Sets, swapped: Sets) -> Tensor:
+        context.both = swapped, sets
+        # With no gradient to track, embedding_bag keeps no books for one.
+        return sets.sums(rows.detach())
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
+        return SumOverSets.apply(gradients[0], *context.both), None, None
+
+
+class Incidence(NamedTuple):
+    cells_of_lines: Sets
+    lines_of_cells: Sets
+
+    def gather(self, cells: Tensor) -> Tensor:
+        return SumOverSets.apply(cells, self.cells_of_lines, self.lines_of_cells)
+
+    def scatter(self, lines: Tensor) -> Tensor:
+        return SumOverSets.apply(lines, self.lines_of_cells, self.cells_of_lines)
+
+
+class SparseLines:
+    """The cells in focus of a whole batch as rows, and its lines as rows in the order of kinds."""
+
+    def __init__(self, planes: Tensor, k: int, gravity: bool) -> None:
+        def on_device(sets: tuple[Any, Any]) -> Sets:
+            return Sets(*(torch.from_numpy(array).to(planes.device) for array in sets))
+
+        marks = (planes[:, [OWN_STONES, OTHER_STONES, FOCUS]] > 0).contiguous()
+        places, self.counts, incidences = _native.lines_of(k, gravity, marks.cpu().numpy())
+        self.places = torch.from_numpy(places).to(planes.device)
+        self.senders, self.receivers, self.boards = (
+            Incidence(*map(on_device, both_ways)) for both_ways in incidences
+        )
+        self.batch, _, self.height, self.width = planes.shape
+
+    def rows_of(self, boards: Tensor) -> Tensor:
+        return boards.permute(0, 2, 3, 1).flatten(0, 2).index_select(0, self.places)
+
+    def boards_of(self, rows: Tensor) -> Tensor:
+        """Cells outside the focus are zero."""
+        cells = rows.new_zeros(self.batch * self.height * self.width, rows.shape[1])
+        cells = cells.index_copy_(0, self.places, rows)
+        return cells.view(self.batch, self.height, self.width, -1).permute(0, 3, 1, 2)
+
+    def pool(self, rows: Tensor) -> Tensor:
+        return self.boards.gather(rows)
+
+    def pass_messages(self, rows: Tensor, weights: Tensor, biases: Tensor) -> Tensor:
+        """Each line turns its cells' sum into a message, and each cell sums those that it gets."""
+        sums_by_kind = self.senders.gather(rows).split(self.counts)
+        messages = list(map(functional.linear, sums_by_kind, weights.unbind(), biases.unbind()))
+        return self.receivers.scatter(torch.cat(messages).relu_())
+
+
+def windows_of(height: int, width: int, k: int) -> Tensor:
+    """A row for each run of k cells, with 1 for its cells."""
+    windows = []
+    for dx, dy in [(1, 0), (0, 1), (1, 1), (1, -1)]:
+        for x, y in ((x, y) for x in range(width) for y in range(height)):
+            if x + (k - 1) * dx < width and 0 <= y + (k - 1) * dy < height:
+                cells = {(y + step * dy) * width + x + step * dx for step in range(k)}
+                windows.append([float(cell in cells) for cell in range(height * width)])
+    return torch.tensor(windows)
+
+
+class DenseLines:
+    """The same by masks over every cell and window. It is slow, but it can be traced."""
+
+    def __init__(self, planes: Tensor, k: int, gravity: bool) -> None:
+        self.height, self.width = int(planes.shape[2]), int(planes.shape[3])
+        self.gravity = gravity
+        self.windows = windows_of(self.height, self.width, k).to(planes)
+        marks = self.rows_of(planes)
+        self.focus = marks[:, :, FOCUS, None]
+        own, other = (self.windows @ marks[:, :, side, None] for side in (OWN_STONES, OTHER_STONES))
+        lacks = [1, 2, 3, 4]
+        self.kinds = [(other == 0) & (own == k - lack) for lack in lacks]
+        self.kinds += [(own == 0) & (other > 0) & (other == k - lack) for lack in lacks]
+
+    def rows_of(self, boards: Tensor) -> Tensor:
+        return boards.flatten(2).transpose(1, 2)
+
+    def boards_of(self, rows: Tensor) -> Tensor:
+        return (rows * self.focus).transpose(1, 2).unflatten(2, (self.height, self.width))
+
+    def pool(self, rows: Tensor) -> Tensor:
+        return (rows * self.focus).sum(1)
+
+    def pass_messages(self, rows: Tensor, weights: Tensor, biases: Tensor) -> Tensor:
+        def message(kind: int, sums: Tensor) -> Tensor:
+            return functional.linear(sums, weights[kind], biases[kind]).relu()
+
+        sums = self.windows @ (rows * self.focus)
+        messages = sum(message(kind, sums) * is_kind for kind, is_kind in enumerate(self.kinds))
+        received = self.windows.T @ messages + message(BOARD, self.pool(rows))[:, None]
+        if self.gravity:
+            for kind, shift in [(ABOVE, -self.width), (BENEATH, self.width)]:
+                sent = message(kind, rows) * self.focus
+                received = received + functional.pad(sent, (0, 0, shift, -shift))
+        return received

@@ -1,0 +1,89 @@
+import pytest
+import torch
+from safetensors.torch import load_file
+
+import inarow
+from inarow import Engine, Position
+from inarow._torch import packing, probes, script
+from inarow._torch.optimizers import MuonWithAdamW
+from own_nets import Small, TwoHeaded, are_equal
+
+POSITIONS = {
+    "connect4": ["", "4453", "44444433"],
+    "renju": ["", "h8i9j9i7i8g8j7j8h9"],
+    "mnk:width=5,height=3,k=3": ["a1c2"],
+}
+
+
+@pytest.mark.parametrize("game", POSITIONS)
+@pytest.mark.parametrize("kind", [inarow.nn.LineNet, inarow.nn.PlainNet])
+def test_a_net_its_trace_and_its_file_all_give_the_librarys_answers(kind, game):
+    net = probes.shaken(kind(game, blocks=5, channels=16))
+    net.save("net.safetensors")
+    assert are_equal(inarow.nn.load("net.safetensors"), net)
+    ours = Engine("net:model=net.safetensors,sims=0,precision=f32", game)
+    positions = [Position(game, moves) for moves in POSITIONS[game]]
+    planes = torch.stack([torch.from_numpy(position.planes()) for position in positions])
+    traced = script.jit("trace", net, probes.sample(game, 1))
+    for logits, wdl in [net(planes), traced(planes), net.heads(net.trunk(planes), planes)]:
+        for row, position in enumerate(positions):
+            analysis = ours.analyze(position)
+            win, _, loss = wdl[row].softmax(0).tolist()
+            assert win - loss == pytest.approx(analysis.value, abs=2e-4)
+            best = logits[row][torch.from_numpy(position.legal_mask())].softmax(0).max().item()
+            assert best == pytest.approx(analysis.candidates[0].prior, abs=2e-4)
+
+
+def test_the_line_nets_gradient_is_that_of_its_dense_form():
+    net = probes.shaken(inarow.nn.LineNet("connect4", blocks=2, channels=16)).double()
+    planes = probes.sample("connect4", 8).double()
+    gradients = []
+    for route in [net, script.jit("trace", net, planes)]:
+        total = sum(output.square().sum() for output in route(planes))
+        gradients.append(torch.autograd.grad(total, list(net.parameters())))
+    torch.testing.assert_close(*gradients)
+
+
+def test_only_a_net_that_answers_as_ours_does_plays_in_int8():
+    class Changed(inarow.nn.LineNet):
+        def heads(self, trunk, planes):
+            policy, value = super().heads(trunk, planes)
+            return policy, 2 * value
+
+    assert probes.fits_a_model_file(TwoHeaded(), "connect4")
+    for net in [Changed("connect4"), inarow.nn.PlainNet("connect4", channels=20), Small()]:
+        assert not probes.fits_a_model_file(net, "connect4")
+    with pytest.raises(ValueError, match="cannot play gomoku"):
+        Engine(TwoHeaded(), "gomoku")
+
+
+def test_our_adamw_is_pytorchs():
+    ours, theirs = (torch.nn.Linear(5, 3, bias=False) for _ in range(2))
+    theirs.load_state_dict(ours.state_dict())
+    settings = {"optimizer": "adamw", "learning_rate": 0.01, "weight_decay": 0.1}
+    optimizer = MuonWithAdamW(ours, settings)
+    reference = torch.optim.AdamW(theirs.parameters(), 0.01, (0.9, 0.99), weight_decay=0.1)
+    for step in range(1, 20):
+        ours.weight.grad = theirs.weight.grad = torch.randn(3, 5)
+        optimizer.step(step, 1.0)
+        reference.step()
+    torch.testing.assert_close(ours.weight, theirs.weight)
+
+
+def test_state_of_any_type_comes_back_and_safetensors_reads_it(tmp_path):
+    tensors = {name: torch.arange(6).view(2, 3).T.to(kind) for name, kind in packing.TYPES.items()}
+    tree = {**tensors, "scalar": torch.tensor(2**40), "empty": torch.ones(0, 2), 3: (None, [1e-8])}
+    del tree["C64"]
+    (tmp_path / "state").write_bytes(packing.pack(tree))
+    back, _ = packing.unpack((tmp_path / "state").read_bytes())
+    assert back.pop(3) == tree.pop(3)
+    torch.testing.assert_close(back, tree)
+    torch.testing.assert_close(load_file("state"), tree)
+    with pytest.raises(TypeError, match="state/hook is a function"):
+        packing.pack({"state": {"hook": are_equal}})
+
+
+def test_a_pickle_is_never_loaded():
+    torch.save(Small().state_dict(), "weights.safetensors")
+    with pytest.raises(ValueError, match="weights.safetensors: not a whole safetensors"):
+        inarow.nn.load_weights(Small(), "weights.safetensors")

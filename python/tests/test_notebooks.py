@@ -1,0 +1,32 @@
+import re
+from pathlib import Path
+
+import nbclient
+import nbformat
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+def test_a_notebook_is_stored_bare_and_runs(path, tmp_path):
+    notebook = nbformat.read(path, as_version=4)
+    assert not any(cell.get("outputs") for cell in notebook.cells)
+    for cell in notebook.cells:
+        cell.source = re.sub(r"(?m)^(GAMES|GENERATIONS) = \d+", shortened, cell.source)
+    nbclient.execute(notebook, cwd=str(tmp_path))
+    assert [cell for cell in notebook.cells if cell.cell_type == "code"][-1].outputs
+    assert "<progress" in str(notebook) or path.stem == "model-policy"
+
+
+def shortened(assignment):
+    return {"GAMES": "GAMES = 100", "GENERATIONS": "GENERATIONS = 2"}[assignment[1]]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_examples_of_a_page_run(page, capsys):
+    code = "\n".join(re.findall(r"(?s)```python\n(.*?)```", (ROOT / page).read_text()))
+    code = re.sub(r"minutes=\d+", "generations=1", code)
+    code = re.sub(r"(games|budget)=\d+", lambda found: f"{found[1]}=4", code)
+    exec(code, {})
+    assert "table" in capsys.readouterr().out
