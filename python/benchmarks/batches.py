@@ -33,8 +33,8 @@ def main(folder: Path, game: str = "connect4") -> None:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
             print(fresh.submit(one_pass, folder / "games").result())
 
-    metrics = inarow.run(game, out=folder / "run", generations=8, progress=False).metrics
-    rate = sum(metrics.column("samples")) / sum(metrics.column("train_seconds"))
+    run = inarow.run(game, out=folder / "run", generations=8, progress=False)
+    rate = run.elo.column("samples")[-1] / sum(run.metrics.column("train_seconds"))
     print(f"the default net's trainer takes {rate:,.0f}/s")
 
 

@@ -1,6 +1,6 @@
-"""The textbook net's errors after five minutes; or the default net against the program's.
+"""The textbook net's errors on solved positions; or the default net against the program's.
 
-python python/benchmarks/learning.py resnet SEED DEVICE FILE...
+python python/benchmarks/learning.py resnet SEED DEVICE MINUTES FILE...
 python python/benchmarks/learning.py default SEED GAME SECONDS
 """
 
@@ -12,8 +12,9 @@ import program
 from resnet import ResNet
 
 
-def resnet(out: str, seed: str, device: str, *files: str) -> None:
-    run = inarow.run("connect4", out=out, net=ResNet, minutes=5, seed=int(seed), device=device)
+def resnet(out: str, seed: str, device: str, minutes: str, *files: str) -> None:
+    budget = float(minutes)
+    run = inarow.run("connect4", out=out, net=ResNet, minutes=budget, seed=int(seed), device=device)
     print(inarow.accuracy("connect4", run.engine(sims=600), files))
 
 

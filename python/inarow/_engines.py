@@ -55,7 +55,9 @@ class Analysis:
 
 
 def is_module(thing: object) -> bool:
-    return "torch" in sys.modules and isinstance(thing, sys.modules["torch"].nn.Module)
+    """Whoever has a module has imported PyTorch already."""
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(thing, torch.nn.Module)
 
 
 def with_options(text: str, options: dict[str, object]) -> str:

@@ -22,7 +22,7 @@ class Tournament:
 
     folder: Path
     ratings: Table = field(repr=False)
-    """A row for each engine, the best first: `name`, `elo`, and its 95% interval `low` to `high`."""
+    """A row for each engine, best first: `name`, `elo`, and its 95% interval `low` to `high`."""
     sprt: dict[str, Any] | None = field(repr=False)
     """The state of the test, if there was one."""
     warnings: list[str] = field(repr=False)

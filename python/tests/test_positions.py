@@ -74,7 +74,8 @@ def test_the_front_page_runs_and_every_name_is_documented():
     for name in set(inarow.__all__) - {"PLANES"}:
         thing = getattr(inarow, name)
         members = vars(thing).items() if isinstance(thing, type) else []
-        assert thing.__doc__ and all(each.__doc__ for key, each in members if key[0] != "_"), name
+        public = [each for key, each in members if key[0] != "_" and hasattr(each, "__get__")]
+        assert thing.__doc__ and all(each.__doc__ for each in public), name
 
 
 def test_only_training_needs_pytorch():

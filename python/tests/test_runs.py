@@ -164,3 +164,15 @@ def test_a_stored_run_of_version_1_goes_on():
     stored = inarow.nn.load_weights(Small(channels=2), "run/model.safetensors")
     assert are_equal(short_run(generations=1, **options).net, stored)
     assert short_run(generations=2, **options).generation == 2
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("net", [None, Small, TwoHeaded, Unscriptable])
+def test_a_run_on_a_gpu_goes_on_on_the_cpu(net):
+    on_gpu = short_run(net=net, device="cuda")
+    on_cpu = short_run(net=net)
+    assert next(on_gpu.net.parameters()).is_cuda
+    assert value_by(on_gpu.engine(sims=0)) == pytest.approx(
+        value_by(on_cpu.engine(sims=0)), abs=0.02
+    )
+    assert short_run(net=net, generations=3).generation == 3

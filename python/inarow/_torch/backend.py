@@ -72,6 +72,7 @@ class Backend:
 
     def users_net(self, seed: int) -> nn.Module:
         torch.manual_seed(seed)
+        net: object
         if isinstance(self.net, nn.Module):
             net = self.net if self.trains_in_place else probes.copy_of(self.net)
         else:

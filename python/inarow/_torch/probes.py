@@ -63,7 +63,9 @@ def copy_of(net: nn.Module) -> nn.Module:
         for value in kept
         if isinstance(value, Tensor) and not value.is_leaf
     }
-    return copy.deepcopy(net, detached).eval()
+    # TorchScript would otherwise tie the copy's weights to the original's by a gradient.
+    with torch.no_grad():
+        return copy.deepcopy(net, detached).eval()
 
 
 def shaken(net: nn.Module) -> nn.Module:
@@ -73,7 +75,7 @@ def shaken(net: nn.Module) -> nn.Module:
     with torch.no_grad():
         for parameter in other.parameters():
             if parameter.is_floating_point():
-                parameter += 0.02 * torch.randn(parameter.shape, generator=generator)
+                parameter.add_(torch.randn(parameter.shape, generator=generator), alpha=0.02)
     return other
 
 

@@ -56,7 +56,7 @@ class Trainer:
     ) -> None:
         use_threads(self.settings["threads"])
         self.seed_dropout(seed)
-        batch = Batch._make(torch.from_numpy(array).to(self.device) for array in arrays)
+        batch = Batch(*(torch.from_numpy(array).to(self.device) for array in arrays))
         if not self.net.training:
             self.net.train()
         self.net.zero_grad()
