@@ -157,3 +157,20 @@ def test_the_server_answers_until_it_is_stopped():
         assert b"<html" in opener.open(server.url).read()
     with pytest.raises(OSError):
         opener.open(server.url)
+
+
+class Uneven(torch.nn.Module):
+    """As some matrix libraries do, it answers a little otherwise in every third row."""
+
+    def forward(self, planes):
+        error = 0.01 * (torch.arange(len(planes)) % 3 == 2)
+        return planes[:, 4:12].sum(1), planes[:, 6].mean((1, 2)).tanh() * (0.9 + error)
+
+
+def test_games_do_not_depend_on_their_rows_in_a_batch():
+    engine = inarow.Engine(Uneven(), "connect4", sims=8, search="gumbel", noise=1)
+    played = [
+        inarow.selfplay("connect4", engine, games=100, out=f"on-{threads}", threads=threads).games()
+        for threads in (1, 3)
+    ]
+    assert list(played[0]) == list(played[1])

@@ -18,6 +18,7 @@ mod outputs;
 mod own;
 mod plain;
 mod revive;
+mod rows;
 mod scaling;
 mod script;
 mod tensors;

@@ -2,14 +2,11 @@
 
 use inarow_base::{Error, Result};
 use inarow_net::Wdl;
-use inarow_replay::Input;
 use inarow_train::Answers;
 use ndarray::{Array1, Array2};
-use tch::{Kind, Tensor};
+use tch::Tensor;
 
-use crate::device::Device;
-use crate::tensors::{floats, padded_rows, planes};
-use crate::threads::use_one_thread;
+use crate::tensors::floats;
 
 /// The policy and the value, checked for `rows` positions of `cells` cells.
 pub(crate) fn policy_and_value(
@@ -51,19 +48,4 @@ pub(crate) fn answers(
     values.truncate(positions);
     let logits = Array2::from_shape_vec((positions, cells), logits).map_err(Error::failed)?;
     Ok(Answers::new(logits, Array1::from(values)))
-}
-
-/// Runs `forward` on an input of planes, for a net that plays in batches of `batch`.
-pub(crate) fn answer_planes(
-    input: &Input,
-    batch: usize,
-    device: Device,
-    forward: impl FnOnce(Tensor) -> Result<Vec<Tensor>>,
-) -> Result<Answers> {
-    use_one_thread();
-    let array = input.planes().ok_or_else(|| Error::failed("this net reads planes"))?;
-    let (positions, _, height, width) = array.dim();
-    let rows = padded_rows(positions, batch, device).max(positions);
-    let outputs = tch::no_grad(|| forward(planes(array, rows, Kind::Float, device)))?;
-    answers(&outputs, positions, rows, height * width)
 }

@@ -11,7 +11,7 @@ use inarow_train::{Answers, BatchNet, OneAtATime};
 use tch::{CModule, IValue, Tensor};
 
 use crate::device::Device;
-use crate::outputs::answer_planes;
+use crate::rows::Rows;
 use crate::threads::use_one_thread;
 
 /// How far a position's answers in a batch may lie from those that it gets alone.
@@ -24,7 +24,7 @@ pub struct ScriptNet {
     module: Arc<CModule>,
     rules: Rules,
     device: Device,
-    batch: usize,
+    rows: Rows,
     encoding: Encoding,
 }
 
@@ -62,7 +62,7 @@ impl ScriptNet {
             module: Arc::new(module),
             rules,
             device,
-            batch: 1,
+            rows: Rows::new(1, device),
             encoding: Encoding::Planes,
         };
         net.try_on(&[Position::new(rules)])
@@ -79,7 +79,10 @@ impl ScriptNet {
     fn try_on(&self, positions: &[Position]) -> Result<Answers> {
         let mut encoder = Encoder::new(self.rules, self.encoding);
         positions.iter().for_each(|position| encoder.push(position));
-        Answers::ask(&mut ScriptNet { batch: positions.len(), ..self.clone() }, encoder)
+        Answers::ask(
+            &mut ScriptNet { rows: Rows::new(positions.len(), self.device), ..self.clone() },
+            encoder,
+        )
     }
 
     /// Refuses a module that fails on a batch or mixes its rows, as one traced on a single position may.
@@ -120,7 +123,10 @@ impl ScriptNet {
                 encoding = Encoding::PlanesChannelsLast;
             }
         }
-        let make = |_| Box::new(ScriptNet { batch, encoding, ..self.clone() }) as _;
+        let make = |_| {
+            Box::new(ScriptNet { rows: Rows::new(batch, self.device), encoding, ..self.clone() })
+                as _
+        };
         Ok((0..self.device.parts(threads)).map(make).collect())
     }
 }
@@ -133,7 +139,7 @@ impl BatchNet for ScriptNet {
     fn forward(&mut self, input: &Input) -> Result<Answers> {
         // The optimiser would change the arithmetic after the first few calls.
         tch::jit::set_graph_executor_optimize(false);
-        answer_planes(input, self.batch, self.device, |planes| {
+        self.rows.answer(input, &|planes| {
             self.module.forward_is(&[IValue::Tensor(planes)]).map(tensors_of).map_err(cause)
         })
     }

@@ -1,5 +1,6 @@
 """A module as the net under our search."""
 
+import functools
 import threading
 from collections.abc import Callable
 
@@ -19,6 +20,11 @@ MOST_ON_A_CPU = 4
 # One can be given its next batch while the GPU works for the other.
 MOST_ON_A_GPU = 2
 LEAST_GPU_ROWS = 32
+# Kernels work on blocks of rows, whose sizes divide this.
+BLOCK = 24
+MOST_TIMES_THE_BATCH = 4
+# One board may happen to round alike in two rows that differ.
+PROBES = 6
 
 
 class ModuleEvaluator:
@@ -26,6 +32,7 @@ class ModuleEvaluator:
 
     PyTorch picks its kernels, and so its rounding, by the size of a batch. An answer must not
     depend on how many positions happened to be waiting, so batches are filled up with copies.
+    Some matrix libraries also round a row by its place, and then only rows that agree are used.
     """
 
     def __init__(self, net: nn.Module, source: "ModuleEvaluators", batch: int) -> None:
@@ -35,14 +42,38 @@ class ModuleEvaluator:
         self.rounds_alike = {batch: True}
         self.reference: tuple[Tensor, Tensor] | None = None
 
-    def forward(self, planes: Tensor, rows: int) -> tuple[Tensor, Tensor]:
+    def run(self, planes: Tensor, rows: int, places: slice | Tensor) -> tuple[Tensor, Tensor]:
         layout = torch.channels_last if self.source.channels_last else torch.contiguous_format
         filled = torch.empty(rows, *planes.shape[1:], device=planes.device, memory_format=layout)
-        filled[: len(planes)] = planes
         if rows > len(planes):
-            filled[len(planes) :] = filled[0]
+            filled[:] = planes[0]
+        filled[places] = planes if isinstance(places, slice) else planes.float()
         policy, value = probes.outputs_on(self.net, filled)
-        return policy[: len(planes)], value[: len(planes)]
+        return policy[places], value[places]
+
+    def rows_alike(self, rows: int) -> Tensor:
+        """Those that answer as the first does, with one board in all."""
+        is_alike = torch.ones(rows, dtype=torch.bool)
+        for board in probes.sample(self.source.game, PROBES).split(1):
+            for output in self.run(board, rows, slice(None)):
+                is_alike &= (output == output[0]).reshape(rows, -1).all(1)
+        return is_alike.nonzero()[:, 0]
+
+    @functools.cached_property
+    def spread(self) -> tuple[int, Tensor] | None:
+        """A larger batch, and the rows of it to use, where those of a plain one round unalike."""
+        if self.source.device.type != "cpu" or len(self.rows_alike(self.batch)) == self.batch:
+            return None
+        first = (self.batch // BLOCK + 1) * BLOCK
+        for rows in range(first, MOST_TIMES_THE_BATCH * self.batch + 1, BLOCK):
+            if len(usable := self.rows_alike(rows)) >= self.batch:
+                return rows, usable
+        return None
+
+    def forward(self, planes: Tensor, rows: int) -> tuple[Tensor, Tensor]:
+        if rows == self.batch > 1 and self.spread:
+            return self.run(planes, self.spread[0], self.spread[1][: len(planes)])
+        return self.run(planes, rows, slice(len(planes)))
 
     def answers_to_sample(self, rows: int) -> tuple[Tensor, Tensor]:
         answers = [self.forward(part, rows) for part in probes.sample(self.source.game).split(rows)]

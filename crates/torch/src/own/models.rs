@@ -11,7 +11,7 @@ use tch::Tensor;
 
 use super::builder::{Builder, Built, Net};
 use crate::device::Device;
-use crate::outputs::answer_planes;
+use crate::rows::Rows;
 
 pub(super) const CHECKPOINT_KEY: &str = "inarow-own-net";
 pub(super) const CHECKPOINT_VERSION: u64 = 1;
@@ -34,8 +34,7 @@ fn read_weights(checkpoint: &[u8]) -> Result<Weights> {
 /// A net with a checkpoint's weights.
 struct Player {
     net: Box<dyn Net>,
-    device: Device,
-    batch: usize,
+    rows: Rows,
 }
 
 impl Player {
@@ -47,13 +46,13 @@ impl Player {
                 values.ok_or_else(|| Error::failed(format!("its {name} is not this net's")))?;
             variable.detach().copy_(&Tensor::from_slice(values).view_as(&variable));
         }
-        Ok(Player { net, device, batch })
+        Ok(Player { net, rows: Rows::new(batch, device) })
     }
 }
 
 impl BatchNet for Player {
     fn forward(&mut self, input: &Input) -> Result<Answers> {
-        answer_planes(input, self.batch, self.device, |planes| Ok(self.net.forward(&planes, false)))
+        self.rows.answer(input, &|planes| Ok(self.net.forward(&planes, false)))
     }
 }
 
