@@ -93,8 +93,11 @@ impl Planner<'_> {
             landmarks.push(&recent);
         }
         let of_each = (1.0 - of_table - RUNG_SHARE) / landmarks.len() as f64;
-        let mut pairings =
-            vec![against(player, table, of_table), against(player, &deeper, RUNG_SHARE)];
+        let mut pairings = vec![against(player, table, of_table)];
+        // Results come in order, so among games that share batches a long one holds up all the rest.
+        if Blueprint::games_at_once([player]).is_none() {
+            pairings.push(against(player, &deeper, RUNG_SHARE));
+        }
         pairings.extend(landmarks.iter().map(|one| against(player, &self.searching(one), of_each)));
         Ok(pairings)
     }
