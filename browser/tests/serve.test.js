@@ -4,19 +4,10 @@ import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 import { folder, hold, inarow, open, overflows, serve } from "./harness.js";
+import { paste, sees, spot, stones } from "./page.js";
 
 const url = await serve();
-const sees = (page, selector, text) => page.locator(selector, { hasText: text }).waitFor();
 const aimedAt = (page) => page.locator("#board [data-cell]:has(.ghost)").getAttribute("data-cell");
-const stones = (page, count, board = "#board") =>
-  page.waitForFunction(([selector, count]) => document.querySelectorAll(selector).length === count, [`${board} .stone`, count]);
-
-/** The middle of a cell on the screen, counted from the top left. */
-const spot = (page, column, row, board = "#board") =>
-  page.locator(`${board} svg`).evaluate((svg, [x, y]) => {
-    const point = new DOMPoint(20 * x + 10, 20 * y + 10).matrixTransform(svg.getScreenCTM());
-    return [point.x, point.y];
-  }, [column, row]);
 
 /** Does `act`, and sees the engine think before its move is let through. */
 async function seesThinking(page, act) {
@@ -24,12 +15,6 @@ async function seesThinking(page, act) {
   await act();
   await page.locator("#status.thinking").waitFor();
   release();
-}
-
-async function paste(page, moves) {
-  await page.locator("details").evaluate((details) => (details.open = true));
-  await page.fill("#pasted", moves);
-  await page.press("#pasted", "Enter");
 }
 
 test("a game against the net: preview, reply, undo, reload and a new game", async () => {

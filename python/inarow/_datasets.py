@@ -50,7 +50,7 @@ class Dataset:
             value_mix: The share of the search's value in the value target at each move, as in a
                 run. With 0 the target is the game's result. The default is 0.07.
             memory_mb: Shards are read in a random order, and this many megabytes of positions are
-                shuffled together. The default is 16, which holds some 200,000 of Connect Four.
+                shuffled together. The default is 16.
         """
         settings = assignments(
             {

@@ -71,7 +71,7 @@ def tournament(
         threads: The default is one for each core.
         progress: Whether to show a bar.
         settings: Any other key of a tournament's file, such as `gauntlet=True`, `move_ms=100`,
-            `openings="mine.txt"`, `anchor="table"` or `sprt=(0, 10)`.
+            `openings="mine.txt"`, `opening_rule="swap2"`, `anchor="table"` or `sprt=(0, 10)`.
     """
     if isinstance(engines, str):
         raise TypeError(f"engines is a list, such as [{engines!r}, 'table']")

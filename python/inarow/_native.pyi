@@ -43,7 +43,15 @@ PLANES: tuple[str, ...]
 @final
 class Position:
     __hash__: ClassVar[None]  # type: ignore[assignment]
-    def __new__(cls, game: str, moves: str | Sequence[str] | None = None) -> Self: ...
+    def __new__(
+        cls,
+        game: str,
+        moves: str | Sequence[str] | None = None,
+        *,
+        black: str | Sequence[str] | None = None,
+        white: str | Sequence[str] | None = None,
+        to_move: str | int | None = None,
+    ) -> Self: ...
     @property
     def game(self) -> str: ...
     @property

@@ -108,3 +108,13 @@ def test_the_environment_rewards_a_win_and_punishes_an_illegal_action():
             env.step(action)
         assert env.rewards == {"player_0": first_reward, "player_1": -first_reward}
         assert all(env.terminations.values()) and "X" in env.render()
+
+
+def test_a_diagram_is_set_up_by_stones():
+    diagram = inarow.Position("renju", black="a1", white=["h8", "i8", "j8"], to_move="white")
+    assert (diagram.moves, diagram.to_move, diagram.board().sum()) == ([], 1, -2)
+    assert inarow.Engine("net", "renju").analyze(diagram).proof == "win in 3"
+    assert pickle.loads(pickle.dumps(diagram.play("k8"))) == diagram
+    assert inarow.Position("gomoku", black="h8", to_move=0) != inarow.Position("gomoku", "h8")
+    with pytest.raises(ValueError, match="h8 is given twice"):
+        inarow.Position("gomoku", black="h8", white="h8")

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use inarow_base::seed::Stream;
 use inarow_base::{Cancel, Result};
 use inarow_engines::{Engine, EngineError, Forfeit, Limits};
-use inarow_game::{Outcome, Player, Position};
+use inarow_game::{Choice, Opening, Outcome, Player, Seat};
 use inarow_settings::within;
 use inarow_text::excerpt;
 use serde::{Deserialize, Serialize};
@@ -58,7 +58,11 @@ pub struct Game {
     pub detail: String,
     /// From the empty board, as they are typed.
     pub moves: String,
+    /// Its moves, or under an opening rule the choices.
     pub opening: String,
+    /// Under an opening rule, the name of who began.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub opener: Option<String>,
     /// Stones in the opening, and at the end.
     pub start: usize,
     pub length: usize,
@@ -76,27 +80,47 @@ impl Game {
         }
     }
 
+    /// The colour that whoever began ended with.
+    pub fn colour_of_opener(&self) -> Player {
+        Player::BOTH[usize::from(self.opener.as_ref() == Some(&self.names[1]))]
+    }
+
     /// The moves that `player` chose.
     pub fn moves_by(&self, player: Player) -> usize {
         (self.start..self.length).filter(|&ply| Player::at_ply(ply) == player).count()
     }
 }
 
-/// Asks for one move and plays it.
+/// Asks for one move, or for what an opening rule wants next. Also returns the time not to be charged.
+fn ask(
+    engine: &mut dyn Engine,
+    game: &Opening,
+    limits: &Limits,
+    rng: &mut Stream,
+) -> Result<(Vec<Choice>, Duration), EngineError> {
+    if game.task().is_some() {
+        return engine
+            .decide(game, limits, rng)
+            .map(|decision| (decision.choices, decision.uncharged));
+    }
+    let analysis = engine.think(game.position(), limits, rng)?;
+    Ok((vec![Choice::Stone(analysis.best)], analysis.uncharged))
+}
+
 fn take_turn(
     engine: &mut dyn Engine,
-    position: &mut Position,
+    game: &mut Opening,
     limits: &Limits,
     used: &mut Duration,
     rng: &mut Stream,
 ) -> Result<(), EngineError> {
     let started = Instant::now();
-    let answer = engine.think(position, limits, rng);
-    let uncharged = answer.as_ref().map_or(Duration::ZERO, |analysis| analysis.uncharged);
+    let answer = ask(engine, game, limits, rng);
+    let uncharged = answer.as_ref().map_or(Duration::ZERO, |answer| answer.1);
     let took = started.elapsed().saturating_sub(uncharged);
     let before = *used;
     *used += took;
-    let cell = answer?.best;
+    let (choices, _) = answer?;
     let margin = Duration::from_millis(engine.time_margin_ms());
     let over_a_move = limits.move_time.is_some_and(|time| took > time + margin);
     if over_a_move || limits.game_time.is_some_and(|time| *used > time + margin) {
@@ -107,56 +131,80 @@ fn take_turn(
         );
         return Err(EngineError::Forfeit { kind: Forfeit::Timeout, detail });
     }
-    position.play(cell).map_err(|cause| EngineError::Forfeit {
-        kind: Forfeit::IllegalMove,
-        detail: format!("move {} is illegal: {cause}", position.ply() + 1),
-    })
+    make(&choices, game)
+        .map_err(|detail| EngineError::Forfeit { kind: Forfeit::IllegalMove, detail })
 }
 
+fn make(choices: &[Choice], game: &mut Opening) -> Result<(), String> {
+    let seat = game.seat_to_act();
+    if choices.is_empty() {
+        return Err(format!("it chose nothing, and was to {}", game.request()));
+    }
+    for &choice in choices {
+        let what = match game.task() {
+            _ if game.seat_to_act() != seat => {
+                return Err("it chose for its opponent too".to_owned());
+            }
+            Some(_) => format!("choice {}", game.history().len() + 1),
+            None => format!("move {}", game.position().ply() + 1),
+        };
+        game.choose(choice).map_err(|cause| format!("{what} is illegal: {cause}"))?;
+    }
+    Ok(())
+}
+
+/// `engines` and `names` are the opener's and the responder's, and so are the clocks.
 pub(crate) fn play(
     mut engines: [&mut dyn Engine; 2],
     names: [String; 2],
-    mut position: Position,
+    mut game: Opening,
     controls: &Controls,
     cancel: &Cancel,
     rng: &mut Stream,
 ) -> Result<Game> {
-    let start = position.ply();
-    let opening = position.notation();
+    let mut start = game.position().ply();
+    let given = game.position().notation();
     let mut used = [Duration::ZERO; 2];
-    let mut fault = Player::BOTH
+    let mut fault = Seat::BOTH
         .into_iter()
-        .find_map(|side| Some((side, engines[side.index()].new_game().err()?)));
+        .find_map(|seat| Some((seat, engines[seat.index()].new_game().err()?)));
     while fault.is_none()
-        && !position.is_over()
-        && (controls.max_moves == 0 || position.ply() < controls.max_moves)
+        && !game.position().is_over()
+        && (controls.max_moves == 0 || game.position().ply() < controls.max_moves)
     {
         cancel.check()?;
-        let side = position.mover();
-        let used = &mut used[side.index()];
+        let seat = game.seat_to_act();
+        let is_negotiating = game.task().is_some();
+        let used = &mut used[seat.index()];
         let limits = controls.limits(*used, cancel);
-        let turn = take_turn(engines[side.index()], &mut position, &limits, used, rng);
-        fault = turn.err().map(|error| (side, error));
+        let turn = take_turn(engines[seat.index()], &mut game, &limits, used, rng);
+        fault = turn.err().map(|error| (seat, error));
+        if is_negotiating {
+            start = game.position().ply();
+        }
     }
     // An engine that our own interruption cut short has not lost.
     cancel.check()?;
+    let position = game.position();
     let (outcome, reason, detail) = match (fault, position.ending()) {
-        (Some((side, EngineError::Forfeit { kind, detail })), _) => {
-            (Outcome::Win(!side), kind.name(), excerpt(&detail, 300))
+        (Some((seat, EngineError::Forfeit { kind, detail })), _) => {
+            (Outcome::Win(game.colour_of(!seat)), kind.name(), excerpt(&detail, 300))
         }
         (Some((_, fatal)), _) => return Err(fatal.into()),
         (None, Some(ending)) => (ending.outcome(), ending.name(), String::new()),
         (None, None) => (Outcome::Draw, MOVE_LIMIT, String::new()),
     };
+    let seats = Player::BOTH.map(|colour| game.seat_of(colour).index());
     Ok(Game {
-        names,
+        names: seats.map(|seat| names[seat].clone()),
         outcome,
         reason: reason.to_owned(),
         detail,
         moves: position.notation(),
-        opening,
+        opening: if game.rule().is_some() { game.words() } else { given },
+        opener: game.rule().map(|_| names[Seat::Opener.index()].clone()),
         start,
         length: position.ply(),
-        microseconds: used.map(|time| time.as_micros() as u64),
+        microseconds: seats.map(|seat| used[seat].as_micros() as u64),
     })
 }

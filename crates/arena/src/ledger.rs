@@ -139,6 +139,9 @@ impl Ledger {
             let mut foreign = ForeignGame::new(&end, Some(game.outcome), game.names.clone());
             foreign.start = game.start;
             foreign.reason = game.reason.clone();
+            if let Some(opener) = &game.opener {
+                foreign.opening = format!("{opener} began: {}", game.opening);
+            }
             Ok(records::to_sgf(&foreign))
         };
         self.pairs.iter().flat_map(|pair| &pair.games).map(record).collect()
@@ -146,11 +149,15 @@ impl Ledger {
 
     /// The content of `games.csv`. It holds no times, so it repeats when the games do.
     pub fn games_table(&self, rules: Rules) -> Table {
+        let is_negotiated = self.pairs.iter().any(|pair| pair.games[0].opener.is_some());
+        let usual = "first,second,result,reason,moves,start,pair,repeat,game,detail".split(',');
         let mut table =
-            Table::new("first,second,result,reason,moves,start,pair,repeat,game,detail".split(','));
+            Table::new(usual.chain(["opener", "opening"].into_iter().filter(|_| is_negotiated)));
         for pair in &self.pairs {
             for game in &pair.games {
-                table.push([
+                let choices =
+                    game.opener.iter().flat_map(|opener| [text_cell(opener), game.opening.clone()]);
+                let usual = [
                     text_cell(&game.names[0]),
                     text_cell(&game.names[1]),
                     game.outcome.to_string(),
@@ -161,7 +168,8 @@ impl Ledger {
                     u8::from(pair.repeat).to_string(),
                     rules.to_string(),
                     text_cell(&game.detail),
-                ]);
+                ];
+                table.push(usual.into_iter().chain(choices));
             }
         }
         table

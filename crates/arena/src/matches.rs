@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use inarow_base::{Cancel, Error, Result, seed};
 use inarow_engines::{Blueprint, Engine};
-use inarow_game::{Cell, Position, Rules};
+use inarow_game::{Cell, Opening, OpeningRule, Position, Rules};
 use inarow_parallel as parallel;
 
 use crate::bench::Bench;
@@ -36,6 +36,7 @@ pub struct Match<'a> {
     controls: &'a Controls,
     seed: u64,
     cancel: Cancel,
+    opening_rule: Option<OpeningRule>,
 }
 
 impl<'a> Match<'a> {
@@ -46,7 +47,21 @@ impl<'a> Match<'a> {
         controls: &'a Controls,
         seed: u64,
     ) -> Match<'a> {
-        Match { rules, openings, controls, seed, cancel: Cancel::new() }
+        Match { rules, openings, controls, seed, cancel: Cancel::new(), opening_rule: None }
+    }
+
+    /// The engines then make each game's opening themselves, and take turns to begin.
+    pub fn under(self, opening_rule: impl Into<Option<OpeningRule>>) -> Match<'a> {
+        Match { opening_rule: opening_rule.into(), ..self }
+    }
+
+    fn start(&self, number: usize) -> Result<Opening> {
+        if let Some(rule) = self.opening_rule {
+            return Ok(Opening::new(self.rules, rule)?);
+        }
+        let opening = self.openings.get(number % self.openings.len().max(1));
+        let position = Position::from_moves(self.rules, opening.map_or(&[], Vec::as_slice));
+        position.map(Opening::settled).map_err(Error::failed)
     }
 
     /// Games under way are then dropped, and `play` ends with [`Error::Interrupted`].
@@ -64,9 +79,7 @@ impl<'a> Match<'a> {
         if names[0] == names[1] {
             return Err(Error::usage(format!("two engines are named {:?}", names[0])));
         }
-        let opening = self.openings.get(number % self.openings.len().max(1));
-        let start = Position::from_moves(self.rules, opening.map_or(&[], Vec::as_slice))
-            .map_err(Error::failed)?;
+        let start = self.start(number)?;
         let label = format!("game\n{}\n{}", names[0], names[1]);
         let rng = &mut seed::stream(&label, &[self.seed, number as u64]);
 
@@ -96,6 +109,10 @@ impl<'a> Match<'a> {
         fixtures: &[Fixture],
         sink: impl FnMut(Pair) -> Result<ControlFlow<()>> + Send,
     ) -> Result<()> {
+        if let Some(rule) = self.opening_rule {
+            let mut engines = fixtures.iter().flat_map(|fixture| fixture.engines);
+            engines.try_for_each(|engine| engine.check_negotiates(rule))?;
+        }
         let games_at_once = self.games_at_once(fixtures);
         let bench = Bench::new(games_at_once.is_some());
         parallel::on_threads(games_at_once, || self.play_from(&bench, fixtures, sink))

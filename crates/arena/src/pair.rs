@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::game::Game;
 
-/// One opening, played with both colours.
+/// One opening, played with both colours. Under an opening rule, one game begun by each engine.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Pair {

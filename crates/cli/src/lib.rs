@@ -56,8 +56,9 @@ pub mod data {
 /// The `Engine` trait, and the registry that builds engines from text.
 pub mod engines {
     pub use inarow_engines::{
-        Analysis, Blueprint, Candidate, Engine, EngineError, Forfeit, Kind, Limits, NetEvaluator,
-        NetSearch, OptionInfo, Registry, Searcher, Solver, read_model, shipped, starts,
+        Analysis, Blueprint, Candidate, Decision, Engine, EngineError, Forfeit, GuidedProver, Kind,
+        Limits, Line, Mark, NetEvaluator, NetSearch, OptionInfo, Registry, Review, ReviewedMove,
+        Searcher, Solver, best_lines, read_model, shipped, starts,
     };
 }
 

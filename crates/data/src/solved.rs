@@ -9,6 +9,8 @@ use inarow_game::{Cell, Position, Rules};
 use inarow_text::Document;
 use inarow_text::table::TableReader;
 
+use crate::records::ForeignGame;
+
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Solved {
@@ -85,7 +87,11 @@ pub fn read_document(document: Document, rules: Rules) -> Result<Vec<Solved>> {
         if scores.is_empty() {
             return Err(row.error("the game is already over"));
         }
-        positions.push(Solved { moves: position.moves().to_vec(), scores });
+        let game = ForeignGame {
+            line: row.line(),
+            ..ForeignGame::new(&position, None, Default::default())
+        };
+        positions.push(Solved { moves: game.from_the_empty_board(path)?.moves, scores });
     }
     match positions.is_empty() {
         true => Err(Error::in_file(path, "holds no positions")),

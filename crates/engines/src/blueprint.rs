@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use inarow_base::{Error, Result};
+use inarow_game::OpeningRule;
 use inarow_net::Model;
 use inarow_search::Settings;
 
@@ -44,6 +46,7 @@ pub struct Blueprint {
     build: Build,
     batched: Option<Batched>,
     needs_a_core: bool,
+    opening_rules: &'static [OpeningRule],
 }
 
 impl Blueprint {
@@ -59,6 +62,7 @@ impl Blueprint {
             build,
             batched: None,
             needs_a_core: false,
+            opening_rules: OpeningRule::ALL,
         }
     }
 
@@ -78,6 +82,23 @@ impl Blueprint {
     #[doc(hidden)]
     pub fn needing_a_core(self) -> Blueprint {
         Blueprint { needs_a_core: true, ..self }
+    }
+
+    /// For an engine that cannot be asked for the choices of every opening rule.
+    pub fn negotiating_only(self, opening_rules: &'static [OpeningRule]) -> Blueprint {
+        Blueprint { opening_rules, ..self }
+    }
+
+    pub fn check_negotiates(&self, rule: OpeningRule) -> Result<()> {
+        if self.opening_rules.contains(&rule) {
+            return Ok(());
+        }
+        let known: Vec<_> = self.opening_rules.iter().map(|rule| rule.name()).collect();
+        Err(Error::usage(format!(
+            "{:?} cannot negotiate under {rule}: its protocol has commands only for {}. Start the games from --openings instead",
+            self.name,
+            known.join(" and ")
+        )))
     }
 
     pub(crate) fn batched_as(self, other: Blueprint, games_at_once: usize) -> Blueprint {
@@ -128,8 +149,9 @@ impl Blueprint {
         wrap: impl Fn(Box<dyn Engine>) -> E + Send + Sync + 'static,
     ) -> Blueprint {
         let fingerprints = self.fingerprints.clone();
-        let needs_a_core = self.needs_a_core;
-        Blueprint { fingerprints, needs_a_core, ..Blueprint::new(move || wrap(self.build())) }
+        let Blueprint { needs_a_core, opening_rules, .. } = self;
+        let wrapped = Blueprint::new(move || wrap(self.build()));
+        Blueprint { fingerprints, needs_a_core, opening_rules, ..wrapped }
     }
 
     #[doc(hidden)]

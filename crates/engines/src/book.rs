@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::io::Cursor;
 use std::path::Path;
-use std::sync::Arc;
 
 use inarow_base::seed::Stream;
 use inarow_base::{Error, Files, Result};
@@ -11,7 +10,7 @@ use inarow_game::{Cell, Outcome, Position, Rules};
 use inarow_text::table::{Table, TableReader};
 use rand::seq::IndexedRandom;
 
-use crate::{Analysis, Candidate, Engine, EngineError, Limits, shipped};
+use crate::{Analysis, Candidate, shipped};
 
 const LARGEST_BOOK_MB: u64 = 64;
 
@@ -64,48 +63,14 @@ impl Book {
             |&(cell, weight)| (symmetry.inverse().apply(position.rules(), cell), weight);
         self.0.get(&key).into_iter().flatten().map(turned_back).collect()
     }
-}
 
-/// Plays from the book while it can, drawing by weight.
-pub(crate) struct Booked {
-    pub book: Arc<Book>,
-    pub inner: Box<dyn Engine>,
-}
-
-impl Engine for Booked {
-    fn new_game(&mut self) -> Result<(), EngineError> {
-        self.inner.new_game()
-    }
-
-    fn think(
-        &mut self,
-        at: &Position,
-        limits: &Limits,
-        rng: &mut Stream,
-    ) -> Result<Analysis, EngineError> {
-        let moves = self.book.moves(at);
-        let Ok(&(best, _)) = moves.choose_weighted(rng, |entry| entry.1) else {
-            return self.inner.think(at, limits, rng);
-        };
+    /// A move drawn by weight, while the position is in the book.
+    pub fn draw(&self, position: &Position, rng: &mut Stream) -> Option<Analysis> {
+        let moves = self.moves(position);
+        let &(best, _) = moves.choose_weighted(rng, |entry| entry.1).ok()?;
         let candidates =
             moves.iter().map(|&(cell, weight)| Candidate::scored(cell, weight)).collect();
-        Ok(Analysis { candidates, depth: Some(0), ..Analysis::new(best) })
-    }
-
-    fn glance(&mut self, position: &Position) -> Option<f32> {
-        self.static_evaluation(position)
-    }
-
-    fn static_evaluation(&mut self, position: &Position) -> Option<f32> {
-        self.inner.static_evaluation(position)
-    }
-
-    fn time_margin_ms(&self) -> u64 {
-        self.inner.time_margin_ms()
-    }
-
-    fn holds_a_process(&self) -> bool {
-        self.inner.holds_a_process()
+        Some(Analysis { candidates, depth: Some(0), ..Analysis::new(best) })
     }
 }
 

@@ -2,12 +2,13 @@ use std::time::Duration;
 
 use inarow_base::Error;
 use inarow_base::seed::Stream;
-use inarow_game::{Cell, Position, Rules, Tactic};
+use inarow_game::{Cell, Choice, Opening, Position, Rules, Tactic};
 use inarow_search::{EvalError, Proof};
 use rand::seq::IndexedRandom;
 use serde_json::{Value as Json, json};
 
 use crate::Limits;
+use crate::negotiation::{self, Insight};
 
 /// A player. Without clocks, its moves must depend only on what it has been given since
 /// `new_game`: that is what makes datasets and tournaments repeat.
@@ -24,6 +25,17 @@ pub trait Engine: Send {
         limits: &Limits,
         rng: &mut Stream,
     ) -> Result<Analysis, EngineError>;
+
+    /// Makes the next choice that an opening rule asks for, and perhaps more of its own after it.
+    /// By default it goes by `static_evaluation`, or without one by the balance of shapes.
+    fn decide(
+        &mut self,
+        opening: &Opening,
+        limits: &Limits,
+        rng: &mut Stream,
+    ) -> Result<Decision, EngineError> {
+        negotiation::decide(self, Insight::STATIC, opening, limits, rng)
+    }
 
     /// A value for the side to move at next to no cost, for balancing openings.
     fn static_evaluation(&mut self, position: &Position) -> Option<f32> {
@@ -43,6 +55,22 @@ pub trait Engine: Send {
     /// Whether it keeps a program running, so that a match keeps few of its kind waiting.
     fn holds_a_process(&self) -> bool {
         false
+    }
+}
+
+/// An engine's answer under an opening rule.
+#[derive(Debug, Clone, PartialEq, Default)]
+#[non_exhaustive]
+pub struct Decision {
+    /// At least one, in order.
+    pub choices: Vec<Choice>,
+    /// As in [`Analysis`].
+    pub uncharged: Duration,
+}
+
+impl Decision {
+    pub fn new(choices: Vec<Choice>) -> Decision {
+        Decision { choices, uncharged: Duration::ZERO }
     }
 }
 
@@ -160,6 +188,27 @@ impl Analysis {
             Tactic::Open => return self,
         };
         Analysis { proof: Some(proof), value: Some(proof.value()), ..self }
+    }
+
+    /// Makes the first move of a proven `line` the best one.
+    #[doc(hidden)]
+    pub fn with_win(mut self, line: Vec<Cell>, proof: Proof) -> Analysis {
+        let best = line[0];
+        let known = self.candidates.iter().position(|candidate| candidate.cell == best);
+        let mut first = known.map_or(Candidate::scored(best, 1.0), |at| self.candidates.remove(at));
+        first.proof = Some(proof);
+        if first.visits.is_some() {
+            first.score = Some(1.0);
+        }
+        self.candidates.insert(0, first);
+        Analysis {
+            best,
+            line,
+            proof: Some(proof),
+            value: Some(1.0),
+            policy: vec![(best, 1.0)],
+            ..self
+        }
     }
 
     /// With its `top` candidates, as `analyze` prints it.

@@ -72,4 +72,9 @@ impl Engine for Hybrid {
         Ok(Analysis { value: Some(value), depth: Some(1), evaluations, ..analysis }
             .with_tactic(tactic))
     }
+
+    fn static_evaluation(&mut self, position: &Position) -> Option<f32> {
+        let first = position.legal_moves().next()?;
+        self.net.evaluate(position, &[first], &mut [0.0]).ok()
+    }
 }

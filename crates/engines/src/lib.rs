@@ -19,10 +19,15 @@ mod engine;
 mod hybrid;
 mod kind;
 mod limits;
+mod lines;
 mod models;
+mod negotiation;
 mod net;
+mod opener;
 mod perfect;
+mod proving;
 mod registry;
+mod review;
 mod searcher;
 mod shape_board;
 pub mod shipped;
@@ -33,13 +38,16 @@ mod weights;
 
 pub use blueprint::{Blueprint, FixedSearch, NetSearch};
 pub use book::BookBuilder;
-pub use engine::{Analysis, Candidate, Engine, EngineError, Forfeit};
+pub use engine::{Analysis, Candidate, Decision, Engine, EngineError, Forfeit};
 pub use kind::{Kind, OptionInfo};
 pub use limits::Limits;
+pub use lines::{Line, best_lines};
 pub use models::{
     GivenNet, NetEvaluator, TorchScriptLoader, evaluators_of, model_named, read_model,
 };
 pub use net::{DEFAULT_CACHE_MB, batching_net_engine, net_engine, play_settings};
 pub use perfect::Solver;
+pub use proving::GuidedProver;
 pub use registry::Registry;
+pub use review::{Mark, Review, ReviewedMove};
 pub use searcher::Searcher;

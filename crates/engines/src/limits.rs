@@ -24,6 +24,10 @@ pub struct Limits {
     pub explain: bool,
     /// Asks for the position's value, so that even a forced move is searched. `explain` does too.
     pub wants_value: bool,
+    /// Asks for the search's own policy, to train on, so that no separate solver takes its place.
+    pub wants_policy: bool,
+    /// For one of many quick looks: at most about so many simulations, whatever the engine's options say.
+    pub(crate) ceiling: Option<u32>,
     /// Set from another thread to have the move at once.
     pub hurry: Option<Arc<AtomicBool>>,
     /// Ends the search with no move, and [`Error::Interrupted`](inarow_base::Error::Interrupted).
@@ -63,6 +67,18 @@ impl Limits {
         Deadline { started, time, limits: self.clone() }
     }
 
+    /// The same with a share of each time and count, for one of several searches in a move.
+    #[doc(hidden)]
+    pub fn share(&self, share: f64, position: &Position) -> Limits {
+        let part = |time: Duration| time.mul_f64(share);
+        Limits {
+            move_time: self.allowance(None, position).map(part),
+            longest_time: self.longest_time.map(part),
+            nodes: self.nodes.map(|nodes| (nodes as f64 * share).ceil() as u64),
+            ..self.clone()
+        }
+    }
+
     pub(crate) fn searches_forced_moves(&self) -> bool {
         self.wants_value || self.explain
     }
@@ -79,6 +95,11 @@ impl Deadline {
             Some(time) => clock.since(self.started).div_duration_f64(time),
             None => 0.0,
         }
+    }
+
+    /// `None` without a clock.
+    pub fn time_left(&self) -> Option<Duration> {
+        self.time.map(|time| time.mul_f64((1.0 - self.share_passed()).max(0.0)))
     }
 
     pub fn passed(&self) -> bool {

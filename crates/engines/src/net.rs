@@ -14,6 +14,7 @@ use crate::models::{LoadedModel, MODEL, Models, Weights};
 use crate::searcher::{Effort, Searcher, TREE, tree_bytes};
 
 pub const DEFAULT_CACHE_MB: usize = 16;
+const USUAL_PROVING_SHARE: f64 = 0.1;
 
 const POLICY_TEMPERATURE: OptionInfo =
     OptionInfo("policy_temperature", "1.5", "the usual name of softness");
@@ -25,8 +26,13 @@ const BEFORE_THE_SEARCH_OPTIONS: [OptionInfo; 4] = [
     OptionInfo("temperature", "0", "draws the move from the search policy to this inverse power"),
 ];
 
-const AFTER_THE_SEARCH_OPTIONS: [OptionInfo; 5] = [
+const AFTER_THE_SEARCH_OPTIONS: [OptionInfo; 6] = [
     POLICY_TEMPERATURE,
+    OptionInfo(
+        "prove",
+        "0.1 at five in a row, else 0",
+        "the share of a move's effort for proving a win by threats, from 100 simulations up",
+    ),
     TREE,
     OptionInfo("threads", "1", "threads for one search; above 1, its moves do not repeat"),
     OptionInfo("cache", "16", "megabytes of evaluation cache for each thread"),
@@ -120,9 +126,12 @@ pub fn batching_net_engine(
 }
 
 fn prepare(spec: &Spec, rules: Rules, models: &Models) -> Result<Blueprint> {
+    let mut effort = Effort::from_spec(spec)?;
+    let usual_share = if rules.k() == 5 && !rules.gravity() { USUAL_PROVING_SHARE } else { 0.0 };
+    effort.proving = spec.number("prove", 0.0..=0.9)?.unwrap_or(usual_share);
     let options = NetOptions {
         settings: search_settings(spec)?,
-        effort: Effort::from_spec(spec)?,
+        effort,
         cache_mb: spec.number("cache", 0..=2048)?.unwrap_or(DEFAULT_CACHE_MB),
         threads: spec.number("threads", 1..=64)?.unwrap_or(1),
     };

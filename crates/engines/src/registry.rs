@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use inarow_base::system::Disk;
 use inarow_base::{Error, Files, Result};
-use inarow_game::Rules;
 use inarow_game::spec::{Spec, SpecError};
+use inarow_game::{OpeningRule, Rules};
 
 use crate::blueprint::Blueprint;
-use crate::book::{Book, Booked};
+use crate::book::Book;
 use crate::kind::{Kind, MS, OptionInfo};
 use crate::models::{GivenNet, Models, TorchScriptLoader};
+use crate::opener::Opener;
 use crate::{alphabeta, hybrid, net, perfect, searcher, simple, table};
 
 const LONGEST_NAME: usize = 300;
@@ -28,6 +29,7 @@ impl Registry {
     pub const COMMON_OPTIONS: &[OptionInfo] = &[
         OptionInfo("name", "as typed", "its name in results"),
         OptionInfo("book", "none", "an opening book: a CSV file, or `shipped`"),
+        OptionInfo("choices", "own", "under an opening rule: own, or random"),
     ];
 
     /// Every engine of this crate, reading its files from the disk.
@@ -110,11 +112,17 @@ impl Registry {
         if spec.text(MS.0).is_some() {
             blueprint = blueprint.needing_a_core();
         }
-        if let Some(source) = spec.text("book") {
-            let (book, fingerprint) = Book::load(source, rules, self.files.as_ref())?;
-            let book = Arc::new(book);
-            blueprint = blueprint.wrapped(move |inner| Booked { book: book.clone(), inner });
-            blueprint = blueprint.with_fingerprint(fingerprint);
+        let load = |source| Book::load(source, rules, self.files.as_ref());
+        let (book, fingerprint) = spec.text("book").map(load).transpose()?.unzip();
+        let book = book.map(Arc::new);
+        let chooses_at_random =
+            spec.choice("choices", &[("own", false), ("random", true)])? == Some(true);
+        if book.is_some() || chooses_at_random {
+            let opener = move |inner| Opener { book: book.clone(), chooses_at_random, inner };
+            blueprint = blueprint.wrapped(opener).with_fingerprint(fingerprint);
+        }
+        if chooses_at_random {
+            blueprint = blueprint.negotiating_only(OpeningRule::ALL);
         }
         Ok(blueprint.described(name, text.trim()))
     }

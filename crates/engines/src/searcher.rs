@@ -5,14 +5,19 @@ use std::time::Duration;
 
 use inarow_base::Result;
 use inarow_base::seed::{self, Stream};
-use inarow_game::Position;
 use inarow_game::spec::Spec;
-use inarow_search::{Evaluator, Mcts, Rollouts, SearchResult, Selection, Settings, softmax};
+use inarow_game::{Opening, Position};
+use inarow_search::{Evaluator, Mcts, Proof, Rollouts, SearchResult, Selection, Settings, softmax};
 use rand::SeedableRng;
 
 use crate::engine::game_over;
 use crate::kind::{MS, move_time};
-use crate::{Analysis, Blueprint, Candidate, Engine, EngineError, Kind, Limits, OptionInfo};
+use crate::limits::Deadline;
+use crate::negotiation::{self, Insight};
+use crate::proving::Finisher;
+use crate::{
+    Analysis, Blueprint, Candidate, Decision, Engine, EngineError, Kind, Limits, OptionInfo,
+};
 
 const DEFAULT_SIMULATIONS: u32 = 400;
 const MOST_SIMULATIONS: u32 = 1_000_000_000;
@@ -45,6 +50,7 @@ pub struct Searcher<E> {
     evaluators: Vec<E>,
     mcts: Mcts,
     effort: Effort,
+    finisher: Finisher,
 }
 
 /// An engine's own limits, and its temperature.
@@ -53,6 +59,8 @@ pub(crate) struct Effort {
     simulations: Option<u32>,
     time: Option<Duration>,
     temperature: f32,
+    /// The share of the effort that goes to proving wins by threats.
+    pub proving: f64,
 }
 
 impl Effort {
@@ -71,6 +79,7 @@ impl Effort {
             simulations: spec.number("sims", 0..=MOST_SIMULATIONS)?,
             time: move_time(spec)?,
             temperature: spec.number("temperature", 0.0..=100.0)?.unwrap_or(0.0),
+            proving: 0.0,
         })
     }
 }
@@ -85,7 +94,22 @@ impl<E: Evaluator + Send> Searcher<E> {
         settings: Settings,
         effort: Effort,
     ) -> Searcher<E> {
-        Searcher { evaluators, mcts: Mcts::new(settings), effort }
+        let finisher = Finisher::with_share(effort.proving);
+        Searcher { evaluators, mcts: Mcts::new(settings), effort, finisher }
+    }
+
+    /// The most simulations and time for a move.
+    fn budget(&self, at: &Position, limits: &Limits) -> (u32, Option<Duration>) {
+        let allowance = limits.allowance(self.effort.time, at);
+        let by_nodes = limits.nodes.map(|nodes| nodes.min(MOST_SIMULATIONS.into()) as u32);
+        let unlimited = if allowance.is_some() { MOST_SIMULATIONS } else { DEFAULT_SIMULATIONS };
+        let own = self.effort.simulations.or(limits.simulations).or(by_nodes).unwrap_or(unlimited);
+        (limits.ceiling.unwrap_or(own), allowance)
+    }
+
+    fn insight(&self, at: &Position, limits: &Limits, has_policy: bool) -> Insight {
+        let (simulations, time) = self.budget(at, limits);
+        Insight { simulations, time, has_policy }
     }
 
     fn bare_policy(&mut self, position: &Position) -> Result<Analysis, EngineError> {
@@ -115,15 +139,37 @@ impl<E: Evaluator + Send> Searcher<E> {
         limits: &Limits,
         rng: &mut Stream,
     ) -> Result<Analysis, EngineError> {
-        let allowance = limits.allowance(self.effort.time, at);
+        let (budget, allowance) = self.budget(at, limits);
         let deadline = limits.deadline(allowance);
-        let by_nodes = limits.nodes.map(|nodes| nodes.min(MOST_SIMULATIONS.into()) as u32);
-        let unlimited = if allowance.is_some() { MOST_SIMULATIONS } else { DEFAULT_SIMULATIONS };
-        let budget =
-            self.effort.simulations.or(limits.simulations).or(by_nodes).unwrap_or(unlimited);
         if budget == 0 {
             return self.bare_policy(at);
         }
+        let win =
+            self.finisher.find_win(at, &mut self.evaluators[0], (budget, allowance), limits)?;
+        let mut analysis = match &win {
+            Some(win) if !limits.explain => Analysis::new(win.cell()),
+            _ => self.grow_tree(at, (budget, allowance), &deadline, limits, rng)?,
+        };
+        limits.cancel.check()?;
+        if let Some(win) = win {
+            analysis.simulations.get_or_insert(0);
+            return Ok(analysis.with_win(win.main_line(at), win.proof()));
+        }
+        let is_decided = matches!(analysis.proof, Some(Proof::Win(_) | Proof::Loss(_)));
+        if is_decided && limits.searches_forced_moves() && limits.ceiling.is_none() {
+            self.finisher.complete(at, &mut analysis.line)?;
+        }
+        Ok(analysis)
+    }
+
+    fn grow_tree(
+        &mut self,
+        at: &Position,
+        (budget, allowance): (u32, Option<Duration>),
+        deadline: &Deadline,
+        limits: &Limits,
+        rng: &mut Stream,
+    ) -> Result<Analysis, EngineError> {
         if let Some(bytes) = limits.memory_bytes {
             // The arena doubles as it grows, and is copied when the root moves.
             self.mcts.settings_mut().tree_bytes = usize::try_from(bytes / 8).unwrap_or(usize::MAX);
@@ -201,6 +247,7 @@ impl From<SearchResult> for Analysis {
 impl<E: Evaluator + Send> Engine for Searcher<E> {
     fn new_game(&mut self) -> Result<(), EngineError> {
         self.mcts.clear();
+        self.finisher.forget();
         Ok(())
     }
 
@@ -220,6 +267,16 @@ impl<E: Evaluator + Send> Engine for Searcher<E> {
             analysis.line = vec![drawn];
         }
         Ok(analysis)
+    }
+
+    fn decide(
+        &mut self,
+        opening: &Opening,
+        limits: &Limits,
+        rng: &mut Stream,
+    ) -> Result<Decision, EngineError> {
+        let insight = self.insight(opening.position(), limits, true);
+        negotiation::decide(self, insight, opening, limits, rng)
     }
 
     fn glance(&mut self, position: &Position) -> Option<f32> {
@@ -282,6 +339,16 @@ impl Engine for Uct {
         let mut analysis = self.0.think(at, limits, rng)?;
         analysis.candidates.iter_mut().for_each(|candidate| candidate.prior = None);
         Ok(Analysis { evaluations: 0, ..analysis })
+    }
+
+    fn decide(
+        &mut self,
+        opening: &Opening,
+        limits: &Limits,
+        rng: &mut Stream,
+    ) -> Result<Decision, EngineError> {
+        let insight = self.0.insight(opening.position(), limits, false);
+        negotiation::decide(self, insight, opening, limits, rng)
     }
 }
 

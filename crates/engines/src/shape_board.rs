@@ -133,7 +133,13 @@ mod tests {
     fn kept_totals_match_a_fresh_count() {
         let mut rng = inarow_base::seed::stream("shape board", &[]);
         let weights = Weights::evaluation(None).unwrap();
-        for game in ["gomoku:size=9", "renju:size=8", "connect4", "mnk:size=9,k=6,rule=standard"] {
+        for game in [
+            "gomoku:size=9",
+            "renju:size=8",
+            "caro:size=9",
+            "connect4",
+            "mnk:size=9,k=6,rule=standard",
+        ] {
             let mut board = ShapeBoard::new(&Position::new(game.parse().unwrap()), weights.clone());
             for _ in 0..400 {
                 match board.position.legal_moves().choose(&mut rng) {

@@ -1,11 +1,13 @@
 //! The two weakest players.
 
 use inarow_base::seed::Stream;
-use inarow_game::{Cell, Position, Shape};
+use inarow_game::{Cell, Opening, Position, Shape};
 use rand::seq::{IteratorRandom, SliceRandom};
 
 use crate::engine::game_over;
-use crate::{Analysis, Blueprint, Candidate, Engine, EngineError, Kind, Limits};
+use crate::{
+    Analysis, Blueprint, Candidate, Decision, Engine, EngineError, Kind, Limits, negotiation,
+};
 
 pub(crate) fn random_kind() -> Kind {
     Kind::new("random", "any legal move", &[], |_, _| Ok(Blueprint::new(|| Random)))
@@ -30,6 +32,15 @@ impl Engine for Random {
         let moves: Vec<_> = at.legal_moves().collect();
         let best = *moves.iter().choose(rng).ok_or_else(game_over)?;
         Ok(Analysis { nodes: 1, ..Analysis::new(best) })
+    }
+
+    fn decide(
+        &mut self,
+        opening: &Opening,
+        _: &Limits,
+        rng: &mut Stream,
+    ) -> Result<Decision, EngineError> {
+        negotiation::at_random(opening, rng)
     }
 }
 

@@ -37,7 +37,7 @@ pub fn random(rules: Rules, plies: usize, rng: &mut Stream) -> Position {
     position
 }
 
-fn random_stone(position: &Position, rng: &mut Stream) -> Option<Cell> {
+pub(crate) fn random_stone(position: &Position, rng: &mut Stream) -> Option<Cell> {
     let rules = position.rules();
     if let Some(&near) = position.moves().choose(rng).filter(|_| !rules.gravity()) {
         let (x, y) = rules.xy(near);

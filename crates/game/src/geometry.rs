@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use crate::lines::LineSlot;
+use crate::lines::{Goal, LineSlot};
 use crate::shape::Shaper;
 use crate::{Cell, DIRECTIONS, Player, Rules};
 
@@ -13,13 +13,24 @@ pub(crate) struct Window {
     pub step: u16,
 }
 
+/// The windows that hold one cell along one direction. Each begins a step after the one before.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Run {
+    pub windows: u16,
+    pub first: u16,
+    pub step: u16,
+}
+
 pub(crate) struct Geometry {
     pub rules: Rules,
     pub windows: Vec<Window>,
-    /// For each cell, the windows that hold it.
+    /// For each cell, the windows that hold it: those of each of its `runs` in turn.
     pub through: Vec<Vec<u16>>,
+    pub runs: Vec<Vec<Run>>,
     /// For each cell, the windows that end next to it.
     pub beside: Vec<Vec<u16>>,
+    /// For each window, the cells just past its two ends.
+    pub flanks: Vec<[Option<Cell>; 2]>,
     pub slots: Vec<[LineSlot; 4]>,
     pub zobrist: Vec<[u64; 2]>,
     /// For each side.
@@ -42,6 +53,8 @@ impl Geometry {
     fn new(rules: Rules) -> Geometry {
         let k = rules.k() as i32;
         let mut windows = Vec::new();
+        let mut flanks = Vec::new();
+        let mut directions = Vec::new();
         let mut through = vec![Vec::new(); rules.cell_count()];
         let mut beside = through.clone();
         for (start, (dx, dy)) in rules.cells().flat_map(|cell| DIRECTIONS.map(|d| (cell, d))) {
@@ -52,15 +65,29 @@ impl Geometry {
             let span = start.index().abs_diff(end.index()) as u16;
             windows
                 .push(Window { first: start.min(end).index() as u16, step: span / (k as u16 - 1) });
+            directions.push((dx, dy));
+            flanks.push([-1, k].map(at));
             (0..k).filter_map(at).for_each(|cell| through[cell.index()].push(id));
             [-1, k].into_iter().filter_map(at).for_each(|cell| beside[cell.index()].push(id));
         }
+        let runs =
+            through.iter_mut().map(|ids| sort_into_runs(ids, &windows, &directions)).collect();
         let slots = rules.cells().map(|cell| LineSlot::of(rules, cell)).collect();
         let zobrist =
             rules.cells().map(|cell| [0, 1].map(|side| zobrist_key(cell, side))).collect();
-        let shapers = Player::BOTH.map(|side| Shaper::new(rules.k(), rules.needs_exactly_k(side)));
-        Geometry { rules, windows, through, beside, slots, zobrist, shapers }
+        let shapers = Player::BOTH.map(|side| Shaper::new(Goal::of(rules, side)));
+        Geometry { rules, windows, through, runs, beside, flanks, slots, zobrist, shapers }
     }
+}
+
+fn sort_into_runs(ids: &mut [u16], windows: &[Window], directions: &[(i32, i32)]) -> Vec<Run> {
+    let direction = |id: &u16| directions[usize::from(*id)];
+    ids.sort_by_key(|id| (direction(id), windows[usize::from(*id)].first));
+    let run_of = |ids: &[u16]| {
+        let Window { first, step } = windows[usize::from(ids[0])];
+        Run { windows: ids.len() as u16, first, step }
+    };
+    ids.chunk_by(|a, b| direction(a) == direction(b)).map(run_of).collect()
 }
 
 /// SplitMix64's output function: fixed keys, with no generator to depend on.

@@ -14,12 +14,14 @@
 mod geometry;
 mod lines;
 mod notation;
+mod opening;
 mod outcome;
 mod pasted;
 mod perft;
 mod position;
 mod renju;
 mod rules;
+mod set_up;
 mod shape;
 pub mod spec;
 mod symmetry;
@@ -27,6 +29,7 @@ mod tactics;
 mod windows;
 
 pub use notation::NotationError;
+pub use opening::{Choice, Opening, OpeningError, OpeningRule, Seat, Task};
 pub use outcome::{Ending, Outcome, Player};
 #[doc(hidden)]
 pub use pasted::is_link;

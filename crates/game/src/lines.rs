@@ -30,12 +30,34 @@ impl LineSlot {
     }
 }
 
+/// What a side needs for a win.
+#[derive(Clone, Copy)]
+pub(crate) struct Goal {
+    pub k: usize,
+    /// Whether more than k in a row fail.
+    pub is_exact: bool,
+    /// Whether k in a row fail between two opposing stones.
+    pub is_caro: bool,
+}
+
+impl Goal {
+    pub fn of(rules: Rules, player: Player) -> Goal {
+        Goal { k: rules.k(), is_exact: rules.needs_exactly_k(player), is_caro: rules.is_caro() }
+    }
+}
+
 /// One line as a side sees it, with a chosen cell at bit `CENTRE`.
 #[derive(Clone, Copy)]
 pub(crate) struct Segment {
     pub own: u64,
     /// Opposing stones and everything past the edge.
     pub blocked: u64,
+    pub off_board: u64,
+}
+
+/// The cells just past a window's two ends.
+pub(crate) fn flanks_of(window: u64) -> u64 {
+    (window << 1 | window >> 1) & !window
 }
 
 impl Segment {
@@ -44,20 +66,30 @@ impl Segment {
         ((self.own >> CENTRE).trailing_ones() + (self.own << (64 - CENTRE)).leading_ones()) as usize
     }
 
+    pub fn opposing(self) -> u64 {
+        self.blocked & !self.off_board
+    }
+
     /// The windows of k cells through the centre that could still be filled for a win.
-    pub fn live_windows(self, k: usize, exact: bool) -> impl Iterator<Item = u64> {
-        (CENTRE + 1 - k..=CENTRE).map(move |first| ((1u64 << k) - 1) << first).filter(
-            move |&window| {
-                let flanks = (window << 1 | window >> 1) & !window;
-                window & self.blocked == 0 && !(exact && flanks & self.own != 0)
-            },
-        )
+    pub fn live_windows(self, goal: Goal) -> impl Iterator<Item = u64> {
+        let windows =
+            (CENTRE + 1 - goal.k..=CENTRE).map(move |first| ((1u64 << goal.k) - 1) << first);
+        windows.filter(move |&window| {
+            let flanks = flanks_of(window);
+            let is_overlong = goal.is_exact && flanks & self.own != 0;
+            let is_enclosed = goal.is_caro && flanks & self.opposing() == flanks;
+            window & self.blocked == 0 && !is_overlong && !is_enclosed
+        })
+    }
+
+    /// Those of them that lack one stone.
+    pub fn nearly_full_windows(self, goal: Goal) -> impl Iterator<Item = u64> {
+        self.live_windows(goal).filter(move |window| (window & !self.own).is_power_of_two())
     }
 
     /// The empty cells that would complete a window through the centre.
-    pub fn completions(self, k: usize, exact: bool) -> u64 {
-        let gaps = self.live_windows(k, exact).map(|window| window & !self.own);
-        gaps.filter(|gap| gap.is_power_of_two()).fold(0, |all, gap| all | gap)
+    pub fn completions(self, goal: Goal) -> u64 {
+        self.nearly_full_windows(goal).fold(0, |all, window| all | window & !self.own)
     }
 }
 
@@ -89,6 +121,10 @@ impl Lines {
     pub fn with_stone(&self, slot: LineSlot, player: Player) -> Segment {
         let line = self.0[usize::from(slot.line)];
         let centred = |side: Player| u64::from(line[side.index()]) << CENTRE >> slot.bit;
-        Segment { own: centred(player) | 1 << CENTRE, blocked: centred(!player) | slot.off_board }
+        Segment {
+            own: centred(player) | 1 << CENTRE,
+            blocked: centred(!player) | slot.off_board,
+            off_board: slot.off_board,
+        }
     }
 }

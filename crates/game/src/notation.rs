@@ -14,6 +14,8 @@ pub enum NotationError {
     Illegal { place: usize, text: String, cause: IllegalMove },
     #[error("the link {cause}")]
     Link { cause: String },
+    #[error("the set-up is wrong: {cause}")]
+    SetUp { cause: String },
 }
 
 const WIDEST_WITH_DIGITS: usize = 9;
@@ -52,9 +54,10 @@ fn is_separator(c: char) -> bool {
 }
 
 impl Position {
+    /// Moves from the empty board, or from a set-up: `BLACK/WHITE/SIDE/MOVES`, as in `h8i9/h9/white/`.
     pub fn from_notation(rules: Rules, text: &str) -> Result<Position, NotationError> {
-        let mut position = Position::new(rules);
-        position.play_notation(text)?;
+        let (mut position, moves) = Position::start_of(rules, text)?;
+        position.play_notation(moves)?;
         Ok(position)
     }
 
@@ -114,9 +117,9 @@ impl Position {
         NotationError::Illegal { place: self.ply() + 1, text: text.to_owned(), cause }
     }
 
-    /// The moves so far, as they are typed.
+    /// The moves so far as they are typed, after any set-up.
     pub fn notation(&self) -> String {
-        self.rules().notation(self.moves())
+        self.set_up_notation() + &self.rules().notation(&self.moves()[self.stones_set_up()..])
     }
 }
 
@@ -128,7 +131,7 @@ impl fmt::Display for Position {
             let mut row = if rules.gravity() { "  ".to_owned() } else { format!("{:2}", y + 1) };
             let mut gap = ' ';
             for cell in (0..).map_while(|x| rules.cell(x, y)) {
-                let is_last = self.moves().last() == Some(&cell);
+                let is_last = self.moves()[self.stones_set_up()..].last() == Some(&cell);
                 row.push(if is_last { '[' } else { gap });
                 row.push(match self.stone(cell) {
                     Some(Player::First) => 'X',

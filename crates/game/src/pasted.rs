@@ -39,6 +39,7 @@ fn moves_in_fragment(fragment: &str, rules: Rules) -> Result<&str, NotationError
 
 fn moves_in_link(link: &str, rules: Rules) -> Result<String, NotationError> {
     let link = link.replace("%20", " ").replace("%26", "&").replace("%2B", "+");
+    let link = link.replace("%2F", "/");
     let (address, fragment) = link.split_once('#').map_or((&*link, None), |(a, f)| (a, Some(f)));
     let query = address.split_once('?').map_or("", |(_, query)| query);
     let no_moves = || link_error("holds no moves, only a page or a game's number; paste the moves");
@@ -76,7 +77,7 @@ impl Position {
     pub fn from_pasted(rules: Rules, text: &str) -> Result<Position, NotationError> {
         let text = text.trim();
         let moves = if is_link(text) { moves_in_link(text, rules)? } else { text.to_owned() };
-        let mut position = Position::new(rules);
+        let (mut position, moves) = Position::start_of(rules, &moves)?;
         let mut last_number = 0;
         for word in moves.split(|c: char| c.is_whitespace() || ",;".contains(c)) {
             let word = without_number(word, &mut last_number);
@@ -112,11 +113,7 @@ impl Position {
     fn drop_into(&mut self, name: &str) -> Result<(), NotationError> {
         let rules = self.rules();
         let landings = (0..rules.width()).filter_map(|x| self.landing(x));
-        let name_of = |cell| {
-            let (x, y) = rules.xy(cell);
-            format!("{}{}", char::from(b'a' + x as u8), y + 1)
-        };
-        let open: Vec<_> = landings.map(|cell| (cell, name_of(cell))).collect();
+        let open: Vec<_> = landings.map(|cell| (cell, rules.cell_name(cell))).collect();
         match open.iter().find(|(_, known)| known.eq_ignore_ascii_case(name)) {
             Some(&(cell, _)) => self.play_notation(&rules.move_name(cell)),
             None => {

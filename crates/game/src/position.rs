@@ -20,7 +20,10 @@ pub enum IllegalMove {
     Floating,
 }
 
-/// A board and the moves that led to it.
+/// Tells a position from the same stones with the other side to move.
+const OUT_OF_TURN_KEY: u64 = 0xA076_1D64_78BD_642F;
+
+/// A board and the moves that led to it, from the empty board or from stones that were set up.
 #[derive(Clone)]
 pub struct Position {
     rules: Rules,
@@ -31,6 +34,10 @@ pub struct Position {
     /// Stones in each column; kept under gravity only.
     heights: [u8; MAX_SIDE],
     moves: Vec<Cell>,
+    /// How many of `moves` were set up, and not played.
+    given: usize,
+    /// Whether the side to move is not the one that the number of stones would make it.
+    is_out_of_turn: bool,
     hash: u64,
     ending: Option<Ending>,
 }
@@ -47,6 +54,8 @@ impl Position {
             lines: Lines::EMPTY,
             heights: [0; MAX_SIDE],
             moves: Vec::with_capacity(rules.cell_count()),
+            given: 0,
+            is_out_of_turn: false,
             hash: 0,
             ending: None,
         }
@@ -57,9 +66,30 @@ impl Position {
         self.rules
     }
 
+    /// Every stone in the order of its coming, so any that were set up are first.
     #[inline]
     pub fn moves(&self) -> &[Cell] {
         &self.moves
+    }
+
+    /// How many stones were set up. They cannot be taken back.
+    #[inline]
+    pub fn stones_set_up(&self) -> usize {
+        self.given
+    }
+
+    /// Whether it began otherwise than with the first player to move on the empty board.
+    pub fn is_set_up(&self) -> bool {
+        self.given > 0 || self.is_out_of_turn
+    }
+
+    /// The moves that lead here from `earlier`, if this game went through it.
+    pub fn moves_since(&self, earlier: &Position) -> Option<&[Cell]> {
+        let later = self.moves.strip_prefix(earlier.moves())?;
+        let start = |of: &Position| (of.rules, of.given, of.is_out_of_turn);
+        let has_same_colour = |&cell: &Cell| self.stone(cell) == earlier.stone(cell);
+        (start(self) == start(earlier) && self.moves[..earlier.given].iter().all(has_same_colour))
+            .then_some(later)
     }
 
     /// The number of stones on the board.
@@ -70,7 +100,7 @@ impl Position {
 
     #[inline]
     pub fn mover(&self) -> Player {
-        Player::at_ply(self.ply())
+        Player::at_ply(self.ply() + usize::from(self.is_out_of_turn))
     }
 
     #[inline]
@@ -93,7 +123,7 @@ impl Position {
         self.ending.is_some()
     }
 
-    /// The Zobrist hash of the stones.
+    /// The Zobrist hash of the stones and the side to move.
     #[inline]
     pub fn hash(&self) -> u64 {
         self.hash
@@ -102,10 +132,11 @@ impl Position {
     /// A hash that all symmetric images share, and a symmetry that leads to the image it belongs to.
     pub fn canonical_hash(&self) -> (u64, Symmetry) {
         let image = |symmetry: Symmetry| {
-            let keys = self.moves.iter().enumerate().map(|(ply, &cell)| {
-                self.geometry.zobrist[symmetry.apply(self.rules, cell).index()][ply % 2]
+            let keys = self.placed().map(|(cell, player)| {
+                self.geometry.zobrist[symmetry.apply(self.rules, cell).index()][player.index()]
             });
-            (keys.fold(0, |hash, key| hash ^ key), symmetry)
+            let turn = u64::from(self.is_out_of_turn) * OUT_OF_TURN_KEY;
+            (keys.fold(turn, |hash, key| hash ^ key), symmetry)
         };
         let others = self.rules.symmetries()[1..].iter().map(|&symmetry| image(symmetry));
         others.fold(
@@ -118,12 +149,41 @@ impl Position {
 
     /// The same game, mirrored or turned.
     pub fn transformed(&self, symmetry: Symmetry) -> Position {
-        let mut image = Position::new(self.rules);
-        for &cell in &self.moves {
-            image.play_unchecked(symmetry.apply(self.rules, cell));
+        let turned = self.placed().map(|(cell, player)| (symmetry.apply(self.rules, cell), player));
+        let image = Position::of_stones(self.rules, turned, self.mover(), self.ending);
+        Position { given: self.given, ..image }
+    }
+
+    /// Each of `moves` with its colour.
+    pub fn placed(&self) -> impl Iterator<Item = (Cell, Player)> + '_ {
+        self.moves.iter().filter_map(|&cell| Some((cell, self.stone(cell)?)))
+    }
+
+    /// `stones` must be different cells of the board.
+    pub(crate) fn of_stones(
+        rules: Rules,
+        stones: impl Iterator<Item = (Cell, Player)>,
+        mover: Player,
+        ending: Option<Ending>,
+    ) -> Position {
+        let mut position = Position::new(rules);
+        for (cell, player) in stones {
+            position.toggle(cell, player, 1);
+            position.moves.push(cell);
         }
-        image.ending = self.ending;
-        image
+        if position.mover() != mover {
+            position.pass();
+        }
+        Position { given: position.ply(), ending, ..position }
+    }
+
+    /// Gives the move to the other side, to see what it threatens. A second pass takes that back,
+    /// and must come before any earlier move is.
+    #[doc(hidden)]
+    #[inline]
+    pub fn pass(&mut self) {
+        self.is_out_of_turn ^= true;
+        self.hash ^= OUT_OF_TURN_KEY;
     }
 
     /// Where a stone dropped into `column` lands, under gravity.
@@ -201,6 +261,33 @@ impl Position {
     #[inline]
     pub fn completes_line(&self, cell: Cell, player: Player) -> bool {
         self.live_windows(cell, player)[0] > 0
+    }
+
+    /// For each window that `player` would complete on `gap`, the cells where an opposing stone
+    /// stops it in Caro: the gap, and the end that is not closed yet if the other is.
+    pub(crate) fn stoppers(
+        &self,
+        gap: Cell,
+        player: Player,
+    ) -> impl Iterator<Item = [Option<Cell>; 2]> + '_ {
+        let windows = self.geometry.through[gap.index()].iter();
+        let stones = self.rules.k() - 1;
+        windows.filter(move |&&id| self.windows.is_live_with(id, player, stones)).map(move |&id| {
+            let flanks = self.geometry.flanks[usize::from(id)];
+            let open_end = match flanks.map(|flank| flank.map(|cell| self.stone(cell))) {
+                [Some(None), Some(Some(owner))] if owner != player => flanks[0],
+                [Some(Some(owner)), Some(None)] if owner != player => flanks[1],
+                _ => None,
+            };
+            [Some(gap), open_end]
+        })
+    }
+
+    /// Whether there are any `winning_moves`.
+    #[inline]
+    pub fn can_win_at_once(&self, player: Player) -> bool {
+        self.windows.any_nearly_full(player)
+            && (!self.rules.gravity() || self.winning_moves(player).next().is_some())
     }
 
     /// The open cells that win for `player` at once.
@@ -308,30 +395,36 @@ impl Position {
         let wins = self.completes_line(cell, mover);
         self.toggle(cell, mover, 1);
         self.moves.push(cell);
-        self.ending = if wins {
-            Some(Ending::Line(mover))
-        } else if self.ply() == self.stones.len() {
+        self.ending = if wins { Some(Ending::Line(mover)) } else { self.lack_of_moves() };
+    }
+
+    #[inline]
+    pub(crate) fn lack_of_moves(&self) -> Option<Ending> {
+        let mover = self.mover();
+        if self.ply() == self.stones.len() {
             Some(Ending::FullBoard)
-        } else if self.rules.has_fouls(!mover) && self.open_cells().all(|c| self.is_foul(c, !mover))
-        {
+        } else if self.rules.has_fouls(mover) && self.open_cells().all(|c| self.is_foul(c, mover)) {
             Some(Ending::OnlyFouls)
         } else {
             None
-        };
+        }
     }
 
     /// Takes back the last move and returns it.
     #[inline]
     pub fn undo(&mut self) -> Option<Cell> {
+        if self.ply() == self.given {
+            return None;
+        }
         let cell = self.moves.pop()?;
         self.toggle(cell, self.mover(), -1);
         self.ending = None;
         Some(cell)
     }
 
-    /// Takes back moves until `ply` are left.
+    /// Takes back moves until `ply` stones are left, or only those that were set up.
     pub fn rewind(&mut self, ply: usize) {
-        while self.ply() > ply {
+        while self.ply() > ply.max(self.given) {
             self.undo();
         }
     }

@@ -1,10 +1,11 @@
 //! Black's forbidden points.
 
 use crate::geometry::Geometry;
-use crate::lines::{CENTRE, Lines, Segment};
+use crate::lines::{CENTRE, Goal, Lines, Segment};
 use crate::{Cell, DIRECTIONS, Player, Shape};
 
 const K: usize = 5;
+const EXACTLY_FIVE: Goal = Goal { k: K, is_exact: true, is_caro: false };
 const BLACK: Player = Player::First;
 
 #[derive(PartialEq)]
@@ -44,13 +45,13 @@ fn judge(geometry: &Geometry, lines: &Lines, cell: Cell) -> Verdict {
 
 /// Four stones in a row that either end completes.
 fn is_straight_four(segment: Segment) -> bool {
-    let ends = segment.completions(K, true);
+    let ends = segment.completions(EXACTLY_FIVE);
     ends & ends >> K != 0
 }
 
 /// A straight four counts once; `X.XXX.X` is two fours on one line.
 fn count_fours(segment: Segment) -> u32 {
-    if is_straight_four(segment) { 1 } else { segment.completions(K, true).count_ones() }
+    if is_straight_four(segment) { 1 } else { segment.completions(EXACTLY_FIVE).count_ones() }
 }
 
 /// Whether some allowed stone, itself no five, turns the three into a straight four.

@@ -33,10 +33,19 @@ pub enum WinRule {
     Standard,
     /// Black needs exactly five and has forbidden points; White needs five or more.
     Renju,
+    /// Exactly five, without an opposing stone at both ends. The edge does not block.
+    Caro,
+    /// The same, and six or more win whatever stands at their ends.
+    Caro6,
 }
 
-const WIN_RULES: [(&str, WinRule); 3] =
-    [("freestyle", WinRule::Freestyle), ("standard", WinRule::Standard), ("renju", WinRule::Renju)];
+const WIN_RULES: [(&str, WinRule); 5] = [
+    ("freestyle", WinRule::Freestyle),
+    ("standard", WinRule::Standard),
+    ("renju", WinRule::Renju),
+    ("caro", WinRule::Caro),
+    ("caro6", WinRule::Caro6),
+];
 
 impl fmt::Display for WinRule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -55,17 +64,19 @@ pub struct Rules {
     win: WinRule,
 }
 
-const NAMED: [(&str, Rules); 4] = [
+const NAMED: [(&str, Rules); 5] = [
     ("tictactoe", Rules::TICTACTOE),
     ("connect4", Rules::CONNECT4),
     ("gomoku", Rules::GOMOKU),
     ("renju", Rules::RENJU),
+    ("caro", Rules::CARO),
 ];
 
 impl Rules {
     pub const GOMOKU: Rules =
         Rules { width: 15, height: 15, k: 5, gravity: false, win: WinRule::Freestyle };
     pub const RENJU: Rules = Rules { win: WinRule::Renju, ..Rules::GOMOKU };
+    pub const CARO: Rules = Rules { win: WinRule::Caro, ..Rules::GOMOKU };
     pub const TICTACTOE: Rules = Rules { width: 3, height: 3, k: 3, ..Rules::GOMOKU };
     pub const CONNECT4: Rules = Rules { width: 7, height: 6, k: 4, gravity: true, ..Rules::GOMOKU };
 
@@ -86,6 +97,8 @@ impl Rules {
             )
         } else if win == WinRule::Renju && (k != 5 || gravity) {
             "the Renju rule needs k=5 and no gravity".to_owned()
+        } else if matches!(win, WinRule::Caro | WinRule::Caro6) && (k != 5 || gravity) {
+            "the Caro rules need k=5 and no gravity".to_owned()
         } else {
             return Ok(Rules {
                 width: width as u8,
@@ -149,7 +162,22 @@ impl Rules {
     /// Whether more than k in a row fails to win for `player`.
     #[inline]
     pub fn needs_exactly_k(self, player: Player) -> bool {
-        self.win == WinRule::Standard || (self.win == WinRule::Renju && player == Player::First)
+        matches!(self.win, WinRule::Standard | WinRule::Caro) || self.has_fouls(player)
+    }
+
+    /// Whether k in a row fail to win between two opposing stones.
+    #[inline]
+    pub fn is_caro(self) -> bool {
+        matches!(self.win, WinRule::Caro | WinRule::Caro6)
+    }
+
+    /// What the two players are called.
+    pub fn side_names(self) -> [&'static str; 2] {
+        match self.gravity {
+            true => ["Red", "Yellow"],
+            false if self.k == 3 => ["X", "O"],
+            false => ["Black", "White"],
+        }
     }
 
     /// Whether `player` has forbidden points.
@@ -206,7 +234,7 @@ impl fmt::Display for Rules {
             options.push(format!("k={}", self.k));
             options.extend(self.gravity.then(|| "gravity=true".to_owned()));
         }
-        if self.win == WinRule::Standard {
+        if self.win == WinRule::Standard || self.is_caro() {
             options.push(format!("rule={}", self.win));
         }
         write!(f, "{name}{}{}", if options.is_empty() { "" } else { ":" }, options.join(","))

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::lines::{CENTRE, Segment};
+use crate::lines::{CENTRE, Goal, Segment, flanks_of};
 
 /// The best thing that a stone is part of along one line, gaps included.
 ///
@@ -17,7 +17,7 @@ pub enum Shape {
     ClosedThree,
     OpenThree,
     Four,
-    /// Two different cells would complete it.
+    /// Two different cells would complete it, and no one stone stops both.
     OpenFour,
     Five,
     /// More than k in a row, where that wins.
@@ -28,20 +28,32 @@ impl Shape {
     pub const COUNT: usize = 9;
 }
 
-fn classify(segment: Segment, k: usize, exact: bool) -> Shape {
+/// Whether one opposing stone would leave no window through the centre that lacks one stone.
+fn can_be_stopped(segment: Segment, goal: Goal) -> bool {
+    let stoppers = segment.nearly_full_windows(goal).map(|window| {
+        let flanks = flanks_of(window);
+        let encloses = goal.is_caro && flanks & segment.opposing() != 0;
+        let cells = if encloses { window | flanks } else { window };
+        cells & !segment.own & !segment.blocked
+    });
+    stoppers.fold(u64::MAX, |common, cells| common & cells) != 0
+}
+
+fn classify(segment: Segment, goal: Goal) -> Shape {
     match segment.run_length() {
-        run if run == k => return Shape::Five,
-        run if run > k => return if exact { Shape::None } else { Shape::Overline },
-        _ => {}
+        run if run < goal.k => {}
+        run if run > goal.k => return if goal.is_exact { Shape::None } else { Shape::Overline },
+        _ if segment.live_windows(goal).any(|window| window & !segment.own == 0) => {
+            return Shape::Five;
+        }
+        _ => return Shape::None,
     }
-    match segment.completions(k, exact).count_ones() {
-        0 => {}
-        1 => return Shape::Four,
-        _ => return Shape::OpenFour,
+    if segment.completions(goal) != 0 {
+        return if can_be_stopped(segment, goal) { Shape::Four } else { Shape::OpenFour };
     }
     let mut best = Shape::None;
     let mut previous = 0;
-    for window in segment.live_windows(k, exact) {
+    for window in segment.live_windows(goal) {
         let open = window == previous << 1 && window & segment.own == previous & segment.own;
         best = best.max(match ((window & !segment.own).count_ones(), open) {
             (2, true) => Shape::OpenThree,
@@ -81,41 +93,55 @@ fn table_index(segment: Segment) -> usize {
     digits(segment.own) + 2 * digits(segment.blocked)
 }
 
-fn build_table(k: usize, exact: bool) -> Vec<Shape> {
+/// It takes whatever blocks for an opposing stone.
+fn build_table(goal: Goal) -> Vec<Shape> {
     let spread =
         |bits: u64| (bits & SIDE_MASK) << (CENTRE - REACH) | (bits >> REACH) << (CENTRE + 1);
     let mut table = vec![Shape::None; 3usize.pow(2 * REACH as u32)];
     for own in 0..NEIGHBOURS as u64 {
         for blocked in (0..NEIGHBOURS as u64).filter(|blocked| blocked & own == 0) {
-            let segment = Segment { own: spread(own) | 1 << CENTRE, blocked: spread(blocked) };
-            table[table_index(segment)] = classify(segment, k, exact);
+            let own = spread(own) | 1 << CENTRE;
+            let segment = Segment { own, blocked: spread(blocked), off_board: 0 };
+            table[table_index(segment)] = classify(segment, goal);
         }
     }
     table
 }
 
+/// Whether the edge is near enough to matter. In Caro it does not block as a stone does, which
+/// tells only on a window that is blocked at both ends, or lacks one stone.
+#[inline]
+fn edge_matters(segment: Segment, k: usize) -> bool {
+    let near = ((1 << (2 * k + 1)) - 1) << (CENTRE - k);
+    let blocked = segment.blocked & near;
+    let may_be_enclosed = blocked & blocked >> (k + 1) != 0;
+    let may_be_a_four = (segment.own & near).count_ones() as usize >= k - 1;
+    segment.off_board & near != 0 && (may_be_enclosed || may_be_a_four)
+}
+
 /// Reads shapes for one k and win rule.
 pub(crate) struct Shaper {
     table: Option<&'static [Shape]>,
-    k: usize,
-    exact: bool,
+    goal: Goal,
 }
 
 impl Shaper {
-    pub fn new(k: usize, exact: bool) -> Shaper {
-        static TABLES: [[OnceLock<Vec<Shape>>; 2]; REACH + 1] =
-            [const { [const { OnceLock::new() }; 2] }; REACH + 1];
-        let table = TABLES
-            .get(k)
-            .map(|tables| &tables[usize::from(exact)].get_or_init(|| build_table(k, exact))[..]);
-        Shaper { table, k, exact }
+    pub fn new(goal: Goal) -> Shaper {
+        static TABLES: [[OnceLock<Vec<Shape>>; 4]; REACH + 1] =
+            [const { [const { OnceLock::new() }; 4] }; REACH + 1];
+        let rule = usize::from(goal.is_exact) + 2 * usize::from(goal.is_caro);
+        let table =
+            TABLES.get(goal.k).map(|of_k| &of_k[rule].get_or_init(|| build_table(goal))[..]);
+        Shaper { table, goal }
     }
 
     #[inline(always)]
     pub fn of(&self, segment: Segment) -> Shape {
         match self.table {
-            Some(table) => table[table_index(segment)],
-            None => classify(segment, self.k, self.exact),
+            Some(table) if !(self.goal.is_caro && edge_matters(segment, self.goal.k)) => {
+                table[table_index(segment)]
+            }
+            _ => classify(segment, self.goal),
         }
     }
 }
@@ -124,16 +150,42 @@ impl Shaper {
 mod tests {
     use super::*;
 
-    /// `*` is the new stone, `x` an own one and `o` a blocked cell.
-    fn shape(picture: &str, k: usize, exact: bool) -> Shape {
+    /// `*` is the new stone, `x` an own one and `o` an opposing one. The board ends with the picture.
+    fn shape_for(picture: &str, goal: Goal) -> Shape {
         let first = CENTRE - picture.find('*').unwrap();
         let bits = |of: &str| {
             let places = picture.char_indices().filter(|(_, c)| of.contains(*c));
             places.fold(0u64, |bits, (i, _)| bits | 1 << (first + i))
         };
-        let segment = Segment { own: bits("x*"), blocked: !bits("x*.") };
-        assert_eq!(Shaper::new(k, exact).of(segment), classify(segment, k, exact), "{picture}");
-        Shaper::new(k, exact).of(segment)
+        let segment = Segment { own: bits("x*"), blocked: !bits("x*."), off_board: !bits("x*.o") };
+        assert_eq!(Shaper::new(goal).of(segment), classify(segment, goal), "{picture}");
+        Shaper::new(goal).of(segment)
+    }
+
+    fn shape(picture: &str, k: usize, is_exact: bool) -> Shape {
+        shape_for(picture, Goal { k, is_exact, is_caro: false })
+    }
+
+    #[test]
+    fn in_caro_stones_enclose_and_the_edge_does_not() {
+        let goal = Goal { k: 5, is_exact: true, is_caro: true };
+        for (picture, expected) in [
+            ("oxx*xxo", Shape::None),
+            ("xx*xxo", Shape::Five),
+            ("..xx*x..", Shape::OpenFour),
+            ("..xx*x.o", Shape::Four),
+            (".xx*x.", Shape::OpenFour),
+            ("oxx*x.o", Shape::None),
+        ] {
+            assert_eq!(shape_for(picture, goal), expected, "{picture}");
+        }
+        // Every line of nine cells, for the table against `classify`.
+        for (centre, code) in (0..9).flat_map(|centre| (0..6561).map(move |code| (centre, code))) {
+            let mut picture: String =
+                (0..8).map(|place| ['.', 'x', 'o'][code / 3usize.pow(place) % 3]).collect();
+            picture.insert(centre, '*');
+            shape_for(&picture, Goal { is_exact: code % 2 == 0, ..goal });
+        }
     }
 
     #[test]

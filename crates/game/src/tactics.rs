@@ -23,6 +23,26 @@ impl Position {
             && self.completes_line(Cell::from_index(above), player)
     }
 
+    /// Adds the legal moves after which the opponent's winning cells are all taken or spoilt.
+    /// There is at most one, except in Caro, where closing a row's second end stops it too.
+    #[doc(hidden)]
+    #[inline]
+    pub fn add_blocks(&self, blocks: &mut Vec<Cell>) {
+        let mover = self.mover();
+        let mut threats = self.winning_moves(!mover);
+        let Some(threat) = threats.next() else { return };
+        if self.rules().is_caro() {
+            let windows = || self.winning_moves(!mover).flat_map(|gap| self.stoppers(gap, !mover));
+            let mut candidates = windows().next().unwrap_or_default();
+            candidates.sort();
+            let candidates = candidates.into_iter().flatten();
+            blocks
+                .extend(candidates.filter(|&cell| windows().all(|all| all.contains(&Some(cell)))));
+        } else if threats.next().is_none() && !self.is_foul(threat, mover) {
+            blocks.push(threat);
+        }
+    }
+
     /// Fills `moves` with the legal moves worth a look: at least one, unless the game is over.
     pub fn tactics(&self, moves: &mut Vec<Cell>) -> Tactic {
         let mover = self.mover();
@@ -34,15 +54,13 @@ impl Position {
         if !moves.is_empty() {
             return Tactic::Win;
         }
-        moves.extend(self.winning_moves(!mover));
-        let threats = moves.len();
-        if threats > 0 {
-            moves.retain(|&cell| !self.is_foul(cell, mover));
-            let holds =
-                threats == 1 && moves.iter().any(|&cell| !self.is_beneath_win(cell, !mover));
-            if holds {
+        if self.can_win_at_once(!mover) {
+            self.add_blocks(moves);
+            if moves.iter().any(|&cell| !self.is_beneath_win(cell, !mover)) {
                 return Tactic::Open;
             }
+            moves.clear();
+            moves.extend(self.winning_moves(!mover).filter(|&cell| !self.is_foul(cell, mover)));
         } else {
             moves.extend(self.legal_moves().filter(|&cell| !self.is_beneath_win(cell, !mover)));
             if !moves.is_empty() {

@@ -6,13 +6,15 @@ use inarow_game::{Cell, DIRECTIONS, Ending, Outcome, Player, Position, Rules, Ta
 use rand::{SeedableRng, seq::IteratorRandom};
 use rand_chacha::ChaCha8Rng;
 
-const GAMES: [&str; 9] = [
+const GAMES: [&str; 11] = [
     "tictactoe",
     "connect4",
     "connect4:width=11,height=4",
     "gomoku:size=9",
     "gomoku:size=8,rule=standard",
     "renju:size=7",
+    "gomoku:size=8,rule=caro",
+    "gomoku:size=8,rule=caro6",
     "mnk:width=6,height=5,k=4",
     "mnk:width=5,height=5,k=3,gravity=true,rule=standard",
     "mnk:width=22,height=3,k=7",
@@ -85,7 +87,10 @@ fn naive_live_windows(position: &Position, cell: Cell, player: Player) -> [u8; 5
         for first in 1 - k..=0 {
             let window: Vec<_> = (first..first + k).map(stone).collect();
             let overlong = [first - 1, first + k].iter().any(|&i| stone(i) == Some(Some(player)));
-            let dead = window.contains(&None) || window.contains(&Some(Some(!player)));
+            let enclosed = [first - 1, first + k].iter().all(|&i| stone(i) == Some(Some(!player)));
+            let dead = window.contains(&None)
+                || window.contains(&Some(Some(!player)))
+                || (enclosed && rules.is_caro());
             let lack = window.iter().filter(|&&stone| stone == Some(None)).count();
             if !(dead || overlong && rules.needs_exactly_k(player)) && lack <= 4 {
                 by_lack[lack] += 1;
@@ -225,4 +230,92 @@ fn games_print_as_they_parse_and_mistakes_are_named() {
     assert_eq!(error(Rules::CONNECT4, "4444444"), "move 7 (4) is illegal: the column is full");
     assert_eq!(error(Rules::GOMOKU, "h8 i9, h8"), "move 3 (h8) is illegal: the cell is taken");
     assert!(error(Rules::GOMOKU, "h8é1").starts_with("move 2"));
+}
+
+/// The rows of Gomocup's judge, from the edge on, with the result under its rules 9 and 8.
+#[test]
+fn caro_rows_win_as_gomocup_says() {
+    for (row, expected) in [
+        (".XXXXX.", [true, true]),
+        ("OXXXXX.", [true, true]),
+        ("OXXXXXO", [false, false]),
+        ("OXXXXX.O", [true, true]),
+        ("XXXXXO", [true, true]),
+        (".XXXXXX.", [false, true]),
+        ("OXXXXXXO", [false, true]),
+    ] {
+        for (game, wins) in ["gomoku:rule=caro", "gomoku:rule=caro6"].into_iter().zip(expected) {
+            let rules: Rules = game.parse().unwrap();
+            assert_eq!(rules.to_string(), game);
+            let cells = |mark| row.match_indices(mark).map(|at| Cell::from_index(at.0)).collect();
+            let [mut black, white]: [Vec<_>; 2] = ['X', 'O'].map(cells);
+            let whole = Position::set_up(rules, &black, &white, Player::Second).unwrap();
+            let last = black.remove(2);
+            let mut played = Position::set_up(rules, &black, &white, Player::First).unwrap();
+            played.play(last).unwrap();
+            assert_eq!([whole.is_over(), played.is_over()], [wins; 2], "{row} in {game}");
+        }
+    }
+}
+
+#[test]
+fn blocks_are_the_moves_that_leave_no_winning_cell() {
+    let mut with_two_answers = 0;
+    for_random_positions(|position| {
+        let attacker = !position.mover();
+        let threats: Vec<_> = position.winning_moves(attacker).collect();
+        if threats.is_empty() || position.is_over() {
+            return;
+        }
+        let holds = |&cell: &Cell| {
+            let mut after = position.clone();
+            after.play_unchecked(cell);
+            !after.winning_moves(attacker).any(|win| threats.contains(&win))
+        };
+        let mut blocks = Vec::new();
+        position.add_blocks(&mut blocks);
+        blocks.sort();
+        assert_eq!(blocks, Vec::from_iter(position.legal_moves().filter(holds)), "{position:?}");
+        with_two_answers += usize::from(blocks.len() == 2);
+    });
+    assert!(with_two_answers > 10);
+}
+
+#[test]
+fn a_set_up_is_the_position_that_moves_reach() {
+    for_random_positions(|position| {
+        let rules = position.rules();
+        let of = |side| rules.cells().filter(|&cell| position.stone(cell) == Some(side)).collect();
+        let [black, white]: [Vec<_>; 2] = Player::BOTH.map(of);
+        let same = Position::set_up(rules, &black, &white, position.mover()).unwrap();
+        assert_eq!((same.hash(), same.ending()), (position.hash(), position.ending()));
+        assert_eq!(same.canonical_hash().0, position.canonical_hash().0);
+        assert_eq!(same.winning_line().is_empty(), position.winning_line().is_empty());
+        assert!(same.legal_moves().eq(position.legal_moves()));
+
+        let mut other = Position::set_up(rules, &black, &white, !position.mover()).unwrap();
+        assert_ne!(other.hash(), same.hash());
+        assert_eq!(other.moves_since(&same), None);
+        let reply = other.legal_moves().next();
+        reply.iter().for_each(|&cell| other.play_unchecked(cell));
+        let again = Position::from_pasted(rules, &other.notation()).unwrap();
+        assert_eq!((again.hash(), again.mover()), (other.hash(), other.mover()));
+        let (canonical, symmetry) = other.canonical_hash();
+        assert_eq!(other.transformed(symmetry).hash(), canonical);
+        assert_eq!((other.undo(), other.undo()), (reply, None));
+    });
+}
+
+#[test]
+fn a_wrong_set_up_is_explained() {
+    for (game, black, white, cause) in [
+        ("gomoku", "h8 H8", "a1", "h8 is given twice"),
+        ("gomoku", "h8", "h16", "\"h16\" is not a cell from a1 to o15"),
+        ("gomoku", "h8h9", "", "the side to move must be given"),
+        ("connect4", "d2", "", "d2 has no stone beneath it"),
+        ("tictactoe", "a1a2a3", "b1b2b3", "both sides"),
+    ] {
+        let refusal = Position::from_stones(game.parse().unwrap(), black, white, None).unwrap_err();
+        assert!(refusal.to_string().contains(cause), "{refusal}");
+    }
 }

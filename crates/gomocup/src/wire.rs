@@ -62,10 +62,16 @@ pub(crate) fn point_text(rules: Rules, cell: Cell) -> String {
     format!("{x},{y}")
 }
 
+pub(crate) fn points_text(rules: Rules, cells: &[Cell]) -> String {
+    cells.iter().map(|&cell| point_text(rules, cell)).collect::<Vec<_>>().join(" ")
+}
+
 pub(crate) fn rule_number(rule: WinRule) -> u8 {
     match rule {
         WinRule::Standard => 1,
         WinRule::Renju => 4,
+        WinRule::Caro6 => 8,
+        WinRule::Caro => 9,
         _ => 0,
     }
 }
@@ -76,6 +82,8 @@ pub(crate) fn rule_of(number: i64) -> Option<WinRule> {
         0 => Some(WinRule::Freestyle),
         1 => Some(WinRule::Standard),
         2 | 4 | 5 => Some(WinRule::Renju),
+        8 => Some(WinRule::Caro6),
+        9 => Some(WinRule::Caro),
         _ => None,
     }
 }

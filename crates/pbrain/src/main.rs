@@ -9,7 +9,7 @@ use inarow_game::Rules;
 use inarow_store::read;
 use inarow_text::content_lines;
 
-/// Plays Gomoku and Renju over the Gomocup protocol, on standard input and output.
+/// Plays Gomoku, Renju and Caro over the Gomocup protocol, on standard input and output.
 #[derive(Parser)]
 #[command(name = "pbrain-inarow", version)]
 struct Arguments {

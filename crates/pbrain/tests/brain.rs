@@ -53,10 +53,45 @@ fn yixin_board_gets_fouls_and_can_stop_a_search() {
 }
 
 #[test]
+fn a_diagram_with_any_counts_is_played_and_caro_is_understood() {
+    // Our four is closed on the left, and filling 5,0 would close it on the right.
+    let board = "BOARD\n1,0,1\n2,0,1\n3,0,1\n4,0,1\n0,0,2\n6,0,2\nDONE\n";
+    let replies =
+        talk("table", &format!("START 15\n{board}INFO rule 9\n{board}INFO rule 8\n{board}"));
+    assert_eq!(replies[..2], ["OK", "5,0"]);
+    assert!(replies[2..].iter().all(|reply| reply != "5,0" && reply.contains(',')), "{replies:?}");
+}
+
+#[test]
+fn swap2board_gets_three_stones_a_swap_or_a_move() {
+    let ask = |stones: &str| {
+        talk("net:sims=50", &format!("START 15\nSWAP2BOARD\n{stones}DONE\n")).remove(1)
+    };
+    assert_eq!(ask("").split(' ').count(), 3);
+    assert_eq!(ask("7,7\n0,0\n7,8\n"), "SWAP");
+    assert_eq!(ask("7,7\n0,0\n7,8\n14,0\n8,8\n"), "SWAP");
+    assert_eq!(ask("0,0\n7,7\n14,14\n").split([',', ' ']).count(), 2);
+    assert!(ask("7,7\n").starts_with("ERROR SWAP2BOARD takes 0, 3 or 5"));
+}
+
+#[test]
+fn yxnbest_shows_its_lines_and_then_moves() {
+    let input = "start 15\ninfo timeout_turn 500\nyxboard\n7,7,1\n8,8,2\ndone\nyxnbest 3\n";
+    let replies = talk("net", input);
+    let lines: Vec<_> =
+        replies.iter().filter_map(|reply| reply.strip_prefix("INFO BESTLINE ")).collect();
+    let firsts: Vec<_> =
+        lines.iter().rev().take(3).map(|line| line.split(' ').next().unwrap()).collect();
+    assert_eq!(lines.len(), 6, "{replies:?}");
+    assert!(firsts[0] != firsts[1] && firsts[1] != firsts[2] && firsts[0] != firsts[2]);
+    assert_eq!(replies.last().unwrap(), firsts[2]);
+}
+
+#[test]
 fn mistakes_are_answered_and_change_nothing() {
     let replies = talk(
         "table",
-        "BEGIN\nSTART 23\nSTART 15\nTURN 15,0\nTURN x\nDANCE\nINFO rule 8\nBEGIN\nINFO rule 0\nBEGIN\nTURN 7,7\n",
+        "BEGIN\nSTART 23\nSTART 15\nTURN 15,0\nTURN x\nDANCE\nINFO rule 3\nBEGIN\nINFO rule 0\nBEGIN\nTURN 7,7\n",
     );
     let words: Vec<_> = replies.iter().map(|reply| reply.split(' ').next().unwrap()).collect();
     assert_eq!(

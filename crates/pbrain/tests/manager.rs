@@ -7,7 +7,7 @@ use std::path::Path;
 
 use inarow_arena::{Controls, Fixture, Game, Match};
 use inarow_engines::Registry;
-use inarow_game::Rules;
+use inarow_game::{OpeningRule, Rules};
 
 const BRAIN: &str = env!("CARGO_BIN_EXE_pbrain-inarow");
 
@@ -42,7 +42,7 @@ fn our_brain_wins_through_the_protocol_under_every_rule() {
     let folder = tempfile::tempdir().unwrap();
     let (link, log) = (folder.path().join("a b,c"), folder.path().join("log"));
     std::os::unix::fs::symlink(BRAIN, &link).unwrap();
-    for game in ["gomoku:size=20", "gomoku:width=9,height=12,rule=standard", "renju"] {
+    for game in ["gomoku:size=20", "gomoku:width=9,height=12,rule=standard", "renju", "caro"] {
         let engine = format!(
             "gomocup:cmd={},args=--engine table,threads=1,info.colour=red,log={}",
             link.display(),
@@ -227,4 +227,28 @@ fn what_cannot_work_is_refused_before_play() {
             .to_string();
         assert!(message.contains(cause), "{message}");
     }
+}
+
+#[test]
+fn swap2_goes_through_the_protocol_with_every_answer() {
+    let registry = Registry::standard().with(inarow_gomocup::kind(Default::default()));
+    let engines = [
+        &format!("gomocup:cmd={BRAIN},args=--engine 'table:choices=random'"),
+        "table:choices=random",
+    ];
+    let [outside, ours] = engines.map(|text| registry.prepare(text, Rules::GOMOKU).unwrap());
+    let fixtures: Vec<_> = (0..20).map(|number| Fixture::new(&outside, &ours, number)).collect();
+    let mut kinds = std::collections::HashSet::new();
+    let controls = Controls::default();
+    let conditions = Match::new(Rules::GOMOKU, &[], &controls, 0).under(OpeningRule::Swap2);
+    let played = conditions.play(&fixtures, |pair| {
+        for game in pair.games {
+            assert_eq!(game.forfeiter(), None, "{game:?}");
+            let colour = game.opening.rsplit(' ').next().unwrap().to_owned();
+            kinds.insert((game.opener, game.start, colour));
+        }
+        Ok(ControlFlow::Continue(()))
+    });
+    played.unwrap();
+    assert!(kinds.len() >= 7, "{kinds:?}");
 }

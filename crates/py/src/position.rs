@@ -40,10 +40,30 @@ pub fn move_text<'a>(given: &'a Bound<PyAny>) -> PyResult<&'a str> {
     }
 }
 
+/// Moves or cells, given as one text or as a list.
+fn joined(given: Option<&Bound<PyAny>>) -> PyResult<String> {
+    let Some(given) = given else { return Ok(String::new()) };
+    match given.extract::<Vec<Bound<PyAny>>>() {
+        Ok(list) => Ok(list.iter().map(move_text).collect::<PyResult<Vec<_>>>()?.join(" ")),
+        Err(_) => move_text(given).map(String::from),
+    }
+}
+
+/// A colour, or the number that `Position.to_move` gives.
+fn side_of(given: &Bound<PyAny>) -> PyResult<Player> {
+    let by_number =
+        given.extract::<usize>().ok().and_then(|index| Player::BOTH.get(index).copied());
+    let side = by_number.or_else(|| Player::parse(&given.to_string()));
+    side.ok_or_else(|| value_error(format!("to_move must be 'black' or 'white', not {given:?}")))
+}
+
 /// A board, and the moves that led to it.
 ///
-/// `game` is `tictactoe`, `connect4`, `gomoku` or `renju`, with any options, as in `gomoku:size=9`.
+/// `game` is `tictactoe`, `connect4`, `gomoku`, `renju` or `caro`, with any options, as in `gomoku:size=9`.
 /// `moves` are cells such as `h8i9`, or under gravity columns from 1, such as `4453`.
+///
+/// `black` and `white` set up stones before those moves, as cells such as `h8i9`, with `to_move`
+/// `"black"` or `"white"`. Without `to_move`, the numbers of stones say whose turn it is.
 ///
 /// A move is text. In arrays a cell has the index `row * width + column`, and row 0 is the bottom.
 #[pyclass(name = "Position", module = "inarow")]
@@ -65,15 +85,24 @@ impl PyPosition {
 #[pymethods]
 impl PyPosition {
     #[new]
-    #[pyo3(signature = (game, moves = None))]
-    fn new(game: &str, moves: Option<&Bound<PyAny>>) -> PyResult<PyPosition> {
+    #[pyo3(signature = (game, moves = None, *, black = None, white = None, to_move = None))]
+    fn new(
+        game: &str,
+        moves: Option<&Bound<PyAny>>,
+        black: Option<&Bound<PyAny>>,
+        white: Option<&Bound<PyAny>>,
+        to_move: Option<&Bound<PyAny>>,
+    ) -> PyResult<PyPosition> {
         let rules = rules_of(game)?;
-        let Some(moves) = moves else { return Ok(PyPosition(Position::new(rules))) };
-        let text = match moves.extract::<Vec<Bound<PyAny>>>() {
-            Ok(list) => list.iter().map(move_text).collect::<PyResult<Vec<_>>>()?.join(" "),
-            Err(_) => move_text(moves)?.to_owned(),
-        };
-        Position::from_pasted(rules, &text).map(PyPosition).map_err(value_error)
+        if [moves, black, white, to_move].iter().all(Option::is_none) {
+            return Ok(PyPosition(Position::new(rules)));
+        }
+        let to_move = to_move.map(side_of).transpose()?;
+        let start = Position::from_stones(rules, &joined(black)?, &joined(white)?, to_move)
+            .map_err(value_error)?;
+        Position::from_pasted(rules, &(start.notation() + &joined(moves)?))
+            .map(PyPosition)
+            .map_err(value_error)
     }
 
     /// The game, in the form that every function takes.
@@ -106,10 +135,10 @@ impl PyPosition {
         self.0.rules().gravity()
     }
 
-    /// The moves so far.
+    /// The moves so far, without any stones that were set up.
     #[getter]
     fn moves<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        self.names(py, self.0.moves().iter().copied())
+        self.names(py, self.0.moves()[self.0.stones_set_up()..].iter().copied())
     }
 
     /// 0 if the first player is to move, and 1 if the second is.
@@ -133,7 +162,7 @@ impl PyPosition {
         }
     }
 
-    /// A 64-bit hash of the stones, for tables of positions.
+    /// A 64-bit hash of the stones and the side to move, for tables of positions.
     #[getter]
     fn key(&self) -> u64 {
         self.0.hash()
@@ -209,7 +238,7 @@ impl PyPosition {
 
     fn __eq__(&self, other: &PyPosition) -> bool {
         let (one, other) = (&self.0, &other.0);
-        one.rules() == other.rules()
+        (one.rules(), one.mover()) == (other.rules(), other.mover())
             && one.rules().cells().all(|cell| one.stone(cell) == other.stone(cell))
     }
 

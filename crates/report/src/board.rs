@@ -66,9 +66,9 @@ pub(crate) fn heat_map(position: &Position, policy: &[(Cell, f32)]) -> Markup {
 fn stones(position: &Position) -> Markup {
     let colours = stone_colours(position.rules());
     html! {
-        @for (ply, &cell) in position.moves().iter().enumerate() {
+        @for (cell, player) in position.placed() {
             @let (x, y) = centre(position.rules(), cell);
-            circle cx=(x) cy=(y) r="8.5" fill=(colours[ply % 2][0]) stroke="#222" stroke-width="0.5" {}
+            circle cx=(x) cy=(y) r="8.5" fill=(colours[player.index()][0]) stroke="#222" stroke-width="0.5" {}
         }
     }
 }
@@ -78,7 +78,7 @@ pub fn position_svg(position: &Position) -> String {
     let rules = position.rules();
     let content = html! {
         (stones(position))
-        @if let Some(&last) = position.moves().last() {
+        @if let Some(&last) = position.moves()[position.stones_set_up()..].last() {
             @let (x, y) = centre(rules, last);
             circle cx=(x) cy=(y) r="2.5" fill=(stone_colours(rules)[(!position.mover()).index()][1]) {}
         }

@@ -3,6 +3,7 @@
 mod board;
 mod chart;
 mod page;
+mod review;
 mod rows;
 mod run;
 mod tournament;
@@ -11,6 +12,7 @@ mod viewer;
 pub use board::position_svg;
 pub use chart::{Chart, Series};
 pub use page::Page;
+pub use review::ReviewReport;
 pub use rows::{Costs, Ingredient, Metrics, Strength};
 pub use run::{Judgement, RunReport};
 pub use tournament::TournamentReport;

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use inarow_base::Result;
 use inarow_store::files;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use inarow_arena::tournament::Tournament;
 use inarow_arena::{Bound, Game, Ratings};
-use inarow_game::Player;
+use inarow_game::{Player, Position};
 use inarow_text::table::{Table, markdown_text};
 use inarow_text::{counted, grouped};
 use maud::{Markup, html};
@@ -140,6 +140,42 @@ impl<'a> TournamentReport<'a> {
         (table, tallies.len())
     }
 
+    /// Under an opening rule, how each engine did when it began, and when the other did.
+    fn by_seat(&self) -> Table {
+        let mut table = Table::new(["name", "as opener", "as responder"]);
+        let mut tallies = HashMap::<_, [Tally; 2]>::new();
+        for (name, side, game) in self.seats().filter(|seat| seat.2.opener.is_some()) {
+            tallies.entry(name).or_default()[usize::from(side != game.colour_of_opener())]
+                .add(game, side);
+        }
+        for player in &self.ratings.players {
+            if let Some([opening, responding]) = tallies.get(player.name.as_str()) {
+                table.push([player.name.clone(), opening.shown(), responding.shown()]);
+            }
+        }
+        table
+    }
+
+    /// The opener's score, and how many openings differ by more than a symmetry.
+    fn opening_rule_finding(&self) -> Option<String> {
+        let config = self.tournament.config();
+        let rule = config.rule().ok()??;
+        let mut tally = Tally::default();
+        let mut openings = HashSet::new();
+        for game in self.games() {
+            tally.add(game, game.colour_of_opener());
+            let mut position = Position::from_notation(config.game, &game.moves).ok()?;
+            position.rewind(game.start);
+            openings.insert(position.canonical_hash().0);
+        }
+        let different = counted(openings.len() as u64, "different opening");
+        Some(format!(
+            "Under {}, the opener scores {}, from {different}.",
+            rule.title(),
+            tally.shown()
+        ))
+    }
+
     fn endings(&self) -> Table {
         let mut counts = BTreeMap::<&str, u64>::new();
         self.games().for_each(|game| *counts.entry(&game.reason).or_default() += 1);
@@ -196,6 +232,7 @@ impl<'a> TournamentReport<'a> {
         if let [one, other] = self.tournament.names()[..] {
             lines.extend(self.head_to_head(one, other));
         }
+        lines.extend(self.opening_rule_finding());
         lines.extend(self.tournament.sprt().map(|state| {
             let llr = state.llr;
             let pairs = state.pentanomial.pairs();
@@ -225,6 +262,7 @@ impl<'a> TournamentReport<'a> {
         for (heading, table) in [
             ("Cross table", self.cross_table()),
             ("By colour", self.by_engine()),
+            ("By seat", self.by_seat()),
             ("Forfeits", self.forfeits()),
         ] {
             text.extend(
@@ -266,11 +304,18 @@ impl<'a> TournamentReport<'a> {
         let rules = self.tournament.config().game;
         let games = self.games().count();
         let (openings, opening_count) = self.by_opening();
-        let about = format!(
-            "{} games from {} openings, each played with both colours.",
-            grouped(games as u64),
-            grouped(opening_count as u64)
-        );
+        let about = match self.tournament.config().rule().ok().flatten() {
+            Some(rule) => format!(
+                "{} games under {}. The engines take turns to begin.",
+                grouped(games as u64),
+                rule.title()
+            ),
+            None => format!(
+                "{} games from {} openings, each played with both colours.",
+                grouped(games as u64),
+                grouped(opening_count as u64)
+            ),
+        };
         let mut page = Page::new(&format!("Tournament: {rules}"), &about);
         self.warnings().iter().for_each(|warning| page.warning(warning));
         let forfeit_standings = self.ratings.forfeit_standings();
@@ -305,6 +350,13 @@ impl<'a> TournamentReport<'a> {
             "The row's score against the column, with its wins, draws and losses.",
         );
         page.table("Colours and time", &self.by_engine(), "");
+        if let Some(seats) = Some(self.by_seat()).filter(|table| !table.rows().is_empty()) {
+            page.table(
+                "Seats",
+                &seats,
+                "The opener places the first stones, and may end with either colour.",
+            );
+        }
         let lengths: Vec<_> = self.games().map(|game| game.length).collect();
         let histogram = Chart::new("Games", "moves, the opening included").histogram(&lengths);
         page.section("Game lengths and endings", html! { .grid { figure { (maud::PreEscaped(histogram.svg())) } (page::table(&self.endings())) } });

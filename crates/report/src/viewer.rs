@@ -29,7 +29,10 @@ pub(crate) fn viewer<'a>(rules: Rules, games: impl Iterator<Item = &'a Game>) ->
             word(&game.outcome.to_string()),
             word(&game.reason),
             game.start,
-            moves
+            moves,
+            game.opener
+                .as_ref()
+                .map_or(String::new(), |opener| format!("{opener} began: {}", game.opening))
         ]))
     });
     let packed: Vec<_> = packed.collect();
@@ -43,21 +46,40 @@ pub(crate) fn viewer<'a>(rules: Rules, games: impl Iterator<Item = &'a Game>) ->
     });
     html! {
         #viewer {
-            (board::frame(rules, "the board", html! { g #stones data-colours=(json!(board::stone_colours(rules))) {} }))
+            (empty_board(rules))
             div {
                 select #filter aria-label="Pairing" { option { "All pairings" } }
                 select #game aria-label="Game" {}
                 input #ply type="range" min="0" aria-label="Move";
-                @for (plies, sign, name) in [(-999, "«", "Start"), (-1, "‹", "Back"), (1, "›", "Forward"), (999, "»", "End")] {
-                    button value=(plies) aria-label=(name) { (sign) }
-                }
+                (step_buttons())
                 p #about {}
+                p #choices {}
                 p #moves .note {}
                 p.note { "Stones without a number are the opening." }
             }
         }
+        (scripts(&data, include_str!("../assets/viewer.js")))
+    }
+}
+
+pub(crate) fn empty_board(rules: Rules) -> Markup {
+    board::frame(
+        rules,
+        "the board",
+        html! { g #stones data-colours=(json!(board::stone_colours(rules))) {} },
+    )
+}
+
+pub(crate) fn step_buttons() -> Markup {
+    let steps = [(-999, "«", "Start"), (-1, "‹", "Back"), (1, "›", "Forward"), (999, "»", "End")];
+    html! { span #steps { @for (plies, sign, name) in steps { button value=(plies) aria-label=(name) { (sign) } } } }
+}
+
+/// `data` for `script`, which can use what `stones.js` defines.
+pub(crate) fn scripts(data: &serde_json::Value, script: &str) -> Markup {
+    html! {
         // Without a "<", no name can end the script element.
         script #games type="application/json" { (PreEscaped(data.to_string().replace('<', "\\u003c"))) }
-        script { (PreEscaped(include_str!("../assets/viewer.js"))) }
+        script { (PreEscaped(include_str!("../assets/stones.js"))) (PreEscaped(script)) }
     }
 }

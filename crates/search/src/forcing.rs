@@ -92,14 +92,12 @@ impl ForcedWins {
             return false;
         }
         let base = self.candidates.len();
-        self.candidates.extend(position.winning_moves(!attacker));
-        match self.candidates.len() - base {
-            0 if position.rules().gravity() => self
-                .candidates
-                .extend(position.open_cells().filter(|&c| may_make_four(position, c))),
-            0 => self.candidates.extend(position.open_cells_lacking(attacker, 2)),
-            1 => {}
-            _ => self.candidates.truncate(base),
+        if position.can_win_at_once(!attacker) {
+            position.add_blocks(&mut self.candidates);
+        } else if position.rules().gravity() {
+            self.candidates.extend(position.open_cells().filter(|&c| may_make_four(position, c)));
+        } else {
+            self.candidates.extend(position.open_cells_lacking(attacker, 2));
         }
         // Moves in many nearly full windows win soonest.
         self.candidates[base..].sort_by_key(|&cell| {
@@ -137,9 +135,7 @@ impl ForcedWins {
                 self.line.clear();
                 outcome == Outcome::Win(attacker)
             }
-            None => {
-                position.winning_moves(!attacker).next().is_none() && defence_fails(self, position)
-            }
+            None => !position.can_win_at_once(!attacker) && defence_fails(self, position),
         };
         position.undo();
         if won {
@@ -153,22 +149,42 @@ impl ForcedWins {
     fn answer_four(
         &mut self,
         position: &mut Position,
-        go_on: impl FnOnce(&mut Self, &mut Position) -> bool,
+        go_on: impl Fn(&mut Self, &mut Position) -> bool,
     ) -> Option<bool> {
         let defender = position.mover();
-        let block = position.winning_moves(!defender).next()?;
-        if position.is_foul(block, defender) {
+        let gap = position.winning_moves(!defender).next()?;
+        if position.is_foul(gap, defender) {
             self.line.clear();
-            self.line.push(block);
+            self.line.push(gap);
             return Some(true);
         }
-        position.play_unchecked(block);
-        let won = !position.is_over() && go_on(self, position);
-        position.undo();
-        if won {
-            self.line.push(block);
+        let fails = |search: &mut Self, position: &mut Position, block| {
+            position.play_unchecked(block);
+            let won = !position.is_over() && go_on(search, position);
+            position.undo();
+            if won {
+                search.line.push(block);
+            }
+            won
+        };
+        let mut blocks = Vec::new();
+        if position.rules().is_caro() {
+            position.add_blocks(&mut blocks);
         }
-        Some(won)
+        if blocks.is_empty() {
+            return Some(fails(self, position, gap));
+        }
+        let mut longest = Vec::new();
+        for block in blocks {
+            if !fails(self, position, block) {
+                return Some(false);
+            }
+            if self.line.len() > longest.len() {
+                longest.clone_from(&self.line);
+            }
+        }
+        self.line = longest;
+        Some(true)
     }
 
     fn attack(&mut self, position: &mut Position, threes: u32) -> bool {
@@ -249,8 +265,9 @@ fn defences(position: &Position) -> Vec<Cell> {
         if !rules.has_fouls(attacker) {
             let spare = moves.first().copied();
             moves.retain(|&cell| {
-                position.live_windows(cell, defender)[1] > 0
-                    || (line.contains(&cell) && position.live_windows(cell, attacker)[1] > 0)
+                // In Caro a stone beyond a window's end can spoil it too.
+                let may_spoil = rules.is_caro() || position.live_windows(cell, attacker)[1] > 0;
+                position.live_windows(cell, defender)[1] > 0 || (line.contains(&cell) && may_spoil)
             });
             moves.extend(spare.filter(|_| moves.is_empty()));
         }
@@ -266,7 +283,7 @@ fn defences(position: &Position) -> Vec<Cell> {
 /// The cells around a point where `player` could make an open four, along that four's line.
 fn open_four_line(position: &Position, player: Player) -> Option<Vec<Cell>> {
     let rules = position.rules();
-    let reach = position.rules().k() as i32 - 1;
+    let reach = rules.k() as i32 - i32::from(!rules.is_caro());
     position.open_cells().filter(|&cell| position.live_windows(cell, player)[1] >= 2).find_map(
         |cell| {
             let direction =

@@ -17,6 +17,7 @@ mod evaluator;
 mod forcing;
 mod mcts;
 mod proof;
+mod prove;
 
 #[doc(hidden)]
 pub use cache::Cache;
@@ -27,3 +28,4 @@ pub use evaluator::{
 pub use forcing::ForcedWins;
 pub use mcts::{Mcts, MoveStats, SearchResult, Selection, Settings, Step};
 pub use proof::Proof;
+pub use prove::{By, ByWindows, Finding, MOVES_IN_AN_EVALUATION, Prover, Win};

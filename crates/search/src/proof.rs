@@ -17,7 +17,7 @@ impl Proof {
     }
 
     /// The same result for the side that moved into the position.
-    pub(crate) fn one_ply_earlier(self) -> Proof {
+    pub fn one_ply_earlier(self) -> Proof {
         match self {
             Proof::Win(plies) => Proof::Loss(plies + 1),
             Proof::Draw => Proof::Draw,

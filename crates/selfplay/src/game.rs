@@ -124,7 +124,8 @@ pub(crate) fn play_until(
     number: u64,
     cancel: &Cancel,
 ) -> Result<GameRecord> {
-    let limits = Limits::cancelled_by(cancel);
+    let mut limits = Limits::cancelled_by(cancel);
+    limits.wants_policy = true;
     engine.new_game()?;
     let mut game = Game::begin(recipe, number, |start| engine.static_evaluation(start))?;
     while !game.position.is_over() {

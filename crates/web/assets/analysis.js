@@ -1,12 +1,13 @@
 // The analysis panel: one engine's view of a position, with another's beside it.
 
-import { ask } from "./api.js";
+import { ask, movesOf } from "./api.js";
 import { draw } from "./chart.js";
-import { control, element, html, table, tell } from "./dom.js";
+import { button, control, element, html, table, tell } from "./dom.js";
+import { exploreProof } from "./explorer.js";
 
 /** @import { Analysis, Candidate, Move, View } from "./api.js" */
 /** @import { Board, Heat } from "./board.js" */
-/** @typedef {{view: View, line: string[], level: string, board: Board, goTo: (ply: number) => void}} Subject */
+/** @typedef {{view: View, whole: object, level: string, board: Board, goTo: (moves: number) => void}} Subject `whole` is the game to its end */
 
 const [ROWS, SHADED_SCORES, LINE_SHOWN] = [6, 8, 12];
 
@@ -29,7 +30,7 @@ function heatOf(candidates, wanted) {
 
 /** @param {View} view @param {Analysis} own @param {Analysis} other */
 function findings(view, own, other) {
-  const mover = view.sides[view.moves.length % 2];
+  const mover = view.sides[view.mover];
   const effort = [
     own.depth === null ? "" : `depth ${own.depth}`,
     own.simulations === null ? `${own.nodes} nodes` : `${own.simulations} simulations`,
@@ -52,7 +53,7 @@ function findings(view, own, other) {
   return [
     html("p", {}, html("b", {}, verdict && `${mover}: ${verdict} `), html("span", { class: "soft" }, effort.filter(Boolean).join(", "))),
     html("p", { id: "best-line" }, `Best line: ${names(own.line.slice(0, LINE_SHOWN))}`),
-    ...(own.forced ? [html("p", { id: "forced" }, html("b", {}, `${mover} has a forced win: `), names(own.forced))] : []),
+    ...(own.forced ? [html("p", { id: "forced" }, html("b", {}, `${mover} has a forced win: `), names(own.forced), " ", button("Explore it", () => exploreProof(view, view.moves.length)))] : []),
     ...(own.note ? [html("p", { class: "soft" }, own.note)] : []),
     table(used.map(([name]) => name), rows.map((candidate) => used.map(([, cell]) => cell(candidate)))),
   ];
@@ -64,9 +65,9 @@ let isBusy = false;
 
 /** @param {Subject} subject */
 async function examine(subject) {
-  const { view, line, level, board, goTo } = subject;
-  const [game, moves, engine] = [view.game, names(view.moves), control("analyst").value];
-  const chances = await ask("chances", { game, moves: line.join(" "), engine });
+  const { view, whole, level, board, goTo } = subject;
+  const [game, moves, engine] = [view.game, movesOf(view), control("analyst").value];
+  const chances = await ask("chances", { ...whole, engine });
   /** @param {string} name */
   const analyze = (name) => ask("analyze", { game, moves, engine: name, level: name === "table" ? "easy" : level });
   const both = view.result || subject !== latest ? null : await Promise.all([analyze(engine), analyze(control("rival").value)]);

@@ -49,9 +49,13 @@ function background(view, size) {
   return [...labels, ...numbers, svg("path", { class: "grid", d: lines.join("") })];
 }
 
+/** All that shows on the board. @param {View} view */
+const drawn = (view) => JSON.stringify([view.game, view.stones, view.moves.length, view.offers]);
+
 export class Board {
   #root = svg("svg", { tabindex: 0, role: "application", "aria-label": "Board. Arrow keys aim, Enter plays." });
   #heat = svg("g");
+  #numbers = svg("g");
   #aim = svg("g", { role: "status" });
   /** @type {?View} */
   #view = null;
@@ -135,7 +139,7 @@ export class Board {
     this.#root.classList.toggle("open", target !== undefined);
     if (!view || !cursor) return;
     this.#aim.setAttribute("aria-label", view.columns[cursor[0]] + (view.look === "drop" ? "" : cursor[1] + 1));
-    if (target !== undefined) this.#aim.append(at(view, target, stone(view, view.moves.length % 2, "ghost")));
+    if (target !== undefined) this.#aim.append(at(view, target, stone(view, view.mover, "ghost")));
     if (this.#root.matches(":focus-visible")) {
       const row = view.look === "drop" ? view.height - 1 : cursor[1];
       this.#aim.append(at(view, target ?? row * view.width + cursor[0], svg("rect", { x: -9.5, y: -9.5, width: 19, height: 19, rx: 3, class: "cursor" })));
@@ -148,8 +152,8 @@ export class Board {
     [this.#view, this.#isOpen] = [view, isOpen];
     if (before?.game !== view.game) this.#cursor = null;
     // Drawing the same stones again would cut their animation short.
-    if (before?.game !== view.game || JSON.stringify(before.moves) !== JSON.stringify(view.moves)) {
-      this.#draw(view, before?.moves.length === view.moves.length - 1);
+    if (!before || drawn(before) !== drawn(view)) {
+      this.#draw(view, before?.stones.length === view.stones.length - 1);
     }
     this.#point(this.#cursor);
   }
@@ -158,9 +162,9 @@ export class Board {
   #draw(view, isAnimated) {
     const size = Math.max(2.4, view.width / 2);
     const margin = 1.5 * size;
-    const stones = view.moves.map(({ cell }, ply) => {
-      const isLast = ply === view.moves.length - 1;
-      const made = stone(view, ply % 2, isLast && isAnimated ? "stone fresh" : "stone");
+    const stones = view.stones.map(({ cell, side }) => {
+      const isLast = cell === view.moves.at(-1)?.cell;
+      const made = stone(view, side, isLast && isAnimated ? "stone fresh" : "stone");
       made.style.setProperty("--fall", `${-centre(view, cell)[1] - 10}px`);
       if (isLast) made.append(svg("circle", { r: view.look === "stones" ? 3 : 1.6, class: "last" }));
       return at(view, cell, made);
@@ -168,10 +172,26 @@ export class Board {
     const ends = [view.line[0], view.line[view.line.length - 1]];
     const line = view.line.length > 0 ? [svg("path", { class: "won", d: `M${ends.map((cell) => centre(view, cell)).join("L")}` })] : [];
     const forbidden = view.forbidden.map((cell) => at(view, cell, cross(4, "forbidden")));
+    const offers = view.offers.map((cell, place) =>
+      at(view, cell, svg("circle", { r: 8, class: "offer" }), svg("text", { y: 3, class: "figure", "font-size": 9 }, String.fromCharCode(65 + place))),
+    );
     this.#root.setAttribute("class", `board ${view.look}`);
     this.#root.setAttribute("viewBox", `${-margin} ${-margin} ${20 * view.width + 2 * margin} ${20 * view.height + 2 * margin}`);
     this.#heat.replaceChildren();
-    this.#root.replaceChildren(...background(view, size), this.#heat, ...forbidden, ...stones, ...line, this.#aim);
+    this.#root.replaceChildren(...background(view, size), this.#heat, ...forbidden, ...offers, ...stones, ...line, this.#numbers, this.#aim);
+  }
+
+  /** Writes 1, 2, 3 on the stones of these cells. @param {number[]} cells */
+  number(cells) {
+    const view = this.#view;
+    if (!view) return;
+    const size = view.look === "stones" ? 9 : 6;
+    const labels = cells.map((cell, place) => {
+      const side = view.stones.find((known) => known.cell === cell)?.side;
+      return at(view, cell, svg("text", { y: size / 3, class: `number on${side}`, "font-size": size }, String(place + 1)));
+    });
+    this.#numbers.replaceChildren(...labels);
+    this.#root.classList.toggle("numbered", cells.length > 0);
   }
 
   /** @param {Heat[]} heat with shares from 0 to 1 */

@@ -6,6 +6,8 @@
 export const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 /** An input, select or button. @param {string} id */
 export const control = (id) => /** @type {HTMLInputElement} */ (element(id));
+/** @param {string} id */
+export const dialog = (id) => /** @type {HTMLDialogElement} */ (element(id));
 
 /**
  * @template {Element} E
@@ -64,6 +66,13 @@ export function on(id, type, handler) {
     if (type === "submit") event.preventDefault();
     Promise.resolve().then(handler).catch(tell);
   });
+}
+
+/** A button that tells of any failure. @param {string} label @param {() => unknown} handler */
+export function button(label, handler) {
+  const made = html("button", {}, label);
+  made.addEventListener("click", () => Promise.resolve().then(handler).catch(tell));
+  return made;
 }
 
 /** Storage may be switched off or hold anything. @param {"localStorage" | "sessionStorage"} place @param {string} key */

@@ -1,7 +1,8 @@
 // The pages, and the links that lead into them.
 
 import { ask } from "./api.js";
-import { element, html, tell } from "./dom.js";
+import { dialog, element, html, tell } from "./dom.js";
+import "./files.js";
 import { resume, start, view } from "./play.js";
 import { enter, room } from "./room.js";
 import { follow } from "./run.js";
@@ -16,14 +17,14 @@ function turnTo(page) {
   }
 }
 
-/** Acts on `#game=G&moves=M` or `#room=CODE` once, so that a reload goes on from later moves. */
+/** Acts on `#game=G&rule=R&moves=M` or `#room=CODE` once, so that a reload goes on from later moves. */
 async function followLink() {
   const link = new URLSearchParams(location.hash.slice(1));
   const game = link.get("game");
   history.replaceState(null, "", location.pathname);
   if (game) {
     turnTo("play");
-    await start({ game, analyse: true }, link.get("moves") ?? "");
+    await start({ game, rule: link.get("rule") ?? "", analyse: true }, link.get("moves") ?? "");
   } else if (enter(link.get("room"))) {
     turnTo("room");
   }
@@ -35,7 +36,7 @@ for (const button of document.querySelectorAll("[data-rules]")) {
   button.addEventListener("click", () => {
     const { rules } = element("room").hidden || !room ? view : room.position;
     element("rules-text").replaceChildren(...rules.map((line) => html("p", {}, line)));
-    /** @type {HTMLDialogElement} */ (element("rules")).showModal();
+    dialog("rules").showModal();
   });
 }
 

@@ -1,7 +1,8 @@
 // A match with someone at another screen. The server says all there is to show.
 
-import { GAMES, winner } from "./api.js";
+import { GAMES, ask, winner } from "./api.js";
 import { Board } from "./board.js";
+import { NO_RULE, requestOf, showButtons } from "./choices.js";
 import { control, element, offer, on, recall, remember, tell } from "./dom.js";
 
 /** @import { View } from "./api.js" */
@@ -11,6 +12,7 @@ import { control, element, offer, on, recall, remember, tell } from "./dom.js";
  * @property {string} code
  * @property {string} token
  * @property {number} side
+ * @property {number} seat 0 if this player began the game
  * @property {View} position
  * @property {"missing" | "here" | "away"} opponent
  * @property {number[]} score this player's, then the opponent's; so too `ready`
@@ -31,11 +33,12 @@ const send = (request) => socket?.readyState === WebSocket.OPEN && socket.send(J
 const board = new Board(element("room-board"), (cell) => send({ type: "move", cell }));
 
 /** @param {Room} room */
-function status({ position, side, opponent, score, over }) {
+function status({ position, side, seat, opponent, score, over }) {
   if (opponent === "missing") return "Waiting for a second player";
   if (over) return score[0] === score[1] ? "The match is drawn" : `You ${score[0] > score[1] ? "win" : "lose"} the match`;
   if (position.result) return winner(position) === null ? "A draw" : `You ${winner(position) === side ? "win" : "lose"} this game`;
-  return position.moves.length % 2 === side ? `Your move, as ${position.sides[side]}` : `${position.sides[1 - side]} to move`;
+  if (position.request) return requestOf(position, position.seat === seat ? "You" : "Your opponent");
+  return position.seat === seat ? `Your move, as ${position.sides[side]}` : `${position.sides[1 - side]} to move`;
 }
 
 /** @param {?Room} state */
@@ -45,12 +48,14 @@ function show(state) {
   element("lobby").hidden = Boolean(room);
   element("table").hidden = element("seated").hidden = !room;
   if (!room) return;
-  const { position, side, opponent, ready, code } = room;
-  board.show(position, opponent !== "missing" && position.moves.length % 2 === side);
+  const { position, side, seat, opponent, ready, code } = room;
+  const isToAct = opponent !== "missing" && position.seat === seat;
+  board.show(position, isToAct);
+  showButtons("room-choices", position, isToAct, (word) => send({ type: "choose", word }));
   element("room-status").textContent = status(room);
   element("score").textContent = `You ${room.score.map((points) => String(points).replace(/0?\.5/, "½")).join(" – ")} Opponent`;
   const news = opponent === "away" ? "Your opponent is away, and keeps the seat." : ready[1] ? "Your opponent is ready to go on." : "";
-  element("match").textContent = `Game ${room.number}, best of three. You are ${position.sides[side]}. ${news}`;
+  element("match").textContent = `Game ${room.number}, best of three. You are ${position.sides[side]}${position.request ? " for now" : ""}. ${news}`;
   element("next").textContent = ready[0] ? "Waiting…" : room.over ? "Rematch" : "Next game";
   control("next").disabled = !position.result || ready[0];
   element("code").textContent = `${code.slice(0, 4)}-${code.slice(4)}`;
@@ -96,7 +101,12 @@ export function enter(code) {
 }
 
 offer("room-game", GAMES);
-on("create", "submit", () => connect({ type: "create", game: control("room-game").value }));
+on("room-game", "change", async () => {
+  const rules = (await ask("position", { game: control("room-game").value })).opening_rules;
+  offer("room-rule", [NO_RULE, ...rules], control("room-rule").value);
+  element("room-rule-field").hidden = rules.length === 0;
+});
+on("create", "submit", () => connect({ type: "create", game: control("room-game").value, opening_rule: control("room-rule").value || null }));
 on("join", "submit", () => enter(control("typed-code").value));
 on("next", "click", () => send({ type: "next" }));
 on("leave", "click", () => {

@@ -8,7 +8,7 @@ use axum::http::StatusCode;
 use axum::routing::{MethodRouter, get, post};
 use axum::{Router, middleware};
 use inarow_base::{Error, Result};
-use inarow_game::{Position, Rules};
+use inarow_game::{Opening, OpeningRule, Position, Rules};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
@@ -35,6 +35,11 @@ const ASSETS: &[(&str, &str)] = &assets![
     "chart.js",
     "play.js",
     "analysis.js",
+    "choices.js",
+    "editor.js",
+    "explorer.js",
+    "review.js",
+    "files.js",
     "room.js",
     "run.js"
 ];
@@ -43,6 +48,8 @@ const ASSETS: &[(&str, &str)] = &assets![
 #[serde(deny_unknown_fields)]
 struct Question {
     game: Rules,
+    /// With one, `moves` lists its choices too.
+    opening_rule: Option<OpeningRule>,
     #[serde(default)]
     moves: String,
     #[serde(default)]
@@ -55,8 +62,9 @@ struct Question {
 #[serde(deny_unknown_fields)]
 struct Finished {
     game: Rules,
+    opening_rule: Option<OpeningRule>,
     moves: String,
-    /// Engines, or `human`.
+    /// The opener and the responder: engines, or `human`.
     players: [String; 2],
     #[serde(default)]
     level: Level,
@@ -66,14 +74,25 @@ struct Finished {
 #[derive(Deserialize)]
 struct Nothing {}
 
+fn game_of(rules: Rules, rule: Option<OpeningRule>, moves: &str) -> Result<Opening> {
+    match rule {
+        Some(rule) => Opening::from_words(rules, rule, moves).map_err(Error::usage),
+        None => Ok(Opening::replaying(&Position::from_pasted(rules, moves).map_err(Error::usage)?)),
+    }
+}
+
 impl Question {
+    fn opening(&self) -> Result<Opening> {
+        game_of(self.game, self.opening_rule, &self.moves)
+    }
+
     fn position(&self) -> Result<Position> {
-        Position::from_pasted(self.game, &self.moves).map_err(Error::usage)
+        Ok(self.opening()?.position().clone())
     }
 }
 
 fn keep(state: &State, game: Finished) -> Result<Json> {
-    let end = Position::from_notation(game.game, &game.moves).map_err(Error::usage)?;
+    let end = game_of(game.game, game.opening_rule, &game.moves)?;
     inarow_settings::within("seconds", game.seconds, 0.0..=LONGEST_GAME_SECONDS)
         .map_err(Error::Usage)?;
     let label = |name: &str| {
@@ -147,11 +166,11 @@ pub fn routes(state: Arc<State>) -> Router {
             }),
         )
         .route("/api/engines", route(false, offers))
-        .route("/api/position", route(false, |_, asked: Question| Ok(view::of(&asked.position()?))))
+        .route("/api/position", route(false, |_, asked: Question| Ok(view::of(&asked.opening()?))))
         .route(
             "/api/move",
             route(true, |state, asked: Question| {
-                analysis::choose(&state.menu, &asked.position()?, &asked.engine, asked.level)
+                analysis::choose(&state.menu, &asked.opening()?, &asked.engine, asked.level)
             }),
         )
         .route(
@@ -167,12 +186,25 @@ pub fn routes(state: Arc<State>) -> Router {
             }),
         )
         .route(
+            "/api/proof",
+            route(true, |state, asked: Question| analysis::proof(&state.menu, &asked.position()?)),
+        )
+        .route(
+            "/api/review",
+            route(true, |state, asked: Question| {
+                analysis::review(&state.menu, &asked.opening()?, &asked.engine)
+            }),
+        )
+        .route(
             "/api/record",
             route(true, |_, file: Record| file.open())
                 .layer(DefaultBodyLimit::max(record::LARGEST_BODY)),
         )
         .route("/api/finished", route(false, keep))
-        .route("/api/tally", route(true, |state, asked: Question| state.stats.tally(asked.game)))
+        .route(
+            "/api/tally",
+            route(true, |state, asked: Question| state.stats.tally(asked.game, asked.opening_rule)),
+        )
         .route(
             "/api/run",
             route(false, |state, _: Nothing| {

@@ -9,7 +9,8 @@ use crate::run::RunFolder;
 
 /// Names in the statistics that no engine may take.
 pub const PEOPLE: [&str; 3] = ["human", "Player 1", "Player 2"];
-const COMMON_GAMES: [Rules; 4] = [Rules::CONNECT4, Rules::GOMOKU, Rules::RENJU, Rules::TICTACTOE];
+const COMMON_GAMES: [Rules; 5] =
+    [Rules::CONNECT4, Rules::GOMOKU, Rules::RENJU, Rules::CARO, Rules::TICTACTOE];
 const NET_LEVELS: [&str; 4] = ["sims=0,temperature=0.7", "sims=16", "sims=400", "sims=8000"];
 /// Each with its options at the four levels, if it has levels.
 const BUILT_IN: [(&str, Option<[&str; 4]>); 8] = [

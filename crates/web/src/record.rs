@@ -73,7 +73,7 @@ impl Record {
         let mut reading = Reading::of(|into| source()?.read(None, |game| into.take(game)));
         if reading.games.is_empty() {
             let as_shown =
-                Reading::of(|into| source()?.read_positions(self.game, |game| into.take(Ok(game))));
+                Reading::of(|into| source()?.read_each_position(self.game, |game| into.take(game)));
             if !as_shown.games.is_empty() {
                 reading = as_shown;
             }
@@ -81,7 +81,7 @@ impl Record {
         let Some(first) = reading.games.first() else {
             return Err(reading.fault.map_or(Error::usage("the file holds no game"), Error::usage));
         };
-        let moves = |game: &ForeignGame| game.rules.notation(&game.moves);
+        let moves = ForeignGame::notation;
         let listed = (1..).zip(&reading.games).map(|(number, game)| {
             json!({ "game": game.rules, "moves": moves(game), "label": label(number, game) })
         });

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use inarow_game::{Player, Position, Rules};
+use inarow_game::{Cell, Choice, Ending, Opening, Player, Seat as Role, Task};
 use serde_json::json;
 use tokio::sync::mpsc::Sender;
 
@@ -36,16 +36,25 @@ struct Seat {
 
 struct Room {
     seats: Vec<Seat>,
-    position: Position,
-    /// The seat that moves first in this game, and the games of this match that are finished.
+    game: Opening,
+    /// The seat that begins in this game, and the games of this match that are finished.
     starter: usize,
     finished: usize,
     started: Instant,
     touched: Instant,
 }
 
-/// A game for the statistics: its end, its first player's seat, and its seconds.
-pub type Played = (Position, usize, f64);
+/// A game for the statistics: its end, the seat that began it, and its seconds.
+pub type Played = (Opening, usize, f64);
+
+/// What a seated player asks for.
+pub enum Act {
+    /// A move, or whatever else the opening rule wants done with a cell.
+    Cell(usize),
+    /// Any choice, as it is typed.
+    Word(String),
+    NextGame,
+}
 
 pub struct Rooms {
     rooms: HashMap<String, Room>,
@@ -76,8 +85,12 @@ impl Room {
             .ok_or_else(|| "That is not a seat of yours.".to_owned())
     }
 
+    fn role_of(&self, seat: usize) -> Role {
+        Role::BOTH[usize::from(seat != self.starter)]
+    }
+
     fn side_of(&self, seat: usize) -> Player {
-        Player::BOTH[usize::from(seat != self.starter)]
+        self.game.colour_of(self.role_of(seat))
     }
 
     fn is_match_over(&self) -> bool {
@@ -87,15 +100,16 @@ impl Room {
 
     /// Each message is the whole state, so a socket that has been away needs only the newest.
     fn announce(&mut self, code: &str) {
-        let position = view::of(&self.position);
+        let position = view::of(&self.game);
         for at in 0..self.seats.len() {
             let (own, other) = (&self.seats[at], self.seats.get(1 - at));
             let state = json!({
                 "type": "room", "code": code, "token": own.token, "side": self.side_of(at).index(), "position": position,
+                "seat": self.role_of(at).index(),
                 "opponent": other.map_or("missing", |other| if other.outbox.is_some() { "here" } else { "away" }),
                 "score": [own.points, other.map_or(0.0, |other| other.points)],
                 "ready": [own.is_ready, other.is_some_and(|other| other.is_ready)],
-                "number": self.finished + usize::from(!self.position.is_over()), "over": self.is_match_over(),
+                "number": self.finished + usize::from(!self.game.position().is_over()), "over": self.is_match_over(),
             });
             self.seats[at].outbox.take_if(|outbox| outbox.try_send(state.to_string()).is_err());
         }
@@ -109,32 +123,44 @@ impl Room {
             .for_each(|outbox| _ = outbox.try_send(message.clone()));
     }
 
-    fn play(&mut self, seat: usize, cell: usize) -> Answer<Option<Played>> {
-        let cell = inarow_game::Cell::from_index(cell);
+    fn choose(&mut self, seat: usize, choice: Choice) -> Answer<Option<Played>> {
+        let position = self.game.position();
         if self.seats.len() < 2 {
             return Err("Play starts when both seats are filled.".to_owned());
-        } else if !self.position.is_over() && self.side_of(seat) != self.position.mover() {
+        } else if !position.is_over() && self.role_of(seat) != self.game.seat_to_act() {
             return Err("It is not your turn.".to_owned());
-        } else if !self.position.is_legal(cell) {
-            let cause = self
-                .position
-                .clone()
-                .play(cell)
-                .err()
-                .map_or("the point is forbidden to Black".to_owned(), |cause| cause.to_string());
-            return Err(format!("That move is illegal: {cause}."));
         }
-        self.position.play_unchecked(cell);
-        Ok(self.position.outcome().map(|outcome| {
+        let mut next = self.game.clone();
+        next.choose(choice).map_err(|cause| format!("That move is illegal: {cause}."))?;
+        if next.position().ending() == Some(Ending::Foul) {
+            return Err("That move is illegal: the point is forbidden to Black.".to_owned());
+        }
+        self.game = next;
+        Ok(self.game.position().outcome().map(|outcome| {
             self.finished += 1;
             (0..2).for_each(|at| self.seats[at].points += outcome.points_for(self.side_of(at)));
-            (self.position.clone(), self.starter, self.started.elapsed().as_secs_f64())
+            (self.game.clone(), self.starter, self.started.elapsed().as_secs_f64())
         }))
+    }
+
+    fn act(&mut self, seat: usize, act: Act) -> Answer<Option<Played>> {
+        let choice = match act {
+            Act::NextGame => return self.get_ready(seat),
+            Act::Cell(cell) if self.game.task() == Some(Task::Offer) => {
+                Choice::Offer(Cell::from_index(cell))
+            }
+            Act::Cell(cell) => Choice::Stone(Cell::from_index(cell)),
+            Act::Word(word) => self
+                .game
+                .parse_choice(&word)
+                .map_err(|cause| format!("That is no choice here: {cause}."))?,
+        };
+        self.choose(seat, choice)
     }
 
     /// The next game, or a rematch, starts when both have asked for it.
     fn get_ready(&mut self, seat: usize) -> Answer<Option<Played>> {
-        if !self.position.is_over() {
+        if !self.game.position().is_over() {
             return Err("The game is not finished.".to_owned());
         }
         self.seats[seat].is_ready = true;
@@ -144,7 +170,7 @@ impl Room {
                 self.seats.iter_mut().for_each(|seat| seat.points = 0.0);
             }
             self.seats.iter_mut().for_each(|seat| seat.is_ready = false);
-            self.position.rewind(0);
+            self.game = self.game.rewound(0);
             self.starter = 1 - self.starter;
             self.started = Instant::now();
         }
@@ -157,20 +183,14 @@ impl Rooms {
         Rooms { rooms: HashMap::new(), most, idle_time }
     }
 
-    pub fn create(&mut self, rules: Rules, outbox: &Sender<String>) -> Answer<Ticket> {
+    pub fn create(&mut self, game: Opening, outbox: &Sender<String>) -> Answer<Ticket> {
         let code = secret::<CODE_LETTERS>()?;
         let now = Instant::now();
         if self.rooms.len() >= self.most || self.rooms.contains_key(&code) {
             return Err("The server has no room free. Try again later.".to_owned());
         }
-        let room = Room {
-            seats: Vec::new(),
-            position: Position::new(rules),
-            starter: 0,
-            finished: 0,
-            started: now,
-            touched: now,
-        };
+        let room =
+            Room { seats: Vec::new(), game, starter: 0, finished: 0, started: now, touched: now };
         self.rooms.insert(code.clone(), room);
         self.sit(&code, None, outbox)
     }
@@ -209,14 +229,10 @@ impl Rooms {
         Ok(Ticket { token: room.seats[at].token.clone(), code })
     }
 
-    /// Plays `cell`, or without one asks for the next game.
-    pub fn act(&mut self, ticket: &Ticket, cell: Option<usize>) -> Answer<Option<Played>> {
+    pub fn act(&mut self, ticket: &Ticket, act: Act) -> Answer<Option<Played>> {
         let room = self.rooms.get_mut(&ticket.code).ok_or(NO_SUCH_ROOM)?;
         let seat = room.seat_of(&ticket.token)?;
-        let played = match cell {
-            Some(cell) => room.play(seat, cell),
-            None => room.get_ready(seat),
-        }?;
+        let played = room.act(seat, act)?;
         room.touched = Instant::now();
         room.announce(&ticket.code);
         Ok(played)

@@ -8,7 +8,7 @@ use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use axum::extract::{ConnectInfo, State as Shared};
 use axum::http::StatusCode;
 use axum::response::Response;
-use inarow_game::Rules;
+use inarow_game::{Opening, OpeningRule, Position, Rules};
 use inarow_text::excerpt;
 use serde::Deserialize;
 use serde_json::json;
@@ -19,7 +19,7 @@ use crate::guard::Allowance;
 use crate::lock::locked;
 use crate::menu::PEOPLE;
 use crate::refusal::Refusal;
-use crate::rooms::{Answer, Ticket};
+use crate::rooms::{Act, Answer, Ticket};
 use crate::state::State;
 
 const LARGEST_MESSAGE: usize = 1024;
@@ -32,9 +32,10 @@ const BACKLOG: usize = 32;
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase", deny_unknown_fields)]
 enum Request {
-    Create { game: Rules },
+    Create { game: Rules, opening_rule: Option<OpeningRule> },
     Join { code: String, token: Option<String> },
     Move { cell: usize },
+    Choose { word: String },
     Next,
     Leave,
 }
@@ -58,7 +59,12 @@ impl Visit {
         let guard = &self.state.guard;
         let mut rooms = locked(&self.state.rooms);
         let ticket = match (request, &self.outbox, &self.ticket) {
-            (Request::Create { game }, Some(outbox), _) => rooms.create(game, outbox)?,
+            (Request::Create { game, opening_rule }, Some(outbox), _) => {
+                let under = |rule| Opening::new(game, rule).map_err(|cause| cause.to_string());
+                let start = opening_rule
+                    .map_or_else(|| Ok(Opening::settled(Position::new(game))), under)?;
+                rooms.create(start, outbox)?
+            }
             // Past the limit only a token still works, and its failure tells nothing of the code.
             (Request::Join { code, token }, Some(outbox), _)
                 if !guard.may_try_a_code(self.address) =>
@@ -79,8 +85,12 @@ impl Visit {
                 return Ok(());
             }
             (request, _, Some(ticket)) => {
-                let cell = if let Request::Move { cell } = request { Some(cell) } else { None };
-                if let Some((end, starter, seconds)) = rooms.act(ticket, cell)? {
+                let act = match request {
+                    Request::Move { cell } => Act::Cell(cell),
+                    Request::Choose { word } => Act::Word(word),
+                    _ => Act::NextGame,
+                };
+                if let Some((end, starter, seconds)) = rooms.act(ticket, act)? {
                     let state = self.state.clone();
                     let names = [PEOPLE[1 + starter], PEOPLE[2 - starter]];
                     tokio::task::spawn_blocking(move || {

@@ -1,4 +1,4 @@
-//! Finished games, in a CSV file for each kind of game, as ratings mean nothing across kinds.
+//! Finished games, in a CSV file for each kind of game and opening rule, as ratings mean nothing across kinds.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -6,13 +6,14 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
 use inarow_base::{Error, IoContext, Result};
-use inarow_game::{Outcome, Player, Position, Rules};
+use inarow_game::{Opening, OpeningRule, Outcome, Player, Rules};
 use inarow_store::{Lock, check_version, files, read};
 use inarow_text::table::{text_cell, write_row};
 use serde_json::{Value as Json, json};
 
 const FORMAT_VERSION: u64 = 1;
 const HEADER: &str = "game,first,second,result,reason,moves,seconds,version";
+const MORE_UNDER_AN_OPENING_RULE: &str = ",opener,opening";
 const LARGEST_FILE_MB: u64 = 64;
 
 pub struct Stats {
@@ -24,20 +25,27 @@ impl Stats {
         Stats { folder }
     }
 
-    fn path(&self, rules: Rules) -> PathBuf {
-        self.folder.join(rules.to_string().replace([':', ','], "-").replace('=', "") + ".csv")
+    fn path(&self, rules: Rules, rule: Option<OpeningRule>) -> PathBuf {
+        let game = rules.to_string().replace([':', ','], "-").replace('=', "");
+        self.folder.join(rule.map_or(format!("{game}.csv"), |rule| format!("{game}-{rule}.csv")))
     }
 
-    pub fn add(&self, end: &Position, names: [&str; 2], seconds: f64) -> Result<()> {
+    /// `names` are the opener's and the responder's.
+    pub fn add(&self, game: &Opening, names: [&str; 2], seconds: f64) -> Result<()> {
+        let end = game.position();
         let ending = end.ending().ok_or_else(|| Error::usage("the game is not finished"))?;
-        let path = self.path(end.rules());
+        if end.is_set_up() {
+            return Err(Error::usage("a game from a set-up does not count"));
+        }
+        let path = self.path(end.rules(), game.rule());
         let _lock = Lock::wait(&self.folder.join(".lock"), &self.folder)?;
         let mut file =
             File::options().create(true).append(true).read(true).open(&path).writing(&path)?;
         let length = file.metadata().reading(&path)?.len();
         let mut bytes = Vec::new();
         if length == 0 {
-            bytes.extend([HEADER, "\n"].concat().into_bytes());
+            let more = game.rule().map_or("", |_| MORE_UNDER_AN_OPENING_RULE);
+            bytes.extend([HEADER, more, "\n"].concat().into_bytes());
         } else if length > LARGEST_FILE_MB << 20 {
             return Err(Error::in_file(
                 &path,
@@ -66,23 +74,27 @@ impl Stats {
         // A rating needs two names.
         let second =
             if names[0] == names[1] { format!("{} 2", names[1]) } else { names[1].to_owned() };
+        let names = [names[0], &second].map(text_cell);
+        let [black, white] = Player::BOTH.map(|colour| names[game.seat_of(colour).index()].clone());
+        let choices = game.rule().map(|_| [names[0].clone(), game.words()]);
         let row = [
             end.rules().to_string(),
-            text_cell(names[0]),
-            text_cell(&second),
+            black,
+            white,
             ending.outcome().to_string(),
             ending.name().to_owned(),
             end.notation(),
             format!("{seconds:.1}"),
             FORMAT_VERSION.to_string(),
         ];
-        write_row(&mut bytes, row).writing(&path)?;
+        write_row(&mut bytes, row.into_iter().chain(choices.into_iter().flatten()))
+            .writing(&path)?;
         files::append(&path, &bytes)
     }
 
     /// The wins, draws and losses of `human` against each engine.
-    pub fn tally(&self, rules: Rules) -> Result<Json> {
-        let (path, mut tallies) = (self.path(rules), BTreeMap::<String, [u64; 3]>::new());
+    pub fn tally(&self, rules: Rules, rule: Option<OpeningRule>) -> Result<Json> {
+        let (path, mut tallies) = (self.path(rules, rule), BTreeMap::<String, [u64; 3]>::new());
         if path.exists() {
             let mut table = read::table(&path, &["first", "second", "result"])?;
             let [first, second, result, version] =

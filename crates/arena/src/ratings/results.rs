@@ -202,7 +202,14 @@ impl Results {
     pub fn add_pair_as(&mut self, names: [&str; 2], pair: &Pair) -> Result<()> {
         let [game, again] = (pair.games.each_ref())
             .map(|game| Played { outcome: game.outcome, is_forfeit: game.forfeiter().is_some() });
-        self.add(names, game, Some(again), pair.repeat).map_err(Error::Failed)
+        // Under an opening rule, a player can have one colour twice.
+        let added = match pair.games[0].names == pair.games[1].names {
+            true => [game, again]
+                .into_iter()
+                .try_for_each(|lone| self.add(names, lone, None, pair.repeat)),
+            false => self.add(names, game, Some(again), pair.repeat),
+        };
+        added.map_err(Error::Failed)
     }
 
     /// Reads a CSV of `first,second,result`, a PGN file, or records of games. Two games of two

@@ -1,4 +1,4 @@
-use inarow_game::Rules;
+use inarow_game::{OpeningRule, Rules};
 use inarow_settings::within;
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +23,8 @@ pub struct Config {
     pub seed: u64,
     /// A file, or empty for generated openings.
     pub openings: String,
+    /// The rule by which the engines make each opening themselves, or empty for none.
+    pub opening_rule: String,
     /// The engine at zero; empty for `table`, or else the first.
     pub anchor: String,
     /// Whether the fit has a first-move advantage.
@@ -44,6 +46,7 @@ impl Default for Config {
             gauntlet: false,
             seed: 0,
             openings: String::new(),
+            opening_rule: String::new(),
             anchor: String::new(),
             advantage: true,
             sprt: Vec::new(),
@@ -64,8 +67,18 @@ impl Config {
                 "games must be even, because each opening is played with both colours".into()
             );
         }
+        if self.rule()?.is_some() && !self.openings.is_empty() {
+            return Err("give either openings or an opening rule, and not both".into());
+        }
         Sprt::new(0.0, 1.0, self.alpha, self.beta)?;
         self.test().and(self.controls.check())
+    }
+
+    /// Its `opening_rule`.
+    pub fn rule(&self) -> Result<Option<OpeningRule>, String> {
+        let rule =
+            (!self.opening_rule.is_empty()).then(|| self.opening_rule.parse::<OpeningRule>());
+        rule.transpose().map_err(|error| error.to_string())
     }
 
     pub(super) fn test(&self) -> Result<Option<Sprt>, String> {

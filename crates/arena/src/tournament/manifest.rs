@@ -16,7 +16,7 @@ use crate::Controls;
 pub(super) struct Conditions {
     pub game: Rules,
     pub seed: u64,
-    /// The hash of the list, or `generated`.
+    /// The hash of the list, the name of the opening rule, or `generated`.
     pub openings: String,
     #[serde(flatten)]
     pub controls: Controls,

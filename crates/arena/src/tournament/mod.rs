@@ -86,6 +86,11 @@ impl Tournament {
         folder: &Path,
     ) -> Result<Tournament> {
         check_field(config, &engines)?;
+        let rule = config.rule().map_err(Error::Usage)?;
+        if let Some(rule) = rule {
+            rule.check(config.game)?;
+            engines.iter().try_for_each(|engine| engine.check_negotiates(rule))?;
+        }
         let given = (!config.openings.is_empty())
             .then(|| lists::read(Path::new(&config.openings), config.game))
             .transpose()?;
@@ -95,9 +100,10 @@ impl Tournament {
         let conditions = manifest::Conditions {
             game: config.game,
             seed: config.seed,
-            openings: listed
-                .as_ref()
-                .map_or("generated".to_owned(), |text| inarow_base::fingerprint(text.as_bytes())),
+            openings: match &listed {
+                Some(text) => inarow_base::fingerprint(text.as_bytes()),
+                None => rule.map_or("generated", |rule| rule.name()).to_owned(),
+            },
             controls: config.controls.clone(),
         };
         let played: HashSet<_> = ledger
@@ -185,6 +191,7 @@ impl Tournament {
         let config = &self.config;
         let is_retired =
             |engine: &&Blueprint| self.field.retired.iter().any(|old| old.name == engine.name());
+        let rule = config.rule().map_err(Error::Usage)?;
         let total = self.config.pairs();
         let mut pairs = 0;
         while pairs < total && !is_settled(self.sprt.as_ref(), &self.ledger) {
@@ -193,7 +200,7 @@ impl Tournament {
             } else {
                 total
             };
-            if config.openings.is_empty() && self.openings.len() < pairs {
+            if config.openings.is_empty() && rule.is_none() && self.openings.len() < pairs {
                 Generator::new(config.game, config.seed)?.cancelled_by(cancel).extend(
                     &mut self.openings,
                     pairs,
@@ -206,6 +213,7 @@ impl Tournament {
                 .filter(|fixture| !fixture.engines.iter().any(is_retired))
                 .collect();
             Match::new(config.game, &self.openings, &config.controls, config.seed)
+                .under(rule)
                 .cancelled_by(cancel)
                 .play(&fixtures, |pair| {
                     let pair = self.ledger.add(pair)?;

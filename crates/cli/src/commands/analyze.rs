@@ -1,26 +1,18 @@
-use std::ops::ControlFlow;
 use std::time::Instant;
 
-use clap::{Args, ValueEnum};
-use inarow_base::{Error, Result, seed};
-use inarow_engines::{Analysis, Engine, Limits};
+use clap::Args;
+use inarow_base::{Result, seed};
+use inarow_engines::{Analysis, Engine, Limits, Line, best_lines};
 use inarow_game::{Cell, Player, Position, WinRule};
-use inarow_parallel as parallel;
 use inarow_search::Proof;
 use inarow_text::grouped;
 use inarow_text::table::Table;
 use serde_json::{Value as Json, json};
 
-use super::arguments::{Game, Positions};
+use super::arguments::Game;
+use super::positions::{Format, Positions};
 use crate::console;
 use crate::ctrl_c::{self, CANCEL};
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Format {
-    Table,
-    /// One object a line, in input order
-    Json,
-}
 
 #[derive(Args)]
 pub struct Arguments {
@@ -38,6 +30,10 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 7)]
     top: usize,
 
+    /// Gives this many moves a search of their own, for a value and a line each
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=484))]
+    lines: Option<u16>,
+
     /// Decides the engine's random choices
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -51,6 +47,7 @@ struct Finding {
     position: Position,
     /// `None` for a finished game.
     analysis: Option<Analysis>,
+    lines: Vec<Line>,
     milliseconds: f64,
 }
 
@@ -78,6 +75,9 @@ impl Finding {
                 "result": position.outcome(), "reason": position.ending().map(|ending| ending.name()),
             }),
         };
+        if !self.lines.is_empty() {
+            object["lines"] = self.lines.iter().map(|line| line.to_json(rules)).collect();
+        }
         if rules.win_rule() == WinRule::Renju {
             object["forbidden"] = self.names(position.forbidden_points()).into();
         }
@@ -111,6 +111,18 @@ impl Finding {
         table
     }
 
+    fn lines(&self) -> Table {
+        let mut table = Table::new(["value", "proven", "line"]);
+        for line in &self.lines {
+            table.push([
+                line.value.map(|value| format!("{:+.3}", value + 0.0)).unwrap_or_default(),
+                line.proof.as_ref().map(Proof::to_string).unwrap_or_default(),
+                self.names(line.moves.iter().copied()).join(" "),
+            ]);
+        }
+        table
+    }
+
     fn text(&self, top: usize) -> String {
         let position = &self.position;
         let Some(analysis) = &self.analysis else {
@@ -130,6 +142,7 @@ impl Finding {
         text.extend(
             (!forbidden.is_empty()).then(|| format!("forbidden to X: {}\n", forbidden.join(" "))),
         );
+        text.extend((!self.lines.is_empty()).then(|| format!("\n{}", self.lines().terminal())));
         text.extend(
             (!analysis.candidates.is_empty() && top > 0)
                 .then(|| format!("\n{}\n", self.candidates(analysis, top).terminal())),
@@ -148,43 +161,46 @@ impl Finding {
 
 impl Arguments {
     fn examine(&self, engine: &mut dyn Engine, position: Position) -> Result<Finding> {
-        CANCEL.check()?;
         let mut limits = Limits::cancelled_by(&CANCEL);
-        limits.explain = self.top > 1;
+        limits.explain = self.top > 1 || self.lines.is_some();
         limits.wants_value = true;
         engine.new_game()?;
         let rng = &mut seed::stream("analyze", &[self.seed, position.hash()]);
         let started = Instant::now();
-        let analysis =
+        let mut analysis =
             (!position.is_over()).then(|| engine.think(&position, &limits, rng)).transpose()?;
-        Ok(Finding { position, analysis, milliseconds: 1e3 * started.elapsed().as_secs_f64() })
+        let mut lines = Vec::new();
+        if let (Some(analysis), Some(count)) = (&mut analysis, self.lines) {
+            lines = best_lines(engine, &position, analysis, count.into(), &limits, rng)?;
+            // The longer searches may have changed the order.
+            analysis.best = lines[0].moves[0];
+            analysis.line.clone_from(&lines[0].moves);
+            analysis.value = lines[0].value;
+            analysis.proof =
+                analysis.proof.or(lines[0].proof.filter(|proof| matches!(proof, Proof::Win(_))));
+        }
+        Ok(Finding {
+            position,
+            analysis,
+            lines,
+            milliseconds: 1e3 * started.elapsed().as_secs_f64(),
+        })
     }
 
     pub fn run(self) -> Result<()> {
         let rules = self.game.rules()?;
         let engine = ctrl_c::registry().prepare(&self.engine, rules)?;
-        let positions = self.positions.read(rules)?;
-        let bar = console::bar(positions.len() as u64, "positions, {elapsed} so far");
-        parallel::in_order(
-            positions.len(),
+        self.positions.read(rules)?.answer(
+            self.format,
             || engine.build(),
-            |engine, number| {
-                self.examine(
-                    engine.as_mut(),
-                    Position::from_moves(rules, &positions[number]).map_err(Error::failed)?,
-                )
-            },
-            |number, finding| {
-                bar.inc(1);
-                bar.suspend(|| match self.format {
-                    Format::Json => console::print_json(&finding.json(self.top)),
-                    Format::Table => console::print(&format!(
-                        "{}{}",
-                        if number > 0 { "\n" } else { "" },
-                        finding.text(self.top)
-                    )),
-                })?;
-                Ok(ControlFlow::Continue(()))
+            |engine, position| self.examine(engine.as_mut(), position),
+            |number, finding| match self.format {
+                Format::Json => console::print_json(&finding.json(self.top)),
+                Format::Table => console::print(&format!(
+                    "{}{}",
+                    if number > 0 { "\n" } else { "" },
+                    finding.text(self.top)
+                )),
             },
         )
     }

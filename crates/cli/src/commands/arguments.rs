@@ -4,16 +4,17 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::Args;
-use inarow_base::{Error, Result};
-use inarow_data::records::Source;
-use inarow_game::{Cell, Position, Rules};
+#[cfg(not(feature = "torch"))]
+use inarow_base::Error;
+use inarow_base::Result;
+use inarow_game::Rules;
 use inarow_store::files;
 
 use crate::console;
 
 #[derive(Args)]
 pub struct Game {
-    /// tictactoe, connect4, gomoku or renju, with any options; or mnk:width=W,height=H,k=K
+    /// tictactoe, connect4, gomoku, renju or caro, with any options; or mnk:width=W,height=H,k=K
     #[arg(long = "game", value_name = "GAME")]
     pub text: String,
 }
@@ -21,34 +22,6 @@ pub struct Game {
 impl Game {
     pub fn rules(&self) -> Result<Rules> {
         Ok(self.text.parse()?)
-    }
-}
-
-#[derive(Args)]
-pub struct Positions {
-    /// The moves so far, such as h8i9, or under gravity the columns, such as 4453; move numbers,
-    /// dashes and links are read too [default: none]
-    #[arg(long, conflicts_with = "positions")]
-    pub moves: Option<String>,
-
-    /// A CSV with a moves column, a list with moves on each line, or a record such as SGF
-    #[arg(long, value_name = "FILE")]
-    pub positions: Option<PathBuf>,
-}
-
-impl Positions {
-    /// All are checked before any is used.
-    pub fn read(&self, rules: Rules) -> Result<Vec<Vec<Cell>>> {
-        let Some(path) = &self.positions else {
-            let position = Position::from_pasted(rules, self.moves.as_deref().unwrap_or_default());
-            return Ok(vec![position.map_err(Error::usage)?.moves().to_vec()]);
-        };
-        let mut all = Vec::new();
-        Source::open(path)?.read_positions(rules, |game| {
-            all.push(game.moves);
-            Ok(())
-        })?;
-        if all.is_empty() { Err(Error::in_file(path, "holds no positions")) } else { Ok(all) }
     }
 }
 

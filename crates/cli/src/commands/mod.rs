@@ -16,7 +16,10 @@ mod model;
 mod openings;
 mod perft;
 mod play;
+mod positions;
+mod prove;
 mod rate;
+mod review;
 mod run;
 mod selfplay;
 mod serve;
@@ -58,6 +61,10 @@ pub enum Command {
     Openings(openings::Arguments),
     /// Show what an engine thinks of positions
     Analyze(analyze::Arguments),
+    /// Look for a forced win, by fours or by threats
+    Prove(prove::Arguments),
+    /// Go through a game, and mark its mistakes and its missed and allowed wins
+    Review(review::Arguments),
     /// Measure an engine's error rate on solved positions
     Accuracy(accuracy::Arguments),
     /// Find the exact score of every move in positions of a small game
@@ -97,6 +104,8 @@ impl Command {
             Command::Rate(arguments) => arguments.run(),
             Command::Openings(arguments) => arguments.run(),
             Command::Analyze(arguments) => arguments.run(),
+            Command::Prove(arguments) => arguments.run(),
+            Command::Review(arguments) => arguments.run(),
             Command::Accuracy(arguments) => arguments.run(),
             Command::Solve(arguments) => arguments.run(),
             Command::Book(arguments) => arguments.run(),

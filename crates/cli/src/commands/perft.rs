@@ -1,8 +1,9 @@
 use clap::Args;
-use inarow_base::{Error, Result};
-use inarow_game::{Position, perft};
+use inarow_base::Result;
+use inarow_game::perft;
 
 use super::arguments::Game;
+use super::positions::OnePosition;
 use crate::console;
 
 #[derive(Args)]
@@ -14,15 +15,13 @@ pub struct Arguments {
     #[arg(long, value_parser = clap::value_parser!(u32).range(0..=484))]
     depth: u32,
 
-    /// The moves to start from
-    #[arg(long, default_value = "", hide_default_value = true)]
-    moves: String,
+    #[command(flatten)]
+    start: OnePosition,
 }
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let mut position =
-            Position::from_pasted(self.game.rules()?, &self.moves).map_err(Error::usage)?;
+        let mut position = self.start.read(self.game.rules()?)?;
         console::print(&format!("{}\n", perft(&mut position, self.depth as usize)))
     }
 }

@@ -1,4 +1,3 @@
-use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use clap::Args;
@@ -6,11 +5,11 @@ use inarow_base::{Error, Result};
 use inarow_data::solved;
 use inarow_engines::{Limits, Solver};
 use inarow_game::Position;
-use inarow_parallel as parallel;
 use inarow_settings::within;
 use inarow_text::table::Table;
 
-use super::arguments::{Game, Output, Positions};
+use super::arguments::{Game, Output};
+use super::positions::{Format, Listed, Positions};
 use crate::console;
 use crate::ctrl_c::CANCEL;
 
@@ -23,7 +22,7 @@ pub struct Arguments {
     positions: Positions,
 
     /// Solves every position of a game of up to 12 cells
-    #[arg(long, conflicts_with_all = ["moves", "positions"])]
+    #[arg(long, conflicts_with_all = ["moves", "black", "white", "to_move", "positions"])]
     all: bool,
 
     /// Finds each position's own score only, which is several times quicker
@@ -54,57 +53,47 @@ impl Arguments {
         Solver::check(rules)?;
         within("--seconds", self.seconds.unwrap_or(1.0), 0.001..=1e7).map_err(Error::Usage)?;
         self.output.check()?;
-        let positions = if self.all {
-            inarow::accuracy::all_positions(rules)
-        } else {
-            self.positions.read(rules)
-        }?;
+        let positions = match self.all {
+            true => Listed::of(
+                rules,
+                inarow::accuracy::all_positions(rules)?.iter().map(|moves| rules.notation(moves)),
+            ),
+            false => self.positions.read(rules)?,
+        };
         let mut table = Table::new(solved::header(rules).into_iter().take(if self.value_only {
             2
         } else {
             usize::MAX
         }));
-        let bar = console::bar(positions.len() as u64, "positions, {elapsed} so far");
         let started = Instant::now();
         let mut unsolved = 0;
-        let finished = parallel::in_order(
-            positions.len(),
+        let finished = positions.answer(
+            Format::Table,
             || Solver::new(rules),
-            |solver, number| {
-                let position =
-                    Position::from_moves(rules, &positions[number]).map_err(Error::failed)?;
+            |solver, position| {
                 let row = self.solve(solver.as_mut().map_err(Error::failed)?, &position);
                 CANCEL.check().map(|()| (position, row))
             },
             |_, (position, row)| {
-                bar.inc(1);
+                let moves = position.notation();
                 match (position.outcome(), row) {
-                    (Some(result), _) => bar.suspend(|| {
-                        console::note(&format!(
-                            "warning: {} is a finished game ({result}), and is left out",
-                            position.notation()
-                        ))
-                    }),
+                    (Some(result), _) => {
+                        log::warn!("{moves} is a finished game ({result}), and is left out")
+                    }
                     (None, Some(row)) => table.push(row),
                     (None, None) => {
                         unsolved += 1;
-                        bar.suspend(|| {
-                            console::note(&format!(
-                                "warning: {:?} was not solved in time",
-                                position.notation()
-                            ))
-                        });
+                        log::warn!("{moves:?} was not solved in time");
                     }
                 }
-                Ok(ControlFlow::Continue(()))
+                Ok(())
             },
         );
-        bar.finish_and_clear();
         self.output.write(&table.csv())?;
         console::note(&format!(
             "Solved {} of {} positions in {:.3} s.",
             table.rows().len(),
-            positions.len(),
+            positions.count(),
             started.elapsed().as_secs_f64()
         ));
         match finished {

@@ -42,6 +42,10 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     openings: Option<String>,
 
+    /// The engines make each opening themselves: swap, swap2, rif, yamaguchi, soosyrv8 or taraguchi10
+    #[arg(long, value_name = "RULE", conflicts_with = "openings")]
+    opening_rule: Option<String>,
+
     /// Simulations a move, for engines without their own sims=
     #[arg(long, value_name = "N")]
     sims: Option<u32>,
@@ -136,6 +140,7 @@ impl Arguments {
         }
         set(&mut config.games, &self.games);
         set(&mut config.openings, &self.openings);
+        set(&mut config.opening_rule, &self.opening_rule);
         set(&mut config.controls.sims, &self.sims);
         set(&mut config.controls.nodes, &self.nodes);
         set(&mut config.controls.move_ms, &self.move_ms);

@@ -13,6 +13,7 @@ mod learning;
 #[cfg(feature = "torch")]
 mod library;
 mod playing;
+mod real_play;
 mod rooms;
 mod server;
 mod stored;

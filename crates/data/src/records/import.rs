@@ -36,6 +36,7 @@ pub struct Imported {
 }
 
 fn to_record(game: ForeignGame, path: &Path, first: Option<Rules>) -> Result<GameRecord> {
+    let game = game.from_the_empty_board(path)?;
     let fault = |cause: String| Error::at_line(path, game.line, cause);
     if let Some(first) = first.filter(|&first| first != game.rules) {
         return Err(fault(format!(

@@ -12,7 +12,7 @@ use inarow_text::{Document, Text, excerpt};
 use super::{ForeignGame, csv, list, piskvork, renjunet, renlib, sgf, tagged, yixin};
 
 /// For messages.
-pub const KINDS: &str = "a CSV with a moves column, a list with moves on each line, SGF, Piskvork's .psq and .rec, RenjuNet's XML, PlayOK's text, Yixin's .sav, .pos and RenLib's .lib";
+pub const KINDS: &str = "a CSV with a moves column or with black, white and to_move, a list with moves on each line, SGF, Piskvork's .psq and .rec, RenjuNet's XML, PlayOK's text, Yixin's .sav, .pos and RenLib's .lib";
 
 const MOST_POSITIONS: u64 = 10_000_000;
 const SIGNATURE_BYTES: u64 = 512;
@@ -76,7 +76,7 @@ fn kind_of_text(document: &Document) -> Kind {
         "psq" => Kind::Psq,
         "rec" => Kind::Rec,
         "sav" => Kind::Yixin,
-        _ if TableReader::has_header(document, &["moves"]) => Kind::Table,
+        _ if csv::has_header(document) => Kind::Table,
         _ if list::begins(head) => Kind::List,
         _ => Kind::Unknown,
     }
@@ -140,23 +140,29 @@ impl Source {
         Error::in_file(&self.path, format!("the file {found}. These can be read: {kinds}"))
     }
 
-    /// Hands over the position at the end of each game, line or study. Any fault ends the reading.
+    /// Hands over the moves that reach the end of each game, line or study. Any fault ends the reading.
     pub fn read_positions(
         self,
         rules: Rules,
         mut visit: impl FnMut(ForeignGame) -> Result<()>,
     ) -> Result<()> {
         let path = self.path.clone();
+        self.read_each_position(rules, |game| visit(game?.from_the_empty_board(&path)?))
+    }
+
+    /// The same with diagrams as they are, and with the fault of a position in its place.
+    pub fn read_each_position(
+        self,
+        rules: Rules,
+        mut visit: impl FnMut(Result<ForeignGame>) -> Result<()>,
+    ) -> Result<()> {
+        let path = self.path.clone();
         let mut count = 0;
         let mut visit = |game: Result<ForeignGame>| {
             count += 1;
-            match game? {
-                game if count <= MOST_POSITIONS => visit(game),
-                game => Err(Error::at_line(
-                    &path,
-                    game.line,
-                    "more positions than the limit of 10 million",
-                )),
+            match count <= MOST_POSITIONS {
+                true => visit(game),
+                false => Err(Error::in_file(&path, "more positions than the limit of 10 million")),
             }
         };
         match self.kind {

@@ -24,7 +24,7 @@ pub use import::{Imported, import};
 pub use kind::{KINDS, Kind, Source};
 pub use piskvork::write_psq;
 pub use results::{GameResult, read_results};
-pub use sgf::to_sgf;
+pub use sgf::{Variation, to_sgf, tree_to_sgf};
 
 use crate::GameRecord;
 
@@ -69,6 +69,10 @@ fn short_file_lines(document: Document) -> Result<Vec<(u64, String)>> {
 pub struct ForeignGame {
     pub rules: Rules,
     pub moves: Vec<Cell>,
+    /// `BLACK/WHITE/SIDE/` for a diagram that no order of moves reaches, and that `moves` go on from.
+    pub set_up: String,
+    /// The opening rule and the choices under it, if there was one.
+    pub opening: String,
     /// How many moves were given as the opening, where the file says.
     pub start: usize,
     /// `None` when neither the board nor the file has a result.
@@ -87,7 +91,9 @@ impl ForeignGame {
     pub fn new(end: &Position, stated: Option<Outcome>, names: [String; 2]) -> ForeignGame {
         ForeignGame {
             rules: end.rules(),
-            moves: end.moves().to_vec(),
+            moves: end.moves()[end.stones_set_up()..].to_vec(),
+            set_up: end.set_up_notation(),
+            opening: String::new(),
             start: 0,
             outcome: end.outcome().or(stated),
             reason: end.ending().map_or("recorded", |ending| ending.name()).to_owned(),
@@ -95,6 +101,28 @@ impl ForeignGame {
             score: None,
             line: 1,
         }
+    }
+
+    /// Its set-up and its moves, as they are typed.
+    pub fn notation(&self) -> String {
+        self.set_up.clone() + &self.rules.notation(&self.moves)
+    }
+
+    /// The position after the last move.
+    pub fn end(&self) -> Result<Position> {
+        Position::from_notation(self.rules, &self.notation()).map_err(Error::failed)
+    }
+
+    /// For a use that needs a game from the empty board. A diagram becomes one if it can.
+    pub fn from_the_empty_board(self, path: &Path) -> Result<ForeignGame> {
+        if self.set_up.is_empty() {
+            return Ok(self);
+        }
+        let diagram = Position::from_notation(self.rules, &self.set_up).map_err(Error::failed)?;
+        let start =
+            set_up::as_moves(&diagram).map_err(|cause| Error::at_line(path, self.line, cause))?;
+        let moves = [start.moves(), &self.moves].concat();
+        Ok(ForeignGame { moves, set_up: String::new(), start: start.ply() + self.start, ..self })
     }
 
     /// With the file's own `reason`, if it gives one and the board has not ended the game.
@@ -128,6 +156,8 @@ impl From<&GameRecord> for ForeignGame {
         ForeignGame {
             rules: record.rules,
             moves: record.moves.clone(),
+            set_up: String::new(),
+            opening: String::new(),
             start: record.start(),
             outcome: Some(record.outcome),
             reason: record.reason.clone(),
@@ -179,7 +209,10 @@ fn rules_by_name(name: &str, size: (usize, usize)) -> Result<Option<Rules>, Stri
         "4" => WinRule::Renju,
         "1" => WinRule::Standard,
         "0" => WinRule::Freestyle,
-        _ if names_any(&["caro"]) => return Err("Caro's rules are not supported".to_owned()),
+        "8" => WinRule::Caro6,
+        "9" => WinRule::Caro,
+        _ if names_any(&["caro6", "caro 6"]) => WinRule::Caro6,
+        _ if names_any(&["caro"]) => WinRule::Caro,
         _ if names_any(&["renju"]) || names_renju(&name) => WinRule::Renju,
         _ if names_any(&["standard"]) => WinRule::Standard,
         _ if names_any(&["freestyle", "fastgame"]) => WinRule::Freestyle,
@@ -195,6 +228,8 @@ fn name_of_rules(rules: Rules) -> String {
     match (rules.k(), rules.gravity(), rules.win_rule()) {
         (5, false, WinRule::Renju) => "Renju".to_owned(),
         (5, false, WinRule::Standard) => "Standard".to_owned(),
+        (5, false, WinRule::Caro) => "Caro".to_owned(),
+        (5, false, WinRule::Caro6) => "Caro6".to_owned(),
         (5, false, _) => "Freestyle".to_owned(),
         _ => rules.to_string(),
     }

@@ -22,12 +22,16 @@ fn try_order(rules: Rules, stones: &[Vec<Cell>; 2]) -> Result<Position, (Player,
     Ok(position)
 }
 
-/// `stones` are Black's and White's. In a bad order, one of them would be a foul or end the game.
-pub(super) fn position_of(rules: Rules, mut stones: [Vec<Cell>; 2]) -> Result<Position, String> {
+/// The same position, reached by moves. In a bad order, one of them would be a foul or end the game.
+pub(super) fn as_moves(diagram: &Position) -> Result<Position, String> {
+    let rules = diagram.rules();
+    let of = |side| diagram.placed().filter(|stone| stone.1 == side).map(|stone| stone.0).collect();
+    let mut stones: [Vec<Cell>; 2] = Player::BOTH.map(of);
     let [black, white] = stones.each_ref().map(Vec::len);
-    if black != (black + white).div_ceil(2) {
+    if black != white + diagram.mover().index() {
         return Err(format!(
-            "the set-up has {black} black and {white} white stones, which no game reaches"
+            "the set-up has {black} black and {white} white stones with {} to move, which no game reaches",
+            diagram.mover().colour()
         ));
     }
     for _ in 0..MOST_ORDERS_TRIED {

@@ -8,20 +8,25 @@ use std::time::Duration;
 use inarow_base::seed::Stream;
 use inarow_base::{Files, Result};
 use inarow_game::spec::Spec;
-use inarow_game::{Cell, Position, Rules, Tactic};
+use inarow_game::{Cell, Opening, Position, Rules, Tactic};
 use inarow_search::{ForcedWins, Proof};
 use rand::seq::SliceRandom;
 
 use crate::engine::game_over;
 use crate::kind::{MS, move_time};
+use crate::negotiation::{self, Insight};
 use crate::shape_board::ShapeBoard;
 use crate::table::Table;
 use crate::weights::{UNIT, UserWeights, Weights};
-use crate::{Analysis, Blueprint, Candidate, Engine, EngineError, Kind, Limits, OptionInfo};
+use crate::{
+    Analysis, Blueprint, Candidate, Decision, Engine, EngineError, Kind, Limits, OptionInfo,
+};
 use search::{DECIDED, Entry, Search, Stopped, WON};
 
 const DEFAULT_DEPTH: u32 = 4;
 const DEEPEST: u32 = 100;
+/// They take about as long.
+const NODES_IN_A_SIMULATION: u64 = 20;
 const ROOT_WIDTH: usize = 20;
 const TABLE_ENTRIES: usize = 1 << 17;
 /// The balance at which the value reaches tanh(1).
@@ -79,7 +84,7 @@ struct AlphaBeta {
     forced_wins: ForcedWins,
 }
 
-fn value_of(score: i64) -> f32 {
+pub(crate) fn value_of(score: i64) -> f32 {
     libm::tanh(score as f64 / UNIT / VALUE_SCALE) as f32
 }
 
@@ -143,7 +148,8 @@ impl Engine for AlphaBeta {
     ) -> Result<Analysis, EngineError> {
         let allowance = limits.allowance(self.options.time, at);
         let deadline = limits.deadline(allowance);
-        let nodes = self.options.nodes.or(limits.nodes);
+        let ceiling = limits.ceiling.map(|ceiling| NODES_IN_A_SIMULATION * u64::from(ceiling));
+        let nodes = ceiling.or(self.options.nodes).or(limits.nodes);
         let unlimited =
             if nodes.is_none() && allowance.is_none() { DEFAULT_DEPTH } else { DEEPEST };
         let deepest = self.options.depth.or(limits.depth).unwrap_or(unlimited).clamp(1, DEEPEST);
@@ -208,6 +214,23 @@ impl Engine for AlphaBeta {
             ..Analysis::from_candidates(candidates.collect())
         };
         Ok(analysis.with_tactic(tactic))
+    }
+
+    fn decide(
+        &mut self,
+        opening: &Opening,
+        limits: &Limits,
+        rng: &mut Stream,
+    ) -> Result<Decision, EngineError> {
+        let time = limits.allowance(self.options.time, opening.position());
+        let nodes = self.options.nodes.or(limits.nodes);
+        let simulations = match (nodes, time) {
+            (Some(nodes), _) => u32::try_from(nodes / NODES_IN_A_SIMULATION).unwrap_or(u32::MAX),
+            (None, Some(_)) => u32::MAX,
+            (None, None) => 8 << self.options.depth.unwrap_or(DEFAULT_DEPTH).min(12),
+        };
+        let insight = Insight { simulations, time, has_policy: false };
+        negotiation::decide(self, insight, opening, limits, rng)
     }
 
     fn glance(&mut self, position: &Position) -> Option<f32> {

@@ -63,7 +63,8 @@ impl Search<'_> {
         let board = &self.board;
         let position = self.board.position();
         let mover = position.mover();
-        if board.has_open_four_move(!mover) {
+        // In Caro a stone beyond a window's end can help too.
+        if board.has_open_four_move(!mover) && !position.rules().is_caro() {
             let helps = |&cell: &Cell| {
                 [mover, !mover].iter().any(|&p| position.live_windows(cell, p)[1] > 0)
             };
@@ -108,7 +109,7 @@ impl Search<'_> {
             None => {}
         }
         let mut moves = Vec::new();
-        let is_sharp = Player::BOTH.iter().any(|&p| position.winning_moves(p).next().is_some());
+        let is_sharp = Player::BOTH.iter().any(|&p| position.can_win_at_once(p));
         if depth > 0 || is_sharp || position.rules().gravity() {
             match position.tactics(&mut moves) {
                 Tactic::Win => return Ok(won - 1),
@@ -116,6 +117,17 @@ impl Search<'_> {
                 // A forced reply costs no depth.
                 Tactic::Open if moves.len() == 1 => {
                     return self.after(moves[0], depth, alpha, beta);
+                }
+                // So do the two answers to a four in Caro.
+                Tactic::Open if is_sharp => {
+                    for cell in moves {
+                        let score = self.after(cell, depth, alpha, beta)?;
+                        alpha = alpha.max(score);
+                        if alpha >= beta {
+                            break;
+                        }
+                    }
+                    return Ok(alpha);
                 }
                 Tactic::Open => {}
             }

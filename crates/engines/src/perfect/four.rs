@@ -79,10 +79,13 @@ impl FourSolver {
     fn node(&self, position: &Position) -> Node {
         let mut own = 0;
         let mut filled = 0;
-        for &cell in position.moves() {
+        for (cell, player) in position.placed() {
             let (x, y) = position.rules().xy(cell);
-            own ^= filled;
-            filled |= 1 << (x as u32 * (self.height + 1) + y as u32);
+            let bit = 1 << (x as u32 * (self.height + 1) + y as u32);
+            filled |= bit;
+            if player == position.mover() {
+                own |= bit;
+            }
         }
         let empty = (position.rules().cell_count() - position.ply()) as i32;
         Node { own, filled, threats: self.completions::<0>(own ^ filled), empty }

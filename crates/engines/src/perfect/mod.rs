@@ -91,7 +91,7 @@ impl Solver {
             (Some(outcome), _) => {
                 Ok(outcome.value_for(position.mover()) as i32 * ((empty + 2) / 2))
             }
-            _ if position.winning_moves(position.mover()).next().is_some() => Ok((empty + 1) / 2),
+            _ if position.can_win_at_once(position.mover()) => Ok((empty + 1) / 2),
             (_, Method::Four(solver)) => solver.score(position, &mut self.budget),
             (_, Method::General(solver)) => solver.score(&mut position.clone(), &mut self.budget),
         };
@@ -114,8 +114,7 @@ impl Solver {
 
     /// One such test is far cheaper than a full score.
     fn is_at_most(&mut self, position: &Position, score: i32) -> Option<bool> {
-        let is_quiet =
-            !position.is_over() && position.winning_moves(position.mover()).next().is_none();
+        let is_quiet = !position.is_over() && !position.can_win_at_once(position.mover());
         match &mut self.method {
             Method::Four(solver) if is_quiet => {
                 solver.at_most(position, score, &mut self.budget).ok()

@@ -54,11 +54,16 @@ impl Lookahead<'_> {
             None => {}
         }
         let (tactic, moves) = self.table.rank(position, WIDTH, position.hash());
+        let faces_a_four = position.can_win_at_once(!position.mover());
         match (tactic, &moves[..]) {
             (Tactic::Win, _) => won - 1.0,
             (Tactic::Lost, _) => 2.0 - won,
             // A forced reply costs no ply.
             (_, [(only, _)]) => self.after(*only, plies, -WON),
+            // So do the two answers to a four in Caro.
+            _ if faces_a_four => {
+                moves.iter().fold(-WON, |best, &(cell, _)| best.max(self.after(cell, plies, best)))
+            }
             _ if self.board.can_make_open_four() => won - 3.0,
             _ if plies == 0 => self.board.evaluate() as f64 / UNIT,
             _ => moves.iter().fold(-WON, |best, &(cell, _)| {

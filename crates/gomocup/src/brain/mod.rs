@@ -1,6 +1,9 @@
 //! One of our engines as a Gomocup brain.
 
+mod board;
 mod limits;
+mod lines;
+mod swap2;
 
 use std::io::{self, Read, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -8,15 +11,15 @@ use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
 use inarow_base::seed::{self, Stream};
-use inarow_engines::{Engine, Registry};
+use inarow_engines::{Engine, EngineError, Limits, Registry};
 use inarow_game::spec::Spec;
-use inarow_game::{MAX_SIDE, Position, Rules};
+use inarow_game::{Ending, MAX_SIDE, Position, Rules};
 use inarow_text::excerpt;
 
 use crate::wire::{self, Lines};
+use board::Board;
 use limits::Info;
 
-type Point = [i64; 2];
 /// A reply, if the command has one, or the text of an ERROR.
 type Reply = Result<Option<String>, String>;
 
@@ -51,18 +54,28 @@ fn listen(mut input: impl Read + Send + 'static) -> mpsc::Receiver<Command> {
     receiver
 }
 
+/// An engine, with the game and memory limit that it was built for.
+type Built = ((Rules, u64), Box<dyn Engine>);
+
+/// What it takes to answer one request.
+struct Thinker<'a> {
+    engine: &'a mut dyn Engine,
+    limits: Limits,
+    rng: &'a mut Stream,
+    output: &'a mut dyn Write,
+}
+
 struct Brain<'a> {
     registry: &'a Registry,
     spec: &'a str,
     info: Info,
     size: Option<(usize, usize)>,
-    /// In playing order. The position is built from them for each move, as the rule may come late.
-    stones: Vec<Point>,
-    /// The lines of a BOARD so far, and whether it wants a move.
-    listing: Option<(Vec<String>, bool)>,
-    /// With the game and memory limit that it was built for.
-    engine: Option<((Rules, u64), Box<dyn Engine>)>,
+    board: Board,
+    /// The command whose stones are being listed, and their lines so far.
+    listing: Option<(String, Vec<String>)>,
+    engine: Option<Built>,
     rng: Stream,
+    output: &'a mut dyn Write,
 }
 
 /// Answers commands with the engine that `spec` describes, until END or the end of `input`.
@@ -78,10 +91,11 @@ pub fn serve(
         spec,
         info: Info::default(),
         size: None,
-        stones: Vec::new(),
+        board: Board::default(),
         listing: None,
         engine: None,
         rng,
+        output: &mut output,
     };
     for command in
         listen(input).iter().take_while(|command| !command.line.eq_ignore_ascii_case("END"))
@@ -90,8 +104,7 @@ pub fn serve(
             .handle(&command)
             .unwrap_or_else(|cause| Some(format!("ERROR {}", excerpt(&cause, 300))))
         {
-            output.write_all((reply + "\n").as_bytes())?;
-            output.flush()?;
+            say(brain.output, &reply)?;
         }
     }
     Ok(())
@@ -107,19 +120,9 @@ fn board_size(text: &str) -> Option<[i64; 2]> {
     }
 }
 
-/// Puts stones marked 1 (own) and 2 (the opponent's) into an order in which we move next.
-fn playing_order(listed: &[[i64; 3]]) -> Result<Vec<Point>, String> {
-    let of = |owner| {
-        listed.iter().filter(move |stone| stone[2] == owner).map(|stone| [stone[0], stone[1]])
-    };
-    let (own, other) = (of(1).count(), of(2).count());
-    if own + other != listed.len() {
-        return Err("continuous games are not supported".to_owned());
-    } else if own != listed.len() / 2 {
-        return Err(format!("no game has us to move with {own} stones against {other}"));
-    }
-    let mut sides = [of(1), of(2)];
-    Ok((0..listed.len()).filter_map(|ply| sides[(listed.len() - ply) % 2].next()).collect())
+fn say(output: &mut dyn Write, lines: &str) -> io::Result<()> {
+    output.write_all(format!("{lines}\n").as_bytes())?;
+    output.flush()
 }
 
 impl Brain<'_> {
@@ -127,12 +130,16 @@ impl Brain<'_> {
         let (word, rest) = wire::split(&command.line);
         let is_stone = command.line.starts_with(|c: char| c.is_ascii_digit() || c == '-');
         match self.listing.take() {
-            Some((listed, wants_move)) if word == "DONE" => {
-                return self.set_board(&listed, wants_move, command);
+            Some((opened_by, listed)) if word == "DONE" => {
+                return match opened_by.as_str() {
+                    "BOARD" => self.answer(Board::with_us_to_move(&listed)?, command),
+                    "YXBOARD" => self.keep(Board::in_playing_order(&listed)?).map(|()| None),
+                    _ => self.negotiate(Board::in_playing_order(&listed)?, command),
+                };
             }
-            Some((mut listed, wants_move)) if is_stone => {
+            Some((opened_by, mut listed)) if is_stone => {
                 listed.extend((listed.len() <= MAX_SIDE * MAX_SIDE).then(|| command.line.clone()));
-                self.listing = Some((listed, wants_move));
+                self.listing = Some((opened_by, listed));
                 return Ok(None);
             }
             _ => {}
@@ -147,26 +154,24 @@ impl Brain<'_> {
                 self.info.set(&key, value);
                 Ok(None)
             }
-            "BEGIN" => self.answer(self.stones.clone(), command),
-            "TURN" => self.answer([&self.stones[..], &[point()?]].concat(), command),
-            "BOARD" | "YXBOARD" => {
-                self.listing = Some((Vec::new(), word == "BOARD"));
+            "BEGIN" => self.answer(self.board.clone(), command),
+            "TURN" => self.answer(self.board.clone().after(point()?), command),
+            "YXNBEST" => {
+                let count = rest.parse::<usize>().map_err(|_| "expected a number after YXNBEST")?;
+                self.analyse(count.max(1), command)
+            }
+            "BOARD" | "YXBOARD" | "SWAP2BOARD" => {
+                self.listing = Some((word, Vec::new()));
                 Ok(None)
             }
-            "TAKEBACK" => {
-                let point = point()?;
-                self.stones
-                    .pop_if(|last| *last == point)
-                    .ok_or("only the last move can be taken back")?;
-                say("OK")
-            }
+            "TAKEBACK" => self.board.take_back(point()?).and(say("OK")),
             "ABOUT" => say(concat!(
                 "name=\"inarow\", version=\"",
                 env!("CARGO_PKG_VERSION"),
                 "\", author=\"the inarow project\""
             )),
             "YXSHOWFORBID" => {
-                let position = self.position(&self.stones)?;
+                let position = self.position(&self.board)?;
                 let points =
                     position.forbidden_points().map(|cell| wire::point_of(position.rules(), cell));
                 say(&format!(
@@ -187,7 +192,7 @@ impl Brain<'_> {
         let [width, height] =
             sides.ok_or(format!("the board must be from 5 to {MAX_SIDE} a side"))?;
         self.size = Some((width as usize, height as usize));
-        self.stones.clear();
+        self.board = Board::default();
         self.info.new_game();
         if let Some((_, engine)) = &mut self.engine {
             engine.new_game().map_err(|error| error.to_string())?;
@@ -195,37 +200,21 @@ impl Brain<'_> {
         Ok(Some("OK".to_owned()))
     }
 
-    fn set_board(&mut self, lines: &[String], wants_move: bool, command: &Command) -> Reply {
-        let stones = lines.iter().map(|line| {
-            wire::numbers::<3>(line).ok_or_else(|| format!("expected x,y,owner, not {line}"))
-        });
-        let listed: Vec<_> = stones.collect::<Result<_, _>>()?;
-        if wants_move {
-            return self.answer(playing_order(&listed)?, command);
-        }
-        let stones: Vec<_> = listed.iter().map(|stone| [stone[0], stone[1]]).collect();
-        self.position(&stones)?;
-        self.stones = stones;
-        Ok(None)
+    fn keep(&mut self, board: Board) -> Result<(), String> {
+        self.position(&board)?;
+        self.board = board;
+        Ok(())
     }
 
-    fn position(&self, stones: &[Point]) -> Result<Position, String> {
+    fn position(&self, board: &Board) -> Result<Position, String> {
         let (width, height) = self.size.ok_or("START must come first")?;
         let rule = wire::rule_of(self.info.rule)
             .ok_or(format!("rule {} is not supported", self.info.rule))?;
-        let mut position = Position::new(
-            Rules::new(width, height, 5, false, rule).map_err(|error| error.to_string())?,
-        );
-        for &[x, y] in stones {
-            let cell = wire::cell_at(position.rules(), [x, y])
-                .filter(|&cell| position.stone(cell).is_none());
-            // Stones may come in any order, so what looks like a five or a foul on the way is none.
-            position.play_unchecked(cell.ok_or(format!("{x},{y} is taken or off the board"))?);
-        }
-        Ok(position)
+        board
+            .position(Rules::new(width, height, 5, false, rule).map_err(|error| error.to_string())?)
     }
 
-    fn prepare_engine(&mut self, rules: Rules) -> inarow_base::Result<&mut dyn Engine> {
+    fn take_engine(&mut self, rules: Rules) -> inarow_base::Result<Built> {
         let wanted = (rules, self.info.memory_bytes);
         let built = match self.engine.take().filter(|(made_for, _)| *made_for == wanted) {
             Some(built) => built,
@@ -239,35 +228,72 @@ impl Brain<'_> {
                 (wanted, self.registry.prepare_with(self.spec, &options, rules)?.build())
             }
         };
-        Ok(self.engine.insert(built).1.as_mut())
+        Ok(built)
     }
 
-    /// Moves in the position of `stones`. After an error the board is as it was.
-    fn answer(&mut self, mut stones: Vec<Point>, command: &Command) -> Reply {
+    /// Has the engine do `work` within the limits of one move, and charges the time.
+    fn on_the_clock<T>(
+        &mut self,
+        rules: Rules,
+        command: &Command,
+        work: impl FnOnce(Thinker) -> Result<T, EngineError>,
+    ) -> Result<T, String> {
         let started = Instant::now();
-        let position = self.position(&stones)?;
-        let rules = position.rules();
-        self.prepare_engine(rules).map_err(|error| error.to_string())?;
+        let mut engine = self.take_engine(rules).map_err(|error| error.to_string())?;
         let mut limits = self.info.limits(started.elapsed());
         limits.hurry = Some(command.hurry.clone());
+        let result = work(Thinker {
+            engine: engine.1.as_mut(),
+            limits,
+            rng: &mut self.rng,
+            output: self.output,
+        });
+        self.engine = Some(engine);
+        self.info.spend(started.elapsed());
+        result.map_err(|error| error.to_string())
+    }
+
+    /// Moves on `board`. After an error the board is as it was.
+    fn answer(&mut self, board: Board, command: &Command) -> Reply {
+        let position = self.position(&board)?;
+        let rules = position.rules();
         let mut remark = "";
-        let cell = match &mut self.engine {
-            Some((_, engine)) if !position.is_over() => {
-                let analysis = engine.think(&position, &limits, &mut self.rng);
-                let analysis = analysis.map_err(|error| error.to_string())?;
+        let cell = match position.ending() {
+            None => {
+                let think = |at: Thinker| at.engine.think(&position, &at.limits, at.rng);
+                let analysis = self.on_the_clock(rules, command, think)?;
                 if analysis.ran_out_of_memory {
                     remark = "MESSAGE the search ended early, as its tree had filled its memory\n";
                 }
                 analysis.best
             }
-            _ if position.ending() == Some(inarow_game::Ending::OnlyFouls) => {
-                position.open_cells().next().ok_or("the board is full")?
-            }
-            _ => return Err("the game is over".to_owned()),
+            Some(Ending::OnlyFouls) => position.open_cells().next().ok_or("the board is full")?,
+            Some(_) => return Err("the game is over".to_owned()),
         };
-        stones.push(wire::point_of(rules, cell));
-        self.stones = stones;
-        self.info.spend(started.elapsed());
+        self.board = board.after(wire::point_of(rules, cell));
         Ok(Some(remark.to_owned() + &wire::point_text(rules, cell)))
+    }
+
+    /// Shows `count` lines as they deepen, and then moves.
+    fn analyse(&mut self, count: usize, command: &Command) -> Reply {
+        let position = self.position(&self.board)?;
+        let rules = position.rules();
+        let cell = self.on_the_clock(rules, command, |at| lines::deepen(at, &position, count))?;
+        self.board = self.board.clone().after(wire::point_of(rules, cell));
+        Ok(Some(wire::point_text(rules, cell)))
+    }
+
+    fn negotiate(&mut self, board: Board, command: &Command) -> Reply {
+        let position = self.position(&board)?;
+        let rules = position.rules();
+        let opening = swap2::opening_at(&position)?;
+        let cells = self.on_the_clock(rules, command, |at| swap2::answer(at, opening))?;
+        self.board =
+            cells.iter().fold(board, |board, &cell| board.after(wire::point_of(rules, cell)));
+        Ok(Some(if cells.is_empty() {
+            "SWAP".to_owned()
+        } else {
+            wire::points_text(rules, &cells)
+        }))
     }
 }

@@ -9,15 +9,15 @@ mod session;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use inarow_base::Cancel;
 use inarow_base::seed::Stream;
-use inarow_engines::{Analysis, Blueprint, Engine, EngineError, Kind, Limits};
-use inarow_game::Position;
+use inarow_engines::{Analysis, Blueprint, Decision, Engine, EngineError, Forfeit, Kind, Limits};
+use inarow_game::{Cell, Choice, Opening, OpeningRule, Player, Position};
 
 use options::Options;
-use session::{Answer, Session};
+use session::{Answer, Question, Session};
 
 /// The `gomocup` engine, for `Registry::with`. `cancel` ends any wait for a program, even between moves.
 pub fn kind(cancel: Cancel) -> Kind {
@@ -28,9 +28,14 @@ pub fn kind(cancel: Cancel) -> Kind {
         move |spec, rules| {
             let options = Arc::new(Options::read(spec, rules, cancel.clone())?);
             let fingerprint = options.fingerprint()?;
-            Ok(Blueprint::new(move || Outside { options: options.clone(), session: None })
-                .with_fingerprint(fingerprint)
-                .needing_a_core())
+            Ok(Blueprint::new(move || Outside {
+                options: options.clone(),
+                session: None,
+                promised: None,
+            })
+            .with_fingerprint(fingerprint)
+            .negotiating_only(&[OpeningRule::Swap2])
+            .needing_a_core())
         },
     )
 }
@@ -39,6 +44,8 @@ pub fn kind(cancel: Cancel) -> Kind {
 struct Outside {
     options: Arc<Options>,
     session: Option<Session>,
+    /// The move with which it took White under Swap2, after the position of this hash.
+    promised: Option<(u64, Cell)>,
 }
 
 impl Outside {
@@ -52,10 +59,38 @@ impl Outside {
         }
         Session::launch(self.options.clone())
     }
+
+    /// Also returns the time that is not to be charged.
+    fn ask(
+        &mut self,
+        question: Question,
+        position: &Position,
+        limits: &Limits,
+    ) -> Result<(Vec<Cell>, Duration), EngineError> {
+        let started = Instant::now();
+        // A new process has made no move yet, so it misses nothing, and this repeats only once.
+        loop {
+            let mut session = match self.session.take_if(|session| session.can_follow(position)) {
+                Some(session) => session,
+                None => self.fresh_game()?,
+            };
+            if let Answer::Cells { cells, took } = session.ask(question, position, limits)? {
+                self.session = Some(session);
+                return Ok((cells, started.elapsed().saturating_sub(took)));
+            }
+            if !self.options.habits.needs_long_pause.swap(true, Relaxed) {
+                log::warn!(
+                    "{} missed a request just after its move, so it is started again, and gets a longer pause",
+                    self.options.label
+                );
+            }
+        }
+    }
 }
 
 impl Engine for Outside {
     fn new_game(&mut self) -> Result<(), EngineError> {
+        self.promised = None;
         self.session = Some(self.fresh_game()?);
         Ok(())
     }
@@ -66,26 +101,44 @@ impl Engine for Outside {
         limits: &Limits,
         _: &mut Stream,
     ) -> Result<Analysis, EngineError> {
-        let started = Instant::now();
-        // A new process has made no move yet, so it misses nothing, and this repeats only once.
-        loop {
-            let mut session = match self.session.take_if(|session| session.can_follow(position)) {
-                Some(session) => session,
-                None => self.fresh_game()?,
-            };
-            if let Answer::Move { cell, took } = session.ask(position, limits)? {
-                self.session = Some(session);
-                let mut analysis = Analysis::new(cell);
-                analysis.uncharged = started.elapsed().saturating_sub(took);
-                return Ok(analysis);
-            }
-            if !self.options.habits.needs_long_pause.swap(true, Relaxed) {
-                log::warn!(
-                    "{} missed a request just after its move, so it is started again, and gets a longer pause",
-                    self.options.label
-                );
-            }
+        if let Some((_, cell)) =
+            self.promised.take().filter(|promised| promised.0 == position.hash())
+        {
+            return Ok(Analysis::new(cell));
         }
+        let (cells, uncharged) = self.ask(Question::Move, position, limits)?;
+        let mut analysis = Analysis::new(cells[0]);
+        analysis.uncharged = uncharged;
+        Ok(analysis)
+    }
+
+    fn decide(
+        &mut self,
+        opening: &Opening,
+        limits: &Limits,
+        _: &mut Stream,
+    ) -> Result<Decision, EngineError> {
+        let position = opening.position();
+        let (cells, uncharged) = self.ask(Question::Swap2, position, limits)?;
+        let stones = cells.iter().copied().map(Choice::Stone);
+        let mut decision = Decision::new(match (position.ply(), &cells[..]) {
+            (0, [_, _, _]) => stones.collect(),
+            (3, [_, _]) => std::iter::once(Choice::AddTwo).chain(stones).collect(),
+            (3 | 5, []) => vec![Choice::Take(Player::First)],
+            (3 | 5, &[cell]) => {
+                self.promised = Some((position.hash(), cell));
+                vec![Choice::Take(Player::Second)]
+            }
+            (stones, _) => {
+                let detail = format!(
+                    "it answered a SWAP2BOARD of {stones} stones with {} moves",
+                    cells.len()
+                );
+                return Err(process::forfeit(Forfeit::IllegalMove, detail));
+            }
+        });
+        decision.uncharged = uncharged;
+        Ok(decision)
     }
 
     fn holds_a_process(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use inarow_engines::Limits;
-use inarow_game::Position;
+use inarow_game::{Cell, Player, Position};
 
 use super::options::Options;
 use crate::wire::{self, point_text};
@@ -53,22 +53,44 @@ fn time_left(limits: &Limits) -> String {
     format!("INFO time_left {}", limits.time_left.map_or(UNLIMITED_MS, |left| left.as_millis()))
 }
 
-/// For a program with an empty board.
-pub(super) fn first(options: &Options, position: &Position, limits: &Limits) -> Vec<String> {
-    let rules = options.rules;
-    let fixed = [format!("rule {}", wire::rule_number(rules.win_rule())), "game_type 1".to_owned()];
+fn info(options: &Options, limits: &Limits) -> Vec<String> {
+    let fixed =
+        [format!("rule {}", wire::rule_number(options.rules.win_rule())), "game_type 1".to_owned()];
     let info = [&fixed[..], &allowance(options, limits).info, &options.info].concat();
-    let mut lines: Vec<_> = info.iter().map(|info| format!("INFO {info}")).collect();
-    lines.push(time_left(limits));
+    info.iter().map(|info| format!("INFO {info}")).chain([time_left(limits)]).collect()
+}
+
+/// Programs take the first stone for Black's, and expect the colours to alternate while they can.
+fn in_playing_order(position: &Position) -> Vec<(Cell, Player)> {
+    let mut stones: Vec<_> = position.placed().collect();
+    let mut counts = [0; 2];
+    stones[..position.stones_set_up()].sort_by_cached_key(|&(_, player)| {
+        counts[player.index()] += 1;
+        (counts[player.index()], player)
+    });
+    stones
+}
+
+/// For a program that has made no ordinary move yet.
+pub(super) fn first(options: &Options, position: &Position, limits: &Limits) -> Vec<String> {
+    let mut lines = info(options, limits);
     if position.ply() == 0 {
         lines.push("BEGIN".to_owned());
         return lines;
     }
     lines.push("BOARD".to_owned());
-    for (ply, &cell) in position.moves().iter().enumerate() {
-        let owner = 1 + (position.ply() - ply) % 2;
-        lines.push(format!("{},{owner}", point_text(rules, cell)));
+    for (cell, player) in in_playing_order(position) {
+        let owner = if player == position.mover() { 1 } else { 2 };
+        lines.push(format!("{},{owner}", point_text(options.rules, cell)));
     }
+    lines.push("DONE".to_owned());
+    lines
+}
+
+pub(super) fn swap2(options: &Options, position: &Position, limits: &Limits) -> Vec<String> {
+    let mut lines = info(options, limits);
+    lines.push("SWAP2BOARD".to_owned());
+    lines.extend(position.moves().iter().map(|&cell| point_text(options.rules, cell)));
     lines.push("DONE".to_owned());
     lines
 }

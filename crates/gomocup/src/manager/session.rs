@@ -29,20 +29,25 @@ const LONG_PAUSE: Duration = Duration::from_millis(250);
 pub(super) struct Session {
     options: Arc<Options>,
     process: Process,
-    /// The stones that the program knows of.
-    known: Vec<Cell>,
+    /// The position after the program's last ordinary move.
+    known: Option<Position>,
     /// What it says to ABOUT, even if that is UNKNOWN.
     about: Option<String>,
     moved_at: Option<Instant>,
 }
 
 pub(super) enum Answer {
-    Move {
-        cell: Cell,
-        took: Duration,
-    },
+    /// No cells stand for SWAP.
+    Cells { cells: Vec<Cell>, took: Duration },
     /// The request came soon after the program's last move, and seems not to have been heard.
     Missed,
+}
+
+/// What a program is asked for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Question {
+    Move,
+    Swap2,
 }
 
 fn is_complaint(line: &str) -> bool {
@@ -65,6 +70,14 @@ fn point_in(line: &str) -> Option<([i64; 2], bool)> {
     }
 }
 
+/// The answer to SWAP2BOARD: up to three points, or none for SWAP.
+fn swap2_answer_in(line: &str) -> Option<Vec<[i64; 2]>> {
+    if line.eq_ignore_ascii_case("SWAP") {
+        return Some(Vec::new());
+    }
+    line.replace(", ", ",").split_whitespace().map(wire::numbers).collect()
+}
+
 impl Session {
     pub fn launch(options: Arc<Options>) -> Result<Session, EngineError> {
         let startup = options.startup;
@@ -73,8 +86,7 @@ impl Session {
             (width, height) => format!("RECTSTART {width},{height}"),
         };
         let process = Process::launch(&options)?;
-        let mut session =
-            Session { options, process, known: Vec::new(), about: None, moved_at: None };
+        let mut session = Session { options, process, known: None, about: None, moved_at: None };
         session.process.send(&[start])?;
         if session.await_line(startup, false, |line| is_ok(line).then_some(()))?.is_none() {
             let detail = format!("no answer to START within {} ms", startup.as_millis());
@@ -103,7 +115,7 @@ impl Session {
 
     fn is_about(&mut self, line: &str) -> bool {
         // A program that was still loading answers late.
-        let is_late_refusal = self.known.is_empty() && wire::split(line).0 == "UNKNOWN";
+        let is_late_refusal = self.moved_at.is_none() && wire::split(line).0 == "UNKNOWN";
         if self.about.is_none() && !is_remark(line) && (line.contains("name=") || is_late_refusal) {
             self.about = Some(line.to_owned());
         }
@@ -176,7 +188,7 @@ impl Session {
 
     /// Clears the board for the next game. False if that takes a new process.
     pub fn restart(&mut self) -> Result<bool, EngineError> {
-        if self.known.is_empty() {
+        if self.moved_at.is_none() {
             return Ok(true);
         } else if self.options.habits.lacks_restart.load(Relaxed) {
             return Ok(false);
@@ -186,7 +198,7 @@ impl Session {
         let deadline = Instant::now() + TIME_FOR_RESTART;
         while let Some(line) = self.process.receive(deadline)? {
             if is_ok(&line) {
-                self.known.clear();
+                self.known = None;
                 self.moved_at = None;
                 return Ok(true);
             } else if is_complaint(&line) {
@@ -199,17 +211,29 @@ impl Session {
 
     /// Whether `position` is the start of a game, or one move on from the program's own.
     pub fn can_follow(&self, position: &Position) -> bool {
-        self.known.is_empty()
-            || position.moves().split_last().is_some_and(|(_, before)| before == self.known)
+        let is_one_move_on =
+            |known| position.moves_since(known).is_some_and(|later| later.len() == 1);
+        self.known.as_ref().is_none_or(is_one_move_on)
     }
 
-    fn await_point(&mut self, allowance: &Allowance) -> Result<Option<[i64; 2]>, EngineError> {
+    fn await_points(
+        &mut self,
+        question: Question,
+        allowance: &Allowance,
+    ) -> Result<Option<Vec<[i64; 2]>>, EngineError> {
+        if question == Question::Swap2 {
+            return self.await_line(
+                allowance.time + self.options.margin,
+                allowance.is_clock,
+                swap2_answer_in,
+            );
+        }
         let deadline = Instant::now() + allowance.time + self.options.margin;
         loop {
             let time = deadline.saturating_duration_since(Instant::now());
             match self.await_line(time, allowance.is_clock, point_in)? {
                 Some(([x, y], true)) => self.process.send(&[format!("PLAY {x},{y}")])?,
-                other => return Ok(other.map(|(point, _)| point)),
+                other => return Ok(other.map(|(point, _)| vec![point])),
             }
         }
     }
@@ -220,19 +244,25 @@ impl Session {
         Ok(self.about.is_none() || self.answers_about(TIME_FOR_ABOUT)?)
     }
 
-    /// Asks for a move on an empty cell. `can_follow` must hold.
-    pub fn ask(&mut self, position: &Position, limits: &Limits) -> Result<Answer, EngineError> {
+    /// Asks for empty cells. `can_follow` must hold.
+    pub fn ask(
+        &mut self,
+        question: Question,
+        position: &Position,
+        limits: &Limits,
+    ) -> Result<Answer, EngineError> {
         self.wait_until_it_listens()?;
         let is_soon =
             self.options.sync && self.moved_at.is_some_and(|at| at.elapsed() < LONG_PAUSE);
-        let request = match self.known.is_empty() {
-            true => request::first(&self.options, position, limits),
-            false => request::next(position, limits),
+        let request = match (question, &self.known) {
+            (Question::Swap2, _) => request::swap2(&self.options, position, limits),
+            (Question::Move, None) => request::first(&self.options, position, limits),
+            (Question::Move, Some(_)) => request::next(position, limits),
         };
         let allowance = allowance(&self.options, limits);
         let asked_at = Instant::now();
         self.process.send(&request)?;
-        let Some([x, y]) = self.await_point(&allowance)? else {
+        let Some(points) = self.await_points(question, &allowance)? else {
             if is_soon && self.may_be_idle()? {
                 return Ok(Answer::Missed);
             }
@@ -240,15 +270,19 @@ impl Session {
             let detail = format!("no move within {time} ms and a margin of {margin} ms");
             return Err(forfeit(Forfeit::Timeout, detail));
         };
-        let illegal = |cause| forfeit(Forfeit::IllegalMove, format!("{x},{y} {cause}"));
-        let cell =
-            wire::cell_at(self.options.rules, [x, y]).ok_or_else(|| illegal("is off the board"))?;
-        if position.stone(cell).is_some() {
-            return Err(illegal("is taken"));
+        let took = asked_at.elapsed();
+        let empty_cell = |[x, y]: [i64; 2]| {
+            let illegal = |cause| forfeit(Forfeit::IllegalMove, format!("{x},{y} {cause}"));
+            let cell = wire::cell_at(self.options.rules, [x, y])
+                .ok_or_else(|| illegal("is off the board"))?;
+            if position.stone(cell).is_some() { Err(illegal("is taken")) } else { Ok(cell) }
+        };
+        let cells = points.into_iter().map(empty_cell).collect::<Result<Vec<_>, _>>()?;
+        if question == Question::Move {
+            self.known.insert(position.clone()).play_unchecked(cells[0]);
         }
-        self.known = [position.moves(), &[cell]].concat();
         self.moved_at = Some(Instant::now());
-        Ok(Answer::Move { cell, took: asked_at.elapsed() })
+        Ok(Answer::Cells { cells, took })
     }
 
     pub fn end(self) {

@@ -239,7 +239,9 @@ mod tests {
     fn a_run_keeps_its_settings_when_defaults_presets_and_machines_change() {
         for source in PRESETS.map(|preset| preset.name) {
             let recorded = load(source, &["seed=5", "replay.uses=2"]);
-            for origin in [Some(&recorded.origin), None] {
+            // Only a run of release 1 has no origin, and Caro came later.
+            let of_release_1 = (source != "caro").then_some(None);
+            for origin in of_release_1.into_iter().chain([Some(&recorded.origin)]) {
                 let asked = with_other_defaults(recorded.clone());
                 let (resumed, kept) = asked.as_recorded(&recorded, origin).unwrap();
                 assert_eq!((resumed, kept.len()), (recorded.clone(), 6));

@@ -14,11 +14,12 @@ macro_rules! preset {
     };
 }
 
-pub(super) const PRESETS: [Preset; 5] = [
+pub(super) const PRESETS: [Preset; 6] = [
     preset!("tictactoe"),
     preset!("connect4"),
     preset!("gomoku"),
     preset!("renju"),
+    preset!("caro"),
     preset!("textbook"),
 ];
 
@@ -32,6 +33,7 @@ impl Preset {
             ..=16 => "tictactoe",
             _ if game.gravity() => "connect4",
             _ if game.win_rule() == WinRule::Renju => "renju",
+            _ if game.is_caro() => "caro",
             _ => "gomoku",
         })
     }

@@ -115,10 +115,7 @@ impl Mcts {
     /// Starts a search of up to `simulations`, not counting the root's own evaluation.
     pub fn begin(&mut self, position: &Position, simulations: u32) {
         self.position.rewind(self.root_ply);
-        let later = position.moves().strip_prefix(self.position.moves());
-        match later
-            .filter(|_| self.settings.reuse_tree && position.rules() == self.position.rules())
-        {
+        match position.moves_since(&self.position).filter(|_| self.settings.reuse_tree) {
             Some(moves) => self.tree.descend_root(moves),
             None => self.tree.clear(),
         }

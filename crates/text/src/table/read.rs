@@ -113,6 +113,11 @@ impl TableReader {
     }
 
     pub fn next_row(&mut self) -> Result<Option<Row<'_>>> {
+        self.next_row_or_fault()?.transpose()
+    }
+
+    /// The inner error is one row's, and reading can go on after it.
+    pub fn next_row_or_fault(&mut self) -> Result<Option<Result<Row<'_>>>> {
         loop {
             let line = self.header.line + self.rows.position().line();
             self.rows.get_mut().set_limit(LONGEST_ROW);
@@ -128,13 +133,13 @@ impl TableReader {
         }
         let row = Row { table: self, line: self.line_of_record() };
         let names = &self.header.names;
-        if self.record.len() <= self.last_required {
+        Ok(Some(if self.record.len() <= self.last_required {
             Err(row.error(format!("the row ends before the column {}", names[self.last_required])))
         } else if self.record.iter().skip(names.len()).any(|cell| !cell.trim().is_empty()) {
             Err(row.error("more cells than the header has; quote a cell that holds the separator"))
         } else {
-            Ok(Some(row))
-        }
+            Ok(row)
+        }))
     }
 }
 

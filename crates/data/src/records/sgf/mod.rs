@@ -1,6 +1,7 @@
 //! SGF, whatever its `GM` says. Of each game's variations, the first is the game.
 
 mod parse;
+mod write;
 
 use std::path::Path;
 
@@ -9,11 +10,10 @@ use inarow_game::{Cell, Outcome, Player, Position, Rules, WinRule};
 use inarow_text::{Document, excerpt};
 
 use super::kind::Visit;
-use super::{
-    ForeignGame, gomoku, name_of_rules, names_renju, play_point, point_of, rules_by_name, set_up,
-    settle_rules,
-};
+use super::{ForeignGame, gomoku, names_renju, play_point, rules_by_name, set_up, settle_rules};
 use parse::{Parser, Property};
+
+pub use write::{Variation, to_sgf, tree_to_sgf};
 
 const DEFAULT_SIZE: usize = 15;
 /// On boards that do not reach it, this point is a pass.
@@ -100,15 +100,19 @@ impl Game<'_> {
         }
     }
 
-    /// The position of the set-up stones.
-    fn start(&self, rules: Rules) -> Result<Position, String> {
+    /// The position of the set-up stones: as moves if some order reaches it, and else as a diagram.
+    fn start(&self, rules: Rules, first_move: Option<&Move>) -> Result<Position, String> {
         let mut stones = [Vec::new(), Vec::new()];
         let mut to_move = None;
         let mut has_moved = false;
         for Property { name, value, .. } in &self.properties {
             match name.as_str() {
                 "B" | "W" | "QPR" => has_moved = true,
-                "PL" if !has_moved => to_move = Some(value.trim()),
+                "PL" if !has_moved => {
+                    let side = Player::parse(&value.replace('1', "b").replace('2', "w"));
+                    to_move =
+                        Some(side.ok_or_else(|| format!("PL[{}] is no side", excerpt(value, 20)))?);
+                }
                 "AB" | "AW" | "AE" if value.trim().is_empty() => {}
                 "AB" | "AW" | "AE" if has_moved => {
                     return Err("stones are set up or removed in the middle of the game".to_owned());
@@ -125,12 +129,19 @@ impl Game<'_> {
                 _ => {}
             }
         }
-        let start = set_up::position_of(rules, stones)?;
-        let other_side = [["W", "w", "2"], ["B", "b", "1"]][start.mover().index()];
-        match to_move.filter(|side| !has_moved && other_side.contains(side)) {
-            Some(side) => Err(format!("no game reaches the set-up with PL[{side}] to move")),
-            None => Ok(start),
-        }
+        let [black, white] = &stones;
+        let by_counts =
+            black.len().checked_sub(white.len()).and_then(|lead| Player::BOTH.get(lead));
+        // On the empty board, a first move by White is a fault and not a diagram.
+        let is_diagram = !(black.is_empty() && white.is_empty());
+        let by_move =
+            first_move.and_then(|first| first.player).filter(|_| is_diagram || to_move.is_some());
+        let to_move = by_move.or(to_move).or(by_counts.copied()).ok_or_else(|| {
+            let counts = format!("{} black and {} white stones", black.len(), white.len());
+            format!("the set-up has {counts}, so PL[B] or PL[W] must say who moves")
+        })?;
+        let diagram = Position::set_up(rules, black, white, to_move).map_err(|e| e.to_string())?;
+        Ok(set_up::as_moves(&diagram).unwrap_or(diagram))
     }
 
     /// Also returns how many of them are marked as the opening.
@@ -181,41 +192,18 @@ impl Game<'_> {
     fn interpret(&self, asked: Option<Rules>) -> Result<ForeignGame> {
         let line = self.properties.first().map_or(1, |property| property.line);
         let fault = |cause: String| Error::at_line(self.path, line, cause);
-        let mut position = self.rules(asked).and_then(|rules| self.start(rules)).map_err(fault)?;
-        let set_up = position.ply();
         let (moves, opening) = self.moves();
+        let rules = self.rules(asked).map_err(fault)?;
+        let mut position = self.start(rules, moves.first()).map_err(fault)?;
+        let set_up = position.ply() - position.stones_set_up();
         self.play(&mut position, &moves)?;
 
         let (stated, how) = self.get("RE").and_then(result).unzip();
         let names = ["PB", "PW"].map(|name| self.get(name).unwrap_or_default().to_owned());
         let game = ForeignGame::checked(&position, stated, names).map_err(fault)?;
         let game = game.ended_by(self.get("TE").or(how).unwrap_or_default(), &position);
-        Ok(ForeignGame { start: (set_up + opening).min(position.ply()), line, ..game })
+        let start = (set_up + opening).min(game.moves.len());
+        let opening = excerpt(self.get("ON").unwrap_or_default(), 1000);
+        Ok(ForeignGame { start, opening, line, ..game })
     }
-}
-
-/// One game, ending in a line break. Several in a row make a collection.
-pub fn to_sgf(game: &ForeignGame) -> String {
-    let escape = |text: &str| text.replace('\\', "\\\\").replace(']', "\\]");
-    let (width, height) = (game.rules.width(), game.rules.height());
-    let size = if width == height { width.to_string() } else { format!("{width}:{height}") };
-    let result = match game.outcome {
-        Some(Outcome::Win(Player::First)) => "B+",
-        Some(Outcome::Win(Player::Second)) => "W+",
-        Some(Outcome::Draw) => "0",
-        None => "?",
-    };
-    let [black, white, rules, reason] =
-        [&game.names[0], &game.names[1], &name_of_rules(game.rules), &game.reason]
-            .map(|text| escape(text));
-    let mut sgf = format!(
-        "(;FF[4]GM[4]CA[UTF-8]SZ[{size}]RU[{rules}]PB[{black}]PW[{white}]RE[{result}]TE[{reason}]\n"
-    );
-    for (ply, &cell) in game.moves.iter().enumerate() {
-        let (x, y) = point_of(game.rules, cell);
-        let [x, y] = [x, y].map(|at| char::from(b'a' + at as u8));
-        let note = if ply < game.start { "C[opening move]" } else { "" };
-        sgf += &format!(";{}[{x}{y}]{note}", ["B", "W"][ply % 2]);
-    }
-    sgf + ")\n"
 }

@@ -1,0 +1,18 @@
+// Reading and working the page of `serve`.
+
+export const sees = (page, selector, text) => page.locator(selector, { hasText: text }).waitFor();
+export const stones = (page, count, board = "#board") =>
+  page.waitForFunction(([selector, count]) => document.querySelectorAll(selector).length === count, [`${board} .stone`, count]);
+
+/** The middle of a cell on the screen, counted from the top left. */
+export const spot = (page, column, row, board = "#board") =>
+  page.locator(`${board} svg`).evaluate((svg, [x, y]) => {
+    const point = new DOMPoint(20 * x + 10, 20 * y + 10).matrixTransform(svg.getScreenCTM());
+    return [point.x, point.y];
+  }, [column, row]);
+
+export async function paste(page, moves) {
+  await page.locator("details").evaluate((details) => (details.open = true));
+  await page.fill("#pasted", moves);
+  await page.press("#pasted", "Enter");
+}

@@ -1,0 +1,53 @@
+// The review of the game at this screen: its chances, and its marked moves.
+
+import { ask } from "./api.js";
+import { draw } from "./chart.js";
+import { button, element, html } from "./dom.js";
+import { exploreLine, exploreProof } from "./explorer.js";
+
+/** @import { Reviewed, View } from "./api.js" */
+
+/** The game that is reviewed, as JSON. */
+let reviewed = "";
+
+/** Takes the review away once it is of another game. @param {object} game */
+export function keepReviewOf(game) {
+  if (JSON.stringify(game) !== reviewed) element("review").hidden = true;
+}
+
+/** @param {View} view @param {Reviewed} one @param {number} at @param {string} remark @param {(moves: number) => unknown} goTo */
+function entry(view, one, at, remark, goTo) {
+  const actions = [
+    one.mark === "missed-win" ? button("Explore the win", () => exploreProof(view, at)) : button("Better line", () => exploreLine(view, at, one.better)),
+    ...(one.forced.length > 0 ? [button(`Explore ${view.sides[1 - one.side]}'s win`, () => exploreProof(view, at + 1))] : []),
+  ];
+  const label = button(`${at + 1}. ${view.sides[one.side]} ${one.move.name}`, () => goTo(at + 1));
+  return html("li", {}, html("p", {}, label, ` ${remark}`), html("div", { class: "bar" }, ...actions));
+}
+
+/**
+ * @param {object} game as the server takes it @param {string} engine
+ * @param {(moves: number) => unknown} goTo
+ */
+export async function review(game, engine, goTo) {
+  const own = (reviewed = JSON.stringify(game));
+  element("review").hidden = false;
+  element("review").replaceChildren(html("p", { class: "thinking" }, "Reviewing the game"));
+  const [view, found] = await Promise.all([ask("position", game), ask("review", { ...game, engine })]).catch((error) => {
+    element("review").hidden = true;
+    throw error;
+  });
+  if (own !== reviewed) return;
+  const chances = [found.chance, ...found.moves.map((one) => one.chance)];
+  const chart = draw({
+    title: `${view.sides[0]}'s win chance after each move, %`,
+    xs: chances.map((_, count) => count),
+    lines: [chances.map((chance) => 100 * chance)],
+    range: [0, 100],
+    height: 110,
+    onPick: (count) => goTo(Math.round(count)),
+  });
+  const entries = found.moves.flatMap((one, at) => (one.mark ? [entry(view, one, at, found.remarks[at], goTo)] : []));
+  element("review").replaceChildren(html("h2", {}, "Review"), chart, entries.length ? html("ul", {}, ...entries) : html("p", {}, "No move is marked."));
+  element("review").scrollIntoView({ block: "nearest" });
+}
