@@ -32,8 +32,8 @@ const FINALISTS: [usize; 3] = [24, 8, 3];
 const SHARE_WITHOUT_SEARCH: f64 = 0.3;
 /// With fewer, a search tells no more than an evaluation.
 const LEAST_SIMULATIONS: u64 = 8;
-/// Where there are few ways to place stones, each gets a random bonus of up to this, so that openings vary.
-const VARIETY: f32 = 0.06;
+/// Where there are few ways to place stones, one that is worth this much less is chosen 1/e as often.
+const VARIETY: f32 = 0.07;
 /// What a plan's earlier worth still counts. A balance that holds at every depth is likelier to be real.
 const WEIGHT_OF_THE_LAST_ROUND: f32 = 0.3;
 /// Under Swap2, when neither colour is better by more than this, two stones are added.
@@ -44,6 +44,11 @@ struct Plan {
     choices: Vec<Choice>,
     bonus: f32,
     worth: f32,
+}
+
+/// Adding it to scores and taking the highest draws from their softmax.
+fn gumbel_noise(rng: &mut Stream) -> f32 {
+    -libm::logf(-libm::logf(rng.random_range(f32::MIN_POSITIVE..1.0)))
 }
 
 /// Whether stones are to be placed of which the other side can then take either colour.
@@ -91,7 +96,7 @@ impl<E: Engine + ?Sized> Judge<'_, E> {
         let is_drawn_from_many =
             opening.task() == Some(Task::Place(None)) && opening.has_a_swap_ahead();
         let needs_variety = matches!(choices[0], Choice::Stone(_)) && !is_drawn_from_many;
-        let bonus = if needs_variety { VARIETY * self.rng.random::<f32>() } else { 0.0 };
+        let bonus = if needs_variety { VARIETY * gumbel_noise(self.rng) } else { 0.0 };
         Ok(Plan { worth: self.worth_of(opening, &choices, 0)?, bonus, choices })
     }
 
