@@ -17,6 +17,8 @@ const MISTAKE: f32 = 0.1;
 const BLUNDER: f32 = 0.25;
 /// How many other moves are tried, to see whether a forced win could have been avoided.
 const ALTERNATIVES: usize = 4;
+/// A move is not to be called better only because its refutation takes a little longer to find.
+const TIMES_AS_LONG_FOR_AN_ALTERNATIVE: f64 = 4.0;
 const LONGEST_UNPROVEN_LINE: usize = 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -145,7 +147,8 @@ impl Reviewer<'_> {
         for cell in best_moves(&look.position, analysis, ALTERNATIVES)? {
             let mut next = look.position.clone();
             next.play_unchecked(cell);
-            if cell == played || !self.forced_win(&next)?.is_empty() {
+            let longer = self.for_the_prover.share(TIMES_AS_LONG_FOR_AN_ALTERNATIVE, &next);
+            if cell == played || self.prover.prove(&next, By::Threats, &longer)?.win().is_some() {
                 continue;
             }
             let line = line_of(self.engine, &look.position, cell, &self.for_the_engine, self.rng)?;
@@ -205,7 +208,9 @@ impl ReviewedMove {
             Some(Mark::Mistake) => format!("A mistake: {cost}. Better is {better}."),
             Some(Mark::Blunder) => format!("A blunder: {cost}. Better is {better}."),
             Some(Mark::MissedWin) => format!("It misses a forced win: {better}."),
-            Some(Mark::AllowedWin) => format!("It allows a forced win. Better is {better}."),
+            Some(Mark::AllowedWin) => {
+                format!("It allows a forced win. None was found against {better}.")
+            }
         }
     }
 }

@@ -95,7 +95,7 @@ impl Position {
     pub fn parse_move(&self, text: &str) -> Result<Cell, NotationError> {
         let rules = self.rules();
         let malformed = || NotationError::Malformed {
-            place: self.ply() + 1,
+            place: self.ply() - self.stones_set_up() + 1,
             text: text.chars().take(12).collect(),
             expected: rules.move_hint(),
         };
@@ -114,7 +114,11 @@ impl Position {
     }
 
     fn illegal(&self, text: &str, cause: IllegalMove) -> NotationError {
-        NotationError::Illegal { place: self.ply() + 1, text: text.to_owned(), cause }
+        NotationError::Illegal {
+            place: self.ply() - self.stones_set_up() + 1,
+            text: text.to_owned(),
+            cause,
+        }
     }
 
     /// The moves so far as they are typed, after any set-up.

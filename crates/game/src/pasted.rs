@@ -119,7 +119,7 @@ impl Position {
             None => {
                 let names: Vec<_> = open.into_iter().map(|(_, name)| name).collect();
                 Err(NotationError::Malformed {
-                    place: self.ply() + 1,
+                    place: self.ply() - self.stones_set_up() + 1,
                     text: name.chars().take(12).collect(),
                     expected: format!("a cell where a stone lands: {}", names.join(" ")),
                 })

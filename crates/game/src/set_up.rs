@@ -113,12 +113,21 @@ impl Position {
 
     /// The start of a game that is written `BLACK/WHITE/SIDE/MOVES` or `MOVES`, and those moves.
     pub(crate) fn start_of(rules: Rules, text: &str) -> Result<(Position, &str), NotationError> {
-        if let [black, white, side, moves] = text.splitn(4, '/').collect::<Vec<_>>()[..]
-            && let Some(to_move) = Player::parse(side)
-        {
-            return Ok((Position::from_stones(rules, black, white, Some(to_move))?, moves));
-        }
-        Ok((Position::new(rules), text))
+        let parts: Vec<_> = text.splitn(4, '/').collect();
+        let (black, white, side) = match parts[..] {
+            [black, white, side, ..] if Player::parse(side).is_some() || !text.contains("1/2") => {
+                (black, white, side)
+            }
+            _ => return Ok((Position::new(rules), text)),
+        };
+        let to_move = Player::parse(side).ok_or_else(|| {
+            let typed: String = side.chars().take(12).collect();
+            fault(format!("in BLACK/WHITE/SIDE/MOVES the side is black or white, not {typed:?}"))
+        })?;
+        Ok((
+            Position::from_stones(rules, black, white, Some(to_move))?,
+            parts.get(3).unwrap_or(&""),
+        ))
     }
 
     /// `BLACK/WHITE/SIDE/`, or nothing for a game from the empty board.

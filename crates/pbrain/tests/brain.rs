@@ -63,6 +63,13 @@ fn a_diagram_with_any_counts_is_played_and_caro_is_understood() {
 }
 
 #[test]
+fn yxboard_keeps_the_owners_of_a_diagram() {
+    let stones = "7,7,1\n8,7,1\n9,7,1\n10,7,1\n6,7,2\n0,0,2\n";
+    let replies = talk("table", &format!("start 15\nyxboard\n{stones}done\nyxnbest 1\n"));
+    assert_eq!(replies.last().unwrap(), "11,7");
+}
+
+#[test]
 fn swap2board_gets_three_stones_a_swap_or_a_move() {
     let ask = |stones: &str| {
         talk("net:sims=50", &format!("START 15\nSWAP2BOARD\n{stones}DONE\n")).remove(1)

@@ -85,7 +85,7 @@ pub fn publish_new(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
 pub fn check_new(path: &Path) -> Result<()> {
     match path.is_file() {
         true => Err(Error::failed(format!(
-            "{} already exists; remove it, or choose another --out",
+            "{} already exists; remove it, or choose another name",
             path.display()
         ))),
         false => Ok(()),

@@ -50,6 +50,15 @@ impl OnePosition {
     }
 
     pub fn read(&self, rules: Rules) -> Result<Position> {
+        if self.to_move.is_some()
+            && self.moves.is_some()
+            && self.black.is_none()
+            && self.white.is_none()
+        {
+            return Err(Error::usage(
+                "--to-move goes with --black and --white; after --moves alone, they say whose turn it is",
+            ));
+        }
         let [moves, black, white] =
             [&self.moves, &self.black, &self.white].map(|text| text.as_deref().unwrap_or(""));
         let start =
@@ -87,7 +96,7 @@ impl Positions {
             first_fault = first_fault.take().or(game.err());
             Ok(())
         })?;
-        match entries.iter().any(Result::is_ok) {
+        match entries.len() > 1 || entries.iter().any(Result::is_ok) {
             true => Ok(Listed { rules, entries }),
             false => Err(first_fault.unwrap_or_else(|| Error::in_file(path, "holds no positions"))),
         }
@@ -136,7 +145,7 @@ impl Listed {
         match self.entries.iter().filter(|entry| entry.is_err()).count() {
             0 => Ok(()),
             faults => Err(Error::failed(format!(
-                "{faults} of {} positions could not be read; the others have been answered",
+                "{faults} of {} positions could not be read",
                 self.count()
             ))),
         }

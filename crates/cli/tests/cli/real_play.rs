@@ -128,6 +128,27 @@ fn a_diagram_is_the_same_from_flags_csv_and_sgf() {
 }
 
 #[test]
+fn a_diagram_that_could_be_misread_is_refused() {
+    let sandbox = Sandbox::new();
+    for (table, cause) in [
+        ("black,white,moves\nh8 i8,a1 a3,k8\n", "add a to_move column"),
+        ("black,whites,to_move,moves\nh8,a1,black,\n", "the column white is missing"),
+        ("black,white_stones,to_move\nh8 i8 j8,g8 k8,black\n", "no header row naming black, white"),
+        ("black,white,side\nh8,a1,left\nh8,a1,right\n", "line 3: to_move must be"),
+    ] {
+        sandbox.write("a.csv", table);
+        sandbox.refuses("prove --game gomoku --positions a.csv", 1, cause);
+    }
+    sandbox.write("names.csv", "black,white,moves\na1,b2,h8\n");
+    assert!(
+        sandbox.run("prove --game gomoku --by fours --positions names.csv").contains("O to move")
+    );
+    sandbox.refuses("prove --game gomoku --moves h8h9 --to-move white", 2, "goes with --black");
+    sandbox.refuses("prove --game gomoku --moves h8/a1/whte/", 2, "not \"whte\"");
+    sandbox.refuses("prove --game gomoku --black h8 --moves h8", 2, "move 1 (h8)");
+}
+
+#[test]
 fn a_bad_row_is_named_and_the_others_are_answered() {
     let sandbox = Sandbox::new();
     let rows = [

@@ -154,3 +154,12 @@ fn a_run_of_version_2_goes_on_to_the_same_games_and_weights() {
     let gap = weight_gap(&sandbox, [expected, "run"]);
     assert!(gap < one_step / 20.0, "{gap} against {one_step}");
 }
+
+#[test]
+fn a_tournament_under_an_opening_rule_opens_and_grows() {
+    let sandbox = with_samples_of("version-1-opening-rule");
+    let before = sandbox.text("tournament/games.csv");
+    sandbox.run("tournament --config tournament/config.toml --games 6 --out tournament");
+    let after = sandbox.text("tournament/games.csv");
+    assert!(after.starts_with(&before) && column(&after, "opener").len() == 6);
+}

@@ -1,7 +1,7 @@
 //! Move lists: a `moves` column, and optionally `game`, `result`, `reason`, `start`, `first`, `second`.
 //! The columns `black`, `white` and `to_move` set up stones, in place of the moves or before them.
 
-use inarow_base::Result;
+use inarow_base::{Error, Result};
 use inarow_game::{Outcome, Player, Position, Rules};
 use inarow_text::table::{Row, TableReader};
 use inarow_text::{Document, excerpt};
@@ -12,40 +12,69 @@ use super::{ForeignGame, list};
 const STONES: [&str; 2] = ["black", "white"];
 const TO_MOVE: [&str; 7] =
     ["to_move", "to move", "to-move", "tomove", "side_to_move", "side to move", "turn"];
+/// These may mean something else in a table of games, so they count only where there are no moves.
+const LOOSELY_TO_MOVE: [&str; 5] = ["side", "player", "mover", "colour", "color"];
+/// A player may be called `a1`, but hardly by so many cells.
+const STONES_THAT_ARE_NO_NAMES: usize = 3;
 /// The word that the result files of a tournament have beside an `opening` of choices.
 const OPENER: &str = "opener";
 
 pub(super) fn has_header(document: &Document) -> bool {
-    TableReader::has_header(document, &["moves"]) || TableReader::has_header(document, &STONES)
+    let headers: [&[&str]; 3] = [&["moves"], &STONES, &TO_MOVE[..1]];
+    headers.iter().any(|columns| TableReader::has_header(document, columns))
 }
 
 /// Where a row's position is.
 #[derive(Clone, Copy)]
 struct PositionColumns {
     moves: usize,
-    /// Black's stones, White's, and the side to move.
-    set_up: Option<[usize; 3]>,
+    stones: [usize; 2],
+    to_move: usize,
+    /// Beside moves, `black` and `white` are more often the players' names.
+    sets_up: bool,
 }
 
 impl PositionColumns {
     fn open(document: Document) -> Result<(TableReader, PositionColumns)> {
+        let path = document.path.clone();
         let has_moves = TableReader::has_header(&document, &["moves"]);
         let table =
             TableReader::of_document(document, if has_moves { &["moves"] } else { &STONES })?;
-        let to_move = TO_MOVE.iter().find_map(|name| table.column(name));
-        let [moves, black, white] = table.columns(["moves", STONES[0], STONES[1]]);
-        // Beside moves, `black` and `white` are more often the players' names.
-        let sets_up = !has_moves || (to_move.is_some() && black.max(white) != usize::MAX);
-        let set_up = sets_up.then_some([black, white, to_move.unwrap_or(usize::MAX)]);
-        Ok((table, PositionColumns { moves, set_up }))
+        let loose = if has_moves { &[][..] } else { &LOOSELY_TO_MOVE };
+        let to_move = TO_MOVE.iter().chain(loose).find_map(|name| table.column(name));
+        let missing: Vec<_> =
+            STONES.into_iter().filter(|name| table.column(name).is_none()).collect();
+        if let (Some(_), [name]) = (to_move, &missing[..]) {
+            return Err(Error::in_file(
+                &path,
+                format!("stones are set up, but the column {name} is missing"),
+            ));
+        }
+        let [moves] = table.columns(["moves"]);
+        let columns = PositionColumns {
+            moves,
+            stones: table.columns(STONES),
+            to_move: to_move.unwrap_or(usize::MAX),
+            sets_up: missing.is_empty() && (!has_moves || to_move.is_some()),
+        };
+        Ok((table, columns))
     }
 
     fn position(self, row: &Row, rules: Rules) -> Result<Position> {
         let moves = row.moves(self.moves)?;
-        let Some([black, white, side]) = self.set_up.map(|columns| columns.map(|at| row.get(at)))
-        else {
+        let [black, white] = self.stones.map(|column| row.get(column));
+        if !self.sets_up {
+            let as_stones = || Position::from_stones(rules, black, white, Some(Player::First));
+            if !black.is_empty()
+                && as_stones().is_ok_and(|diagram| diagram.ply() >= STONES_THAT_ARE_NO_NAMES)
+            {
+                return Err(row.error(
+                    "black and white look like stones; to set them up, add a to_move column",
+                ));
+            }
             return list::position(moves, rules).map_err(|cause| row.error(cause));
-        };
+        }
+        let side = row.get(self.to_move);
         let to_move = Player::parse(side);
         if to_move.is_none() && !side.is_empty() {
             return Err(

@@ -22,12 +22,20 @@ impl Default for Board {
 }
 
 impl Board {
-    /// From lines of `x,y`, whose colours alternate whatever a third number says.
+    /// From lines of `x,y`, or of `x,y,owner`. The first stone is Black's, and the last is not the mover's.
     pub fn in_playing_order(lines: &[String]) -> Result<Board, String> {
-        lines.iter().try_fold(Board::default(), |board, line| {
-            let point = wire::numbers::<3>(line).map(|[x, y, _]| [x, y]).or(wire::numbers(line));
-            Ok(board.after(point.ok_or_else(|| format!("expected x,y, not {line}"))?))
-        })
+        let read = |line: &String| {
+            let stone = wire::numbers::<3>(line).or(wire::numbers(line).map(|[x, y]| [x, y, OWN]));
+            stone.ok_or_else(|| format!("expected x,y, not {line}"))
+        };
+        let listed = lines.iter().map(read).collect::<Result<Vec<_>, _>>()?;
+        let has_owners = listed.iter().any(|stone| stone[2] != listed[0][2]);
+        Ok(listed.iter().fold(Board::default(), |mut board, &[x, y, owner]| {
+            if has_owners {
+                board.mover = if owner == listed[0][2] { Player::First } else { Player::Second };
+            }
+            board.after([x, y])
+        }))
     }
 
     /// From lines of `x,y,owner`. The counts tell our colour, or else the first stone is Black's.
