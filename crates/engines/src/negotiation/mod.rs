@@ -20,9 +20,9 @@ use worth::{after, sign};
 pub(crate) use judge::Insight;
 
 /// Without a clock, a decision may take as many simulations as this many moves.
-const MOVES_IN_A_DECISION: u64 = 10;
-/// It is far harder to find an even position than to judge one.
-const MOVES_IN_A_BALANCE: u64 = 40;
+const MOVES_IN_A_DECISION: u64 = 4;
+/// Placing a stone takes more, as there are so many places to compare.
+const MOVES_IN_A_PLACEMENT: u64 = 40;
 /// How many placements are drawn, where they are to come out even.
 const PLACEMENTS: usize = 500;
 /// How many moves are tried, where a stone is to be as strong as it can.
@@ -32,8 +32,10 @@ const FINALISTS: [usize; 3] = [24, 8, 3];
 const SHARE_WITHOUT_SEARCH: f64 = 0.3;
 /// With fewer, a search tells no more than an evaluation.
 const LEAST_SIMULATIONS: u64 = 8;
-/// Where there are few ways to place stones, one that is worth this much less is chosen 1/e as often.
-const VARIETY: f32 = 0.07;
+/// So that openings vary, a stone or an offer that is worth this much less is still chosen 1/e as often.
+const VARIETY: f32 = 0.12;
+/// With a number to declare there are many even plans, so that less is enough.
+const VARIETY_WITH_A_NUMBER: f32 = 0.04;
 /// What a plan's earlier worth still counts. A balance that holds at every depth is likelier to be real.
 const WEIGHT_OF_THE_LAST_ROUND: f32 = 0.3;
 /// Under Swap2, when neither colour is better by more than this, two stones are added.
@@ -93,10 +95,18 @@ impl<E: Engine + ?Sized> Judge<'_, E> {
     }
 
     fn plan(&mut self, opening: &Opening, choices: Vec<Choice>) -> Result<Plan, EngineError> {
-        let is_drawn_from_many =
-            opening.task() == Some(Task::Place(None)) && opening.has_a_swap_ahead();
-        let needs_variety = matches!(choices[0], Choice::Stone(_)) && !is_drawn_from_many;
-        let bonus = if needs_variety { VARIETY * gumbel_noise(self.rng) } else { 0.0 };
+        let needs_variety = match opening.task() {
+            // These are drawn from very many, or follow stones that have varied.
+            Some(Task::Place(None)) if opening.has_a_swap_ahead() => false,
+            Some(Task::Place(Some(_))) => opening.position().ply() < 3,
+            task => task == Some(Task::Place(None)),
+        };
+        let variety = match choices.last() {
+            _ if !needs_variety => 0.0,
+            Some(Choice::Declare(_)) => VARIETY_WITH_A_NUMBER,
+            _ => VARIETY,
+        };
+        let bonus = variety * gumbel_noise(self.rng);
         Ok(Plan { worth: self.worth_of(opening, &choices, 0)?, bonus, choices })
     }
 
@@ -194,7 +204,9 @@ impl<E: Engine + ?Sized> Judge<'_, E> {
         let count = opening.offers_due();
         let look = |judge: &mut Self| judge.values_of_fifth_moves(position, count, 0).map(drop);
         let simulations = self.simulations_for(1, look)?.unwrap_or(0);
-        let best = self.values_of_fifth_moves(position, count, simulations)?;
+        let mut best = self.values_of_fifth_moves(position, count, simulations)?;
+        best.iter_mut().for_each(|entry| entry.1 += VARIETY * gumbel_noise(self.rng));
+        best.sort_by(|a, b| b.1.total_cmp(&a.1));
         let is_new =
             |cell| !opening.offers().iter().any(|&made| position.are_twins_by_shape(made, cell));
         let offers =
@@ -210,7 +222,10 @@ pub(crate) fn decide<E: Engine + ?Sized>(
     limits: &Limits,
     rng: &mut Stream,
 ) -> Result<Decision, EngineError> {
-    let moves = if is_balancing(opening) { MOVES_IN_A_BALANCE } else { MOVES_IN_A_DECISION };
+    let moves = match opening.task() {
+        Some(Task::Place(_)) => MOVES_IN_A_PLACEMENT,
+        _ => MOVES_IN_A_DECISION,
+    };
     let mut judge = Judge::new(engine, insight, moves, opening.position(), limits, rng)?;
     if opening.task() == Some(Task::Offer) {
         return judge.offers(opening).map(Decision::new);

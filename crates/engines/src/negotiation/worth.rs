@@ -41,7 +41,7 @@ impl<E: Engine + ?Sized> Judge<'_, E> {
                 // White picks the worst of Black's best.
                 let values =
                     self.values_of_fifth_moves(position, opening.offers_due(), simulations)?;
-                return Ok(values.last().map_or(0.0, |entry| entry.1));
+                return Ok(values.get(opening.offers_due() - 1).map_or(0.0, |entry| entry.1));
             }
             Some(Task::Place(_) | Task::Declare(_)) if opening.has_a_swap_ahead() => {
                 -COST_OF_BALANCING
@@ -67,7 +67,7 @@ impl<E: Engine + ?Sized> Judge<'_, E> {
         Ok(sign(colour) * for_the_decider)
     }
 
-    /// Black's `count` best, with their values, best first.
+    /// Those among which Black's `count` best are sought, with their values, best first.
     pub(super) fn values_of_fifth_moves(
         &mut self,
         position: &Position,
@@ -82,7 +82,6 @@ impl<E: Engine + ?Sized> Judge<'_, E> {
             next.undo();
         }
         values.sort_by(|a, b| b.1.total_cmp(&a.1));
-        values.truncate(count);
         Ok(values)
     }
 }
