@@ -7,7 +7,7 @@ use std::path::Path;
 
 use inarow_arena::{Controls, Fixture, Game, Match};
 use inarow_engines::Registry;
-use inarow_game::{OpeningRule, Rules};
+use inarow_game::{Choice, Opening, OpeningRule, Rules};
 
 const BRAIN: &str = env!("CARGO_BIN_EXE_pbrain-inarow");
 
@@ -251,4 +251,22 @@ fn swap2_goes_through_the_protocol_with_every_answer() {
     });
     played.unwrap();
     assert!(kinds.len() >= 7, "{kinds:?}");
+}
+
+#[test]
+fn a_program_that_needs_owners_in_swap2board_gets_them() {
+    let folder = tempfile::tempdir().unwrap();
+    let body = r#"while read -r line; do case "$line" in
+        START*|RESTART*) echo OK;;
+        ABOUT*) echo 'name="owners"';;
+        SWAP2BOARD*) answer="0,0 1,1 2,2";;
+        ?*,?*,[12]?) answer=SWAP;;
+        DONE*) echo "$answer";;
+        esac; done"#;
+    let registry = Registry::standard().with(inarow_gomocup::kind(Default::default()));
+    let mut engine = registry.prepare(&script(folder.path(), body), Rules::GOMOKU).unwrap().build();
+    let opening = Opening::from_words(Rules::GOMOKU, OpeningRule::Swap2, "h8 h9 i9").unwrap();
+    let decision =
+        engine.decide(&opening, &Default::default(), &mut inarow_base::seed::stream("", &[]));
+    assert_eq!(decision.unwrap().choices, [Choice::Take(inarow_game::Player::First)]);
 }

@@ -12,6 +12,8 @@ pub(super) struct Habits {
     pub lacks_restart: AtomicBool,
     /// It has missed a request in spite of the usual wait.
     pub needs_long_pause: AtomicBool,
+    /// It reads the stones of SWAP2BOARD only if they have owners, as those of BOARD do.
+    pub needs_owners_in_swap2: AtomicBool,
     complaints: Mutex<HashSet<String>>,
 }
 

@@ -86,6 +86,34 @@ impl Outside {
             }
         }
     }
+
+    /// The protocol lists the stones without owners. Rapfi refuses those, and answers as to an empty board.
+    fn ask_swap2(
+        &mut self,
+        position: &Position,
+        limits: &Limits,
+    ) -> Result<(Vec<Cell>, Duration), EngineError> {
+        let started = Instant::now();
+        let with_owners = self.options.habits.needs_owners_in_swap2.load(Relaxed);
+        let answer = self.ask(Question::Swap2 { with_owners }, position, limits);
+        let is_misread = match &answer {
+            Ok((cells, _)) => cells.len() == 3,
+            Err(error) => matches!(error, EngineError::Forfeit { kind: Forfeit::Refusal, .. }),
+        };
+        if with_owners || position.ply() == 0 || !is_misread {
+            return answer;
+        }
+        let wasted = started.elapsed();
+        let (cells, uncharged) =
+            self.ask(Question::Swap2 { with_owners: true }, position, limits)?;
+        if !self.options.habits.needs_owners_in_swap2.swap(true, Relaxed) {
+            log::warn!(
+                "{} reads SWAP2BOARD only with the stones' owners, so it gets them",
+                self.options.label
+            );
+        }
+        Ok((cells, wasted + uncharged))
+    }
 }
 
 impl Engine for Outside {
@@ -119,7 +147,7 @@ impl Engine for Outside {
         _: &mut Stream,
     ) -> Result<Decision, EngineError> {
         let position = opening.position();
-        let (cells, uncharged) = self.ask(Question::Swap2, position, limits)?;
+        let (cells, uncharged) = self.ask_swap2(position, limits)?;
         let stones = cells.iter().copied().map(Choice::Stone);
         let mut decision = Decision::new(match (position.ply(), &cells[..]) {
             (0, [_, _, _]) => stones.collect(),

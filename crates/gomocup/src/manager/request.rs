@@ -71,6 +71,13 @@ fn in_playing_order(position: &Position) -> Vec<(Cell, Player)> {
     stones
 }
 
+fn stones_with_owners(position: &Position) -> impl Iterator<Item = String> {
+    in_playing_order(position).into_iter().map(|(cell, player)| {
+        let owner = if player == position.mover() { 1 } else { 2 };
+        format!("{},{owner}", point_text(position.rules(), cell))
+    })
+}
+
 /// For a program that has made no ordinary move yet.
 pub(super) fn first(options: &Options, position: &Position, limits: &Limits) -> Vec<String> {
     let mut lines = info(options, limits);
@@ -79,18 +86,23 @@ pub(super) fn first(options: &Options, position: &Position, limits: &Limits) -> 
         return lines;
     }
     lines.push("BOARD".to_owned());
-    for (cell, player) in in_playing_order(position) {
-        let owner = if player == position.mover() { 1 } else { 2 };
-        lines.push(format!("{},{owner}", point_text(options.rules, cell)));
-    }
+    lines.extend(stones_with_owners(position));
     lines.push("DONE".to_owned());
     lines
 }
 
-pub(super) fn swap2(options: &Options, position: &Position, limits: &Limits) -> Vec<String> {
+pub(super) fn swap2(
+    options: &Options,
+    position: &Position,
+    limits: &Limits,
+    with_owners: bool,
+) -> Vec<String> {
     let mut lines = info(options, limits);
     lines.push("SWAP2BOARD".to_owned());
-    lines.extend(position.moves().iter().map(|&cell| point_text(options.rules, cell)));
+    match with_owners {
+        true => lines.extend(stones_with_owners(position)),
+        false => lines.extend(position.moves().iter().map(|&cell| point_text(options.rules, cell))),
+    }
     lines.push("DONE".to_owned());
     lines
 }

@@ -47,7 +47,7 @@ pub(super) enum Answer {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Question {
     Move,
-    Swap2,
+    Swap2 { with_owners: bool },
 }
 
 fn is_complaint(line: &str) -> bool {
@@ -221,7 +221,7 @@ impl Session {
         question: Question,
         allowance: &Allowance,
     ) -> Result<Option<Vec<[i64; 2]>>, EngineError> {
-        if question == Question::Swap2 {
+        if question != Question::Move {
             return self.await_line(
                 allowance.time + self.options.margin,
                 allowance.is_clock,
@@ -255,7 +255,9 @@ impl Session {
         let is_soon =
             self.options.sync && self.moved_at.is_some_and(|at| at.elapsed() < LONG_PAUSE);
         let request = match (question, &self.known) {
-            (Question::Swap2, _) => request::swap2(&self.options, position, limits),
+            (Question::Swap2 { with_owners }, _) => {
+                request::swap2(&self.options, position, limits, with_owners)
+            }
             (Question::Move, None) => request::first(&self.options, position, limits),
             (Question::Move, Some(_)) => request::next(position, limits),
         };
