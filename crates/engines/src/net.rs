@@ -14,7 +14,7 @@ use crate::models::{LoadedModel, MODEL, Models, Weights};
 use crate::searcher::{Effort, Searcher, TREE, tree_bytes};
 
 pub const DEFAULT_CACHE_MB: usize = 16;
-const USUAL_PROVING_SHARE: f64 = 0.1;
+const USUAL_PROVING_SHARE: f64 = 0.05;
 
 const POLICY_TEMPERATURE: OptionInfo =
     OptionInfo("policy_temperature", "1.5", "the usual name of softness");
@@ -30,7 +30,7 @@ const AFTER_THE_SEARCH_OPTIONS: [OptionInfo; 6] = [
     POLICY_TEMPERATURE,
     OptionInfo(
         "prove",
-        "0.1 at five in a row, else 0",
+        "0.05 at five in a row, else 0",
         "the share of a move's effort for proving a win by threats, from 100 simulations up",
     ),
     TREE,

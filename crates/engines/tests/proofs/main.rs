@@ -122,9 +122,11 @@ fn what_the_engines_take_for_a_win_in_caro_is_one() {
         let mut engines = ["alphabeta:depth=3,threats=0", "table:level=medium"]
             .map(|text| Registry::standard().prepare(text, rules).unwrap().build());
         let mut claims = 0;
-        for mut position in positions_from_games(rules, 300) {
+        let rng = &mut seed::stream("clusters", &[]);
+        let clusters: Vec<_> = (0..100).map(|_| starts::random(rules, 20, rng)).collect();
+        for mut position in positions_from_games(rules, 100).into_iter().chain(clusters) {
             let by_fours = ForcedWins::default().by_fours(&mut position, 5000).is_some();
-            let by_threats = ForcedWins::default().by_threats(&mut position, 500).is_some();
+            let by_threats = ForcedWins::default().by_threats(&mut position, 5000).is_some();
             let by_scores = engines.iter_mut().any(|engine| {
                 let analysis =
                     engine.think(&position, &Limits::default(), &mut seed::stream("", &[]));
@@ -182,7 +184,7 @@ fn white_wins_by_forcing_a_foul() {
 fn the_net_plays_every_win_that_it_has_proven_to_the_end() {
     let rng = &mut seed::stream("follow", &[]);
     let mut prover = GuidedProver::new(Rules::GOMOKU);
-    let mut net = Registry::standard().prepare("net", Rules::GOMOKU).unwrap().build();
+    let mut net = Registry::standard().prepare("net:prove=0.1", Rules::GOMOKU).unwrap().build();
     let mut followed = 0;
     for mut game in positions_from_games(Rules::GOMOKU, 100) {
         let attacker = game.mover();
