@@ -7,7 +7,7 @@ use inarow_base::{Error, Result, seed};
 use inarow_data::GameRecord;
 use inarow_engines::{Limits, NetEvaluator, read_model, starts};
 use inarow_game::{Position, Rules};
-use inarow_net::{Architecture, CpuPath, Int8Net, Model, NetKind, Network};
+use inarow_net::{Architecture, Int8Net, Model, NetKind, Network};
 use inarow_search::{Mcts, Settings};
 use inarow_selfplay::Recipe;
 use inarow_settings::within;
@@ -82,6 +82,7 @@ fn native_work<'a>(
     positions: &'a [Position],
 ) -> Result<Vec<(&'static str, String, Work<'a>)>> {
     let mut net = Int8Net::new(model);
+    let path = net.path();
     let mut evaluator = NetEvaluator(Int8Net::new(model));
     let mut table = inarow::registry().prepare("table", rules)?.build();
     let mut settings = Settings::default();
@@ -112,11 +113,7 @@ fn native_work<'a>(
         Ok(positions.len())
     });
     Ok(vec![
-        (
-            "native_evals",
-            format!("evaluations/s (int8, {}, one thread)", CpuPath::chosen()),
-            evaluate,
-        ),
+        ("native_evals", format!("evaluations/s (int8, {}, one thread)", path), evaluate),
         ("search_sims", "simulations/s (one thread)".to_owned(), search),
         ("table_moves", "moves/s (one thread)".to_owned(), choose),
     ])

@@ -29,7 +29,8 @@ fn cpu() -> Finding {
             paths[0]
         )),
         Ok(_) => (paths.len() == 1).then(|| {
-            "the fast kernels need AVX2, so self-play will be several times slower here".to_owned()
+            "the fast kernels need AVX2 or NEON, so self-play will be several times slower here"
+                .to_owned()
         }),
     };
     ("cpu path", format!("{chosen} (this CPU has {})", names.join(", ")), advice)

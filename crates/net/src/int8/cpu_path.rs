@@ -16,6 +16,12 @@ enum Path {
     Avx512(super::x86::Avx512),
     #[cfg(target_arch = "x86_64")]
     Avx2(super::x86::Avx2),
+    #[cfg(target_arch = "aarch64")]
+    NeonDot(super::neon::Neon<true>),
+    #[cfg(target_arch = "aarch64")]
+    Neon,
+    #[cfg(all(target_arch = "wasm32", feature = "simd128"))]
+    Simd128,
     Portable,
 }
 
@@ -23,7 +29,10 @@ impl CpuPath {
     /// The environment variable that picks a path by name.
     pub const VARIABLE: &str = "INAROW_CPU";
 
+    pub(super) const PORTABLE: CpuPath = CpuPath(Path::Portable);
+
     /// The fastest first.
+    #[allow(clippy::vec_init_then_push, reason = "what is pushed depends on the target")]
     pub fn available() -> Vec<CpuPath> {
         let mut paths = Vec::new();
         #[cfg(target_arch = "x86_64")]
@@ -31,7 +40,15 @@ impl CpuPath {
             paths.extend(super::x86::Avx512::detect().map(Path::Avx512));
             paths.extend(super::x86::Avx2::detect().map(Path::Avx2));
         }
-        paths.into_iter().chain([Path::Portable]).map(CpuPath).collect()
+        #[cfg(target_arch = "aarch64")]
+        {
+            paths.extend(super::neon::Neon::detect().map(Path::NeonDot));
+            paths.push(Path::Neon);
+        }
+        #[cfg(all(target_arch = "wasm32", feature = "simd128"))]
+        paths.push(Path::Simd128);
+        paths.push(Path::Portable);
+        paths.into_iter().map(CpuPath).collect()
     }
 
     /// The path that `VARIABLE` names, else the fastest; an error when it names none of this CPU's.
@@ -58,6 +75,12 @@ impl CpuPath {
             Path::Avx512(kernel) => kernel.run(job),
             #[cfg(target_arch = "x86_64")]
             Path::Avx2(kernel) => kernel.run(job),
+            #[cfg(target_arch = "aarch64")]
+            Path::NeonDot(kernel) => kernel.run(job),
+            #[cfg(target_arch = "aarch64")]
+            Path::Neon => super::neon::Neon::PLAIN.run(job),
+            #[cfg(all(target_arch = "wasm32", feature = "simd128"))]
+            Path::Simd128 => super::simd128::run(job),
             Path::Portable => forward(Portable, job),
         }
     }
@@ -70,6 +93,12 @@ impl fmt::Display for CpuPath {
             Path::Avx512(_) => "avx512",
             #[cfg(target_arch = "x86_64")]
             Path::Avx2(_) => "avx2",
+            #[cfg(target_arch = "aarch64")]
+            Path::NeonDot(_) => "neon-dot",
+            #[cfg(target_arch = "aarch64")]
+            Path::Neon => "neon",
+            #[cfg(all(target_arch = "wasm32", feature = "simd128"))]
+            Path::Simd128 => "simd128",
             Path::Portable => "portable",
         })
     }

@@ -13,6 +13,8 @@ mod forward;
 mod heads;
 mod kernel;
 mod lines;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod pack;
 #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
 mod pair_rows;
@@ -21,6 +23,9 @@ mod pairs;
 mod plain;
 mod portable;
 mod rounding;
+mod self_check;
+#[cfg(all(target_arch = "wasm32", feature = "simd128"))]
+mod simd128;
 mod tiles;
 mod vectors;
 #[cfg(target_arch = "x86_64")]
@@ -44,8 +49,15 @@ pub struct Int8Net {
 }
 
 impl Int8Net {
+    /// On the chosen path, unless that fails a check against the portable one.
     pub fn new(model: &Model) -> Int8Net {
-        Int8Net::with_path(model, CpuPath::chosen())
+        let net = Int8Net::with_path(model, CpuPath::chosen());
+        Int8Net { path: self_check::trusted_path(&net), ..net }
+    }
+
+    /// The kernel that it runs on.
+    pub fn path(&self) -> CpuPath {
+        self.path
     }
 
     pub fn with_path(model: &Model, path: CpuPath) -> Int8Net {
