@@ -22,40 +22,69 @@ pub fn receiving_kind(kind: usize) -> usize {
     }
 }
 
-const OUT_OF_FOCUS: u16 = u16::MAX;
+/// The most cells of a line, other than the whole board.
+const LONGEST_LINE: usize = 4;
 
-/// The lines of one kind.
+/// The lines of one kind. All are stored equally long, so that loops over them never mispredict.
 #[derive(Clone, Default)]
 pub struct Lines {
-    /// Only those up to the last end count.
     members: Vec<u16>,
-    ends: Vec<u16>,
+    count: usize,
+    length: usize,
+    /// The place after the last cell in focus, which fills up the shorter lines.
+    spare: u16,
 }
 
 impl Lines {
     /// Each line's cells, by their places in `Sparse::cells`. None is empty.
-    #[inline(always)]
     pub fn iter(&self) -> impl Iterator<Item = &[u16]> {
-        let mut start = 0;
-        self.ends
-            .iter()
-            .map(move |&end| &self.members[std::mem::replace(&mut start, end.into())..end.into()])
+        (0..self.count).map(|line| {
+            let padded = self.padded(line);
+            &padded[..padded.iter().filter(|&&place| place != self.spare).count()]
+        })
     }
 
     #[inline(always)]
-    fn push(&mut self, places: impl ExactSizeIterator<Item = u16>) {
-        let start = self.ends.last().map_or(0, |&end| usize::from(end));
-        if self.members.len() < start + places.len() {
-            self.members.resize(2 * (start + places.len()), 0);
+    pub(crate) fn count(&self) -> usize {
+        self.count
+    }
+
+    /// A line's places, and then the spare one as often as fits.
+    #[inline(always)]
+    pub(crate) fn padded(&self, line: usize) -> &[u16] {
+        &self.members[line * self.length..][..self.length]
+    }
+
+    fn clear(&mut self, length: usize, spare: u16) {
+        self.count = 0;
+        self.length = length;
+        self.spare = spare;
+    }
+
+    /// Adds a line of those `places` that are not the spare one, if there are any.
+    #[inline(always)]
+    fn push(&mut self, places: impl Iterator<Item = u16>) {
+        const ROOM: usize = 2 * LONGEST_LINE;
+        let start = self.count * self.length;
+        if self.members.len() < start + ROOM {
+            self.members.resize(2 * (start + ROOM), 0);
         }
-        let mut end = start;
+        let line = &mut self.members[start..][..ROOM];
+        line.fill(self.spare);
+        let mut filled = 0;
         for place in places {
-            self.members[end] = place;
-            end += usize::from(place != OUT_OF_FOCUS);
+            line[filled % ROOM] = place;
+            filled += usize::from(place != self.spare);
         }
-        if end > start {
-            self.ends.push(end as u16);
-        }
+        self.count += usize::from(filled > 0);
+    }
+
+    /// Makes it the one line of so many `cells`.
+    fn set_to_all(&mut self, cells: u16) {
+        self.members.clear();
+        self.members.extend(0..cells);
+        self.clear(cells.into(), cells);
+        self.count = usize::from(cells > 0);
     }
 }
 
@@ -64,10 +93,20 @@ pub struct Sparse {
     pub cells: Vec<Cell>,
     pub planes: Vec<[u8; planes::COUNT]>,
     pub lines: [Lines; LINE_KINDS],
-    /// For each cell of the board, its place in `cells`.
+    /// For each cell of the board, its place in `cells`, or else the spare place after them.
     places: Vec<u16>,
-    /// The windows that are read, with their kinds.
-    read: Vec<(u16, u8)>,
+    /// For each window its kind, or `NOT_READ`.
+    kinds: Vec<u8>,
+}
+
+const NOT_READ: u8 = 0x80;
+
+/// `window_kind` without a branch, so that many windows are worked out at once.
+#[inline(always)]
+fn kind_as_byte(k: u8, own: u8, other: u8) -> u8 {
+    let lack_less_one = k.wrapping_sub(own).wrapping_sub(other).wrapping_sub(1);
+    let is_read = (own.min(other) == 0) & (lack_less_one < 4);
+    if is_read { lack_less_one + 4 * other.min(1) } else { NOT_READ }
 }
 
 /// The kind of a window with these stones, if the net reads it.
@@ -118,43 +157,49 @@ impl Sparse {
         stones: impl ExactSizeIterator<Item = (usize, usize)>,
     ) {
         let rules = board.rules();
+        let spare = self.cells.len() as u16;
         self.places.clear();
-        self.places.resize(rules.cell_count(), OUT_OF_FOCUS);
+        self.places.resize(rules.cell_count(), spare);
         for (place, &cell) in self.cells.iter().enumerate() {
             self.places[cell.index()] = place as u16;
         }
-        let Sparse { lines, places, read, .. } = self;
-        lines.iter_mut().for_each(|kind| kind.ends.clear());
-        // Most windows are passed over, so the rest are first picked out without a branch.
-        let k = rules.k();
-        read.resize(stones.len(), (0, 0));
-        let mut count = 0;
-        for (window, (own, other)) in stones.enumerate() {
-            let kind = window_kind(k, own, other);
-            read[count] = (window as u16, kind.unwrap_or(0) as u8);
-            count += usize::from(kind.is_some());
+        let Sparse { lines, places, kinds, .. } = self;
+        for (kind, lines) in lines[..BOARD].iter_mut().enumerate() {
+            lines.clear(if kind < UPPER { kind % LONGEST_LINE + 1 } else { 1 }, spare);
         }
-        for &(window, kind) in &read[..count] {
-            let cells = board.window_cells(window.into());
-            lines[usize::from(kind)].push(cells.map(|index| places[index]));
+        let k = rules.k() as u8;
+        kinds.resize(stones.len().next_multiple_of(8), NOT_READ);
+        kinds[stones.len()..].fill(NOT_READ);
+        for (kind, (own, other)) in kinds.iter_mut().zip(stones) {
+            *kind = kind_as_byte(k, own as u8, other as u8);
+        }
+        // Most windows are passed over, so they are looked at eight at a time.
+        for (eighth, &eight) in kinds.as_chunks::<8>().0.iter().enumerate() {
+            let mut read = !u64::from_le_bytes(eight) & u64::from_le_bytes([NOT_READ; 8]);
+            while read != 0 {
+                let at = read.trailing_zeros() as usize / 8;
+                read &= read - 1;
+                let cells = board.window_cells(8 * eighth + at);
+                lines[usize::from(eight[at])].push(cells.map(|index| places[index]));
+            }
         }
         if rules.gravity() {
             for (&lower, &upper) in places.iter().zip(&places[rules.width()..]) {
-                if lower != OUT_OF_FOCUS && upper != OUT_OF_FOCUS {
+                if lower != spare && upper != spare {
                     lines[UPPER].push([upper].into_iter());
                     lines[LOWER].push([lower].into_iter());
                 }
             }
         }
-        lines[BOARD].push(0..self.cells.len() as u16);
+        lines[BOARD].set_to_all(spare);
     }
 
     #[inline]
     pub(crate) fn place(&self, cell: Cell) -> Option<usize> {
-        Some(self.places[cell.index()]).filter(|&place| place != OUT_OF_FOCUS).map(usize::from)
+        Some(usize::from(self.places[cell.index()])).filter(|&place| place < self.cells.len())
     }
 
     pub(crate) fn line_count(&self) -> usize {
-        self.lines.iter().map(|kind| kind.ends.len()).sum()
+        self.lines.iter().map(Lines::count).sum()
     }
 }

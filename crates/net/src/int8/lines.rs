@@ -25,7 +25,7 @@ pub(super) struct Buffers {
 impl Buffers {
     pub fn load(&mut self, position: &Position, groups: usize) {
         self.sparse.load(position);
-        let rows = self.sparse.line_count().max(2 * self.sparse.cells.len()).max(1);
+        let rows = self.sparse.line_count().max(2 * (self.sparse.cells.len() + 1));
         if rows > self.scales.len() {
             self.cells.resize(rows * groups, ZEROS);
             self.bytes.resize(rows * groups, [0; GROUP]);
@@ -85,37 +85,46 @@ impl<K: Kernel, const AT_ONCE: usize> Pass<K, AT_ONCE> {
         let Buffers { sparse, cells, bytes, scales, sum, .. } = buffers;
         let groups = self.groups;
         let sum = &mut sum[..self.groups];
-        let cells = &mut cells[..sparse.cells.len() * 2 * groups];
-        for (cell, planes) in cells.chunks_exact_mut(2 * groups).zip(&sparse.planes) {
-            self.layer::<false>(&net.convolutions[0], planes.as_chunks().0, 1.0, cell);
+        let count = sparse.cells.len();
+        // Where a cell's residual stream lies in `cells`, and what it has received.
+        let stream = |cell: usize| 2 * cell * groups..(2 * cell + 1) * groups;
+        let received = |cell: usize| (2 * cell + 1) * groups..(2 * cell + 2) * groups;
+        let bytes_of = |row: usize| row * groups..(row + 1) * groups;
+        for (cell, planes) in sparse.planes.iter().enumerate() {
+            let planes = planes.as_chunks().0;
+            self.layer::<false>(&net.convolutions[0], planes, 1.0, &mut cells[stream(cell)]);
         }
+        // The spare place sends nothing, and what it receives is never read.
+        cells[stream(count)].fill(ZEROS);
         for block in net.convolutions[1..].chunks_exact(LINE_KINDS + 1) {
-            let mut rows = bytes.chunks_exact_mut(groups).zip(scales.iter_mut());
-            for kind in &sparse.lines {
-                for (line, (row, scale)) in kind.iter().zip(&mut rows) {
-                    self.gather(cells, line, sum);
-                    *scale = self.quantise(sum, row);
+            let mut row = 0;
+            for lines in &sparse.lines {
+                for line in 0..lines.count() {
+                    self.gather(cells, lines.padded(line), sum);
+                    scales[row] = self.quantise(sum, &mut bytes[bytes_of(row)]);
+                    row += 1;
                 }
             }
-            for cell in cells.chunks_exact_mut(2 * groups) {
-                cell[groups..].fill(ZEROS);
+            for cell in 0..=count {
+                cells[received(cell)].fill(ZEROS);
             }
-            let mut rows = bytes.chunks_exact(groups).zip(scales.iter());
+            let mut row = 0;
             for (kind, weights) in block[..LINE_KINDS].iter().enumerate() {
-                for (line, (row, &scale)) in
-                    sparse.lines[receiving_kind(kind)].iter().zip(&mut rows)
-                {
-                    self.scatter(weights, row, scale, line, cells);
+                let receivers = &sparse.lines[receiving_kind(kind)];
+                for line in 0..receivers.count() {
+                    let input = &bytes[bytes_of(row)];
+                    self.scatter(weights, input, scales[row], receivers.padded(line), cells);
+                    row += 1;
                 }
             }
 
-            let rows = bytes.chunks_exact_mut(groups).zip(scales.iter_mut());
-            for (cell, (row, scale)) in cells.chunks_exact(2 * groups).zip(rows) {
-                *scale = self.quantise(&cell[groups..], row);
+            for cell in 0..count {
+                scales[cell] = self.quantise(&cells[received(cell)], &mut bytes[bytes_of(cell)]);
             }
-            let rows = bytes.chunks_exact(groups).zip(scales.iter());
-            for (cell, (row, &scale)) in cells.chunks_exact_mut(2 * groups).zip(rows) {
-                self.layer::<true>(&block[LINE_KINDS], row, scale, cell);
+            for cell in 0..count {
+                let input = &bytes[bytes_of(cell)];
+                let output = &mut cells[stream(cell)];
+                self.layer::<true>(&block[LINE_KINDS], input, scales[cell], output);
             }
         }
     }
@@ -197,9 +206,10 @@ impl<K: Kernel, const AT_ONCE: usize> Pass<K, AT_ONCE> {
     ) -> [K::Floats; AT_ONCE] {
         let kernel = self.kernel;
         let mut sums = [kernel.zero(); AT_ONCE];
-        for (inputs, chains) in row.iter().zip(weights.chains.chunks_exact(self.groups)) {
+        for (part, inputs) in row.iter().enumerate() {
+            let chains = &weights.chains[part * self.groups + first..][..AT_ONCE];
             for g in 0..AT_ONCE {
-                sums[g] = kernel.dot(sums[g], [(inputs, &chains[first + g])]);
+                sums[g] = kernel.dot(sums[g], [(inputs, &chains[g])]);
             }
         }
         let scales = &weights.scale[first..][..AT_ONCE];

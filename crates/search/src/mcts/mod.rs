@@ -16,6 +16,7 @@ pub use settings::{Selection, Settings};
 
 use crate::{EvalError, Evaluator, ForcedWins, Proof, softmax};
 use gumbel::Halving;
+use select::keep_likeliest;
 use tree::{Node, NodeId, ROOT, Tree};
 
 /// What `Mcts::descend` found.
@@ -45,7 +46,7 @@ pub struct Mcts {
     path: Vec<NodeId>,
     moves: Vec<Cell>,
     priors: Vec<f32>,
-    order: Vec<usize>,
+    order: Vec<u64>,
     forced_wins: ForcedWins,
     halving: Option<Halving>,
     root_prepared: bool,
@@ -317,23 +318,18 @@ impl Mcts {
         let sharpness = self.settings.policy_temperature().recip();
         self.priors.iter_mut().for_each(|logit| *logit *= sharpness);
         softmax(&mut self.priors);
-        if !(value.is_finite() && self.priors.iter().all(|prior| prior.is_finite())) {
+        // All priors are divided by their sum, so one that is not finite spoils the first too.
+        if !(value.is_finite() && self.priors.first().is_none_or(|prior| prior.is_finite())) {
             return Err(format!("the evaluation of {:?} is not finite", self.position).into());
         }
         let id = self.path[self.path.len() - 1];
         let is_first_time = id != ROOT && self.tree.children(id).is_empty();
         let kept = if is_first_time { self.settings.children.max(1) } else { usize::MAX };
-        self.order.clear();
-        self.order.extend(0..self.moves.len());
-        let partial = kept < self.order.len();
-        if partial {
-            let key = |&index: &usize| (!self.priors[index].to_bits(), index);
-            self.order.select_nth_unstable_by_key(kept, key);
-            self.order.truncate(kept);
-            self.order.sort_unstable();
-        }
-        let children =
-            self.order.iter().map(|&index| Node::new(self.moves[index], self.priors[index]));
+        let partial = kept < self.moves.len();
+        keep_likeliest(&self.priors, kept, &mut self.order);
+        let child =
+            |&index: &u64| Node::new(self.moves[index as usize], self.priors[index as usize]);
+        let children = self.order.iter().map(child);
         self.tree.set_children(id, children);
         let value = value.clamp(-1.0, 1.0);
         (self.tree.nodes[id].estimate, self.tree.nodes[id].partial) = (value, partial);

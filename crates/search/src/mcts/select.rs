@@ -15,6 +15,21 @@ fn best_by(children: &[Node], score: impl Fn(&Node) -> f32) -> usize {
     best.0
 }
 
+/// Fills `indices` with those of the `most` largest priors, in rising order. The first wins a tie.
+pub(super) fn keep_likeliest(priors: &[f32], most: usize, indices: &mut Vec<u64>) {
+    indices.clear();
+    if priors.len() <= most {
+        return indices.extend(0..priors.len() as u64);
+    }
+    // Plain numbers compare fastest: the prior's bits go above the index, turned to put large first.
+    let key = |(index, prior): (usize, &f32)| u64::from(!prior.to_bits()) << 32 | index as u64;
+    indices.extend(priors.iter().enumerate().map(key));
+    indices.select_nth_unstable(most);
+    indices.truncate(most);
+    indices.iter_mut().for_each(|key| *key &= u64::from(u32::MAX));
+    indices.sort_unstable();
+}
+
 pub(super) fn puct(parent: &Node, children: &[Node], settings: &Settings) -> usize {
     let visited = children.iter().filter(|child| child.visits > 0);
     let (visited_prior, visits) =
@@ -22,6 +37,9 @@ pub(super) fn puct(parent: &Node, children: &[Node], settings: &Settings) -> usi
     let unvisited = parent.mean - settings.first_play_reduction * visited_prior.sqrt();
     let reach = settings.exploration * (visits as f32).sqrt();
     best_by(children, |child| {
+        if child.is_untouched() {
+            return unvisited + reach * child.prior;
+        }
         let mut value = child.move_value().unwrap_or(unvisited);
         let mut visits = child.visits as f32;
         // Each evaluation under way counts as a loss, which sends the other threads elsewhere.

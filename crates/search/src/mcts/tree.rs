@@ -48,6 +48,11 @@ impl Node {
         (self.visits > 0 || self.proof.is_some()).then(|| -self.value())
     }
 
+    /// As most moves of a large board are.
+    pub fn is_untouched(&self) -> bool {
+        self.visits == 0 && self.pending == 0 && self.proof.is_none()
+    }
+
     /// Whether the move that leads here is proven to lose.
     pub fn is_refuted(&self) -> bool {
         matches!(self.proof, Some(Proof::Win(_)))
@@ -142,14 +147,25 @@ impl Tree {
     pub fn value_from_children(&self, id: NodeId, optimism: f32) -> f32 {
         let node = &self.nodes[id];
         let children = self.children(id);
-        let searched = || children.iter().filter(|child| child.visits > 0 && !child.is_refuted());
-        let refuted: f32 =
-            children.iter().filter(|child| child.is_refuted()).map(|child| child.prior).sum();
-        let best = searched().fold(-1.0f32, |best, child| best.max(-child.value()));
+        let mut refuted = 0.0f32;
+        let mut best = -1.0f32;
+        // The stretch of children that holds all the searched ones.
+        let (mut first, mut end) = (children.len(), 0);
+        for (index, child) in children.iter().enumerate() {
+            if child.is_refuted() {
+                refuted += child.prior;
+            } else if child.visits > 0 {
+                best = best.max(-child.value());
+                first = first.min(index);
+                end = index + 1;
+            }
+        }
+        let stretch = children[first.min(end)..end].iter();
+        let searched = stretch.filter(|child| child.visits > 0 && !child.is_refuted());
         // A forced move has no estimate.
         let mut weights = if children.len() > 1 || node.partial { 1.0 } else { 1e-9 };
         let mut sum = weights * (node.estimate - refuted.min(1.0) * (node.estimate + 1.0));
-        for child in searched() {
+        for child in searched {
             let weight = child.visits as f32 / (1.0 + optimism * (best + child.value()));
             weights += weight;
             sum -= weight * child.value();
