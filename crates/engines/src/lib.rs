@@ -16,14 +16,15 @@ mod alphabeta;
 mod blueprint;
 mod book;
 mod engine;
+mod habits;
 mod hybrid;
 mod kind;
+mod lapses;
 mod limits;
 mod lines;
 mod models;
 mod negotiation;
 mod net;
-mod opener;
 mod perfect;
 mod proving;
 mod registry;
@@ -43,7 +44,8 @@ pub use kind::{Kind, OptionInfo};
 pub use limits::Limits;
 pub use lines::{Line, best_lines};
 pub use models::{
-    GivenNet, NetEvaluator, TorchScriptLoader, evaluators_of, model_named, read_model,
+    GivenNet, NetEvaluator, TorchScriptLoader, evaluators_of, model_named, model_named_as,
+    read_model,
 };
 pub use net::{DEFAULT_CACHE_MB, batching_net_engine, net_engine, play_settings};
 pub use perfect::Solver;

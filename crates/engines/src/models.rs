@@ -60,6 +60,17 @@ pub fn model_named(path: &Path) -> Result<(Model, String)> {
     }
 }
 
+/// The same for work that began with the model of fingerprint `recorded`. Where a game's name stood
+/// for an earlier shipped model then, it still does.
+#[doc(hidden)]
+pub fn model_named_as(path: &Path, recorded: Option<&str>) -> Result<(Model, String)> {
+    let former = || {
+        let rules = path.to_str()?.parse().ok()?;
+        Some((shipped::former_model(rules, recorded?)?, recorded?.to_owned()))
+    };
+    former().map_or_else(|| model_named(path), Ok)
+}
+
 fn read_model_from(files: &dyn Files, path: &Path) -> Result<(Model, String)> {
     let path = if files.is_folder(path) { &path.join("model.safetensors") } else { path };
     let bytes = files.read(path, Model::LARGEST_FILE_MB)?;

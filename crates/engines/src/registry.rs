@@ -9,9 +9,9 @@ use inarow_game::{OpeningRule, Rules};
 
 use crate::blueprint::Blueprint;
 use crate::book::Book;
+use crate::habits::WithHabits;
 use crate::kind::{Kind, MS, OptionInfo};
 use crate::models::{GivenNet, Models, TorchScriptLoader};
-use crate::opener::Opener;
 use crate::{alphabeta, hybrid, net, perfect, searcher, simple, table};
 
 const LONGEST_NAME: usize = 300;
@@ -30,6 +30,11 @@ impl Registry {
         OptionInfo("name", "as typed", "its name in results"),
         OptionInfo("book", "none", "an opening book: a CSV file, or `shipped`"),
         OptionInfo("choices", "own", "under an opening rule: own, or random"),
+        OptionInfo(
+            "lapses",
+            "0",
+            "the share of moves that only add to a row of its own, blind to threats",
+        ),
     ];
 
     /// Every engine of this crate, reading its files from the disk.
@@ -117,9 +122,11 @@ impl Registry {
         let book = book.map(Arc::new);
         let chooses_at_random =
             spec.choice("choices", &[("own", false), ("random", true)])? == Some(true);
-        if book.is_some() || chooses_at_random {
-            let opener = move |inner| Opener { book: book.clone(), chooses_at_random, inner };
-            blueprint = blueprint.wrapped(opener).with_fingerprint(fingerprint);
+        let lapses = spec.number("lapses", 0.0..=1.0)?.unwrap_or(0.0);
+        if book.is_some() || chooses_at_random || lapses > 0.0 {
+            let habits =
+                move |inner| WithHabits { book: book.clone(), chooses_at_random, lapses, inner };
+            blueprint = blueprint.wrapped(habits).with_fingerprint(fingerprint);
         }
         if chooses_at_random {
             blueprint = blueprint.negotiating_only(OpeningRule::ALL);

@@ -14,13 +14,54 @@ macro_rules! data {
     };
 }
 
-fn model_bytes(rules: Rules) -> Option<&'static [u8]> {
+/// The name of the shipped model that plays `rules`. Its file is `data/models/NAME.safetensors`.
+#[doc(hidden)]
+pub fn model_name(rules: Rules) -> Option<&'static str> {
     match (rules.k(), rules.gravity(), rules.win_rule()) {
-        (5, false, WinRule::Renju) => Some(data!("models/renju.safetensors")),
-        (5, false, _) => Some(data!("models/gomoku.safetensors")),
-        (4, true, _) => Some(data!("models/connect4.safetensors")),
-        (3, false, _) => Some(data!("models/tictactoe.safetensors")),
+        (5, false, WinRule::Renju) => Some("renju"),
+        (5, false, WinRule::Standard) => Some("standard"),
+        (5, false, WinRule::Caro | WinRule::Caro6) => Some("caro"),
+        (5, false, _) => Some("gomoku"),
+        (4, true, _) => Some("connect4"),
+        (3, false, _) => Some("tictactoe"),
         _ => None,
+    }
+}
+
+#[cfg(not(target_family = "wasm"))]
+fn model_bytes(rules: Rules) -> Option<&'static [u8]> {
+    match model_name(rules)? {
+        "renju" => Some(data!("models/renju.safetensors")),
+        "standard" => Some(data!("models/standard.safetensors")),
+        "caro" => Some(data!("models/caro.safetensors")),
+        "gomoku" => Some(data!("models/gomoku.safetensors")),
+        "connect4" => Some(data!("models/connect4.safetensors")),
+        "tictactoe" => Some(data!("models/tictactoe.safetensors")),
+        _ => None,
+    }
+}
+
+#[cfg(target_family = "wasm")]
+use supplied::model_bytes;
+
+/// WebAssembly is fetched, so it holds no models. Its host supplies those that it needs.
+#[cfg(target_family = "wasm")]
+#[doc(hidden)]
+pub mod supplied {
+    use std::cell::RefCell;
+    use std::collections::BTreeMap;
+
+    thread_local! {
+        static MODELS: RefCell<BTreeMap<String, &'static [u8]>> = RefCell::default();
+    }
+
+    /// The first of each name stays for good, as an embedded model would.
+    pub fn add(name: String, bytes: Vec<u8>) {
+        MODELS.with_borrow_mut(|models| _ = models.entry(name).or_insert_with(|| bytes.leak()));
+    }
+
+    pub(super) fn model_bytes(rules: inarow_game::Rules) -> Option<&'static [u8]> {
+        MODELS.with_borrow(|models| models.get(super::model_name(rules)?).copied())
     }
 }
 
@@ -44,26 +85,43 @@ pub fn opening_judge(rules: Rules) -> Result<Option<Blueprint>> {
     Ok(Some(net_engine(evaluators_of(net), bare, 0)))
 }
 
-/// Of the model and the book, which a new release may replace.
+/// Whether an engine's fingerprint has changed from `old` to `new` only by a release's new model
+/// or book.
 #[doc(hidden)]
-pub fn fingerprints(rules: Rules) -> Vec<String> {
-    model_bytes(rules).into_iter().chain(book(rules).ok()).map(inarow_base::fingerprint).collect()
+pub fn were_replaced(rules: Rules, old: &str, new: &str) -> bool {
+    let is_shipped = |hash: &str| {
+        let mut files = model_bytes(rules).into_iter().chain(book(rules).ok());
+        files.any(|bytes| inarow_base::fingerprint(bytes) == hash)
+    };
+    let mut changed = new.split('+').zip(old.split('+')).filter(|(new, old)| new != old);
+    old != new && changed.all(|(new, _)| is_shipped(new))
 }
 
 /// The shipped model that plays `rules`, and its fingerprint.
 pub fn model(rules: Rules) -> Result<(Model, String)> {
     let bytes = model_bytes(rules).ok_or_else(|| {
-        Error::usage(format!(
-            "no shipped model plays {rules}; train one with `inarow run` and give model=FILE"
-        ))
+        Error::usage(match model_name(rules) {
+            Some(name) => format!("the model {name:?}, which plays {rules}, has not been loaded"),
+            None => format!(
+                "no shipped model plays {rules}; train one with `inarow run` and give model=FILE"
+            ),
+        })
     })?;
     Ok((Model::from_bytes(bytes).map_err(Error::failed)?, inarow_base::fingerprint(bytes)))
+}
+
+/// The model that earlier releases shipped for `rules`, if it has this `fingerprint`. Those models
+/// live on as the judges.
+pub(crate) fn former_model(rules: Rules, fingerprint: &str) -> Option<Model> {
+    let bytes =
+        judge_bytes(rules).filter(|bytes| inarow_base::fingerprint(bytes) == fingerprint)?;
+    Model::from_bytes(bytes).ok()
 }
 
 /// The name of the best engine that needs no file: `net`, or `alphabeta` where no model is shipped.
 #[doc(hidden)]
 pub fn best_engine(rules: Rules) -> &'static str {
-    if model_bytes(rules).is_some() { "net" } else { "alphabeta" }
+    if model_name(rules).is_some() { "net" } else { "alphabeta" }
 }
 
 pub(crate) fn book(rules: Rules) -> Result<&'static [u8]> {

@@ -32,7 +32,7 @@ fn next_games<'a>(
         return Ok(None);
     }
     let count = history.schedule().budget.next_games(config, &played);
-    GenerationGames::new(config, checkpoints, generation, count).map(Some)
+    GenerationGames::new(config, checkpoints, &played, count).map(Some)
 }
 
 /// One task of a round. It needs no claim on the run. `backend` is told whether the games are

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 
 use inarow_base::{Cancel, Result};
 use inarow_engines::{Blueprint, DEFAULT_CACHE_MB, FixedSearch, play_settings};
+use inarow_replay::Played;
 use inarow_selfplay::{Job, Manifest, Part, Recipe};
 use inarow_settings::leaves;
 use inarow_store::Record;
 
+use crate::budget::total;
 use crate::checkpoints::{Checkpoints, generation_name};
 use crate::config::{Config, SelfPlay};
 
@@ -39,8 +41,8 @@ pub(crate) fn player_of(generation: u64, lag: u64) -> u64 {
 }
 
 /// The `net` engine that would play these games.
-fn engine_text(selfplay: &SelfPlay) -> String {
-    let mut text = format!("net:sims={}", selfplay.sims);
+fn engine_text(selfplay: &SelfPlay, simulations: u32) -> String {
+    let mut text = format!("net:sims={simulations}");
     for ((key, value), (_, default)) in
         leaves(&selfplay.search).into_iter().zip(leaves(&play_settings()))
     {
@@ -73,19 +75,22 @@ pub(crate) struct GenerationGames<'a> {
 }
 
 impl<'a> GenerationGames<'a> {
+    /// The generation after those `played`, which begin with generation 0.
     pub fn new(
         config: &Config,
         checkpoints: &'a Checkpoints,
-        generation: u64,
+        played: &[Played],
         count: u64,
     ) -> Result<Self> {
         let selfplay = &config.selfplay;
+        let generation = played.len() as u64;
+        let simulations = config.sims_after(total(played).games);
         let folder = shard_folder(&checkpoints.run_folder, generation);
         // The text is only a label, and the run's recorded settings decide the search. So a
         // generation that another release began keeps that release's wording.
-        let label =
-            Manifest::peek(&folder)?.map_or_else(|| engine_text(selfplay), |begun| begun.engine);
-        let search = FixedSearch { settings: selfplay.search.clone(), simulations: selfplay.sims };
+        let label = Manifest::peek(&folder)?
+            .map_or_else(|| engine_text(selfplay, simulations), |begun| begun.engine);
+        let search = FixedSearch { settings: selfplay.search.clone(), simulations };
         let player = player_of(generation, selfplay.lag);
         let engine = checkpoints.load(player)?.searching(search, DEFAULT_CACHE_MB).named(&label);
         Ok(GenerationGames {

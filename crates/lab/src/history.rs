@@ -24,6 +24,9 @@ pub(crate) struct Generation {
     pub losses: Losses,
     pub window: u64,
     pub rate_factor: f64,
+    /// The net's description, where it grew before this generation's training.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grown_net: Option<String>,
     /// Since the run began, when its checkpoint was ready.
     pub seconds: f64,
     pub selfplay_seconds: f64,
@@ -80,6 +83,12 @@ struct Archive {
 fn archive_file(folder: &Path, number: usize) -> VersionedFile {
     let name = format!("gen-{:04}.json", number * GENERATIONS_OF_AN_ARCHIVE);
     VersionedFile { path: folder.join("history").join(name), format: "inarow-history", version: 1 }
+}
+
+/// Whether the run in `folder` has spent its budget and rated its last checkpoint. It needs no claim.
+pub fn is_finished(folder: &Path) -> Result<bool> {
+    let is_done = |run: History| !run.is_empty() && run.is_finished() && run.newest().is_rated;
+    Ok(History::peek(folder)?.is_some_and(is_done))
 }
 
 impl History {

@@ -34,6 +34,7 @@ mod training;
 pub use cluster::{OnCluster, play_part};
 pub use config::Config;
 pub use events::{Event, Regression, Stage, Summary};
+pub use history::is_finished;
 pub use host::Host;
 pub use run::Run;
 pub use sweep::{Backends, Sweep, SweepEvent};

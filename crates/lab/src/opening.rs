@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use inarow_base::{Error, Result};
-use inarow_engines::model_named;
+use inarow_engines::model_named_as;
 use inarow_net::Model;
 use inarow_settings::Change;
 
@@ -23,7 +23,8 @@ pub(crate) struct Resolved {
 pub(crate) fn resolve(asked: &Config, machine: Machine, folder: &Path) -> Result<Resolved> {
     asked.check().map_err(Error::Usage)?;
     let asked = asked.on(machine)?;
-    let (mut config, mut kept) = match History::peek(folder)? {
+    let history = History::peek(folder)?;
+    let (mut config, mut kept) = match &history {
         Some(history) => asked.as_recorded(&history.first_config(), history.origin.as_ref())?,
         None => (asked, Vec::new()),
     };
@@ -33,7 +34,8 @@ pub(crate) fn resolve(asked: &Config, machine: Machine, folder: &Path) -> Result
     let mut init = None;
     let mut init_fingerprint = String::new();
     if !config.init.is_empty() {
-        let (model, fingerprint) = model_named(Path::new(&config.init))?;
+        let recorded = history.as_ref().map(|history| history.identity.init.as_str());
+        let (model, fingerprint) = model_named_as(Path::new(&config.init), recorded)?;
         config.net = model.architecture();
         kept.retain(|change| !change.key.starts_with("net."));
         init = Some(model);

@@ -139,7 +139,33 @@ impl Output<'_> {
                 schedule.from_generation, schedule.from_seconds
             );
         }
-        Ok(text + &to_toml(self.config)?)
+        Ok(text + &self.growth_text() + &to_toml(self.config)?)
+    }
+
+    /// A comment for each thing that has grown.
+    fn growth_text(&self) -> String {
+        let config = self.config;
+        let mut text = String::new();
+        let mut games = 0;
+        let mut sims = config.selfplay.sims;
+        let mut batch = config.train.batch;
+        for (number, generation) in self.history.generations().enumerate().skip(1) {
+            let mut note =
+                |change: &str| text += &format!("# From generation {number}: {change}\n");
+            if sims != config.sims_after(games) {
+                sims = config.sims_after(games);
+                note(&format!("{sims} simulations a move"));
+            }
+            games += generation.played.games;
+            if batch != config.batch_after(games) {
+                batch = config.batch_after(games);
+                note(&format!("{batch} positions a step"));
+            }
+            if let Some(net) = &generation.grown_net {
+                note(&net.to_lowercase());
+            }
+        }
+        text
     }
 
     fn newest_games(&self) -> Vec<&Game> {

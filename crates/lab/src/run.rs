@@ -163,6 +163,7 @@ impl Run {
             losses: trained.losses,
             window: positions_in_window,
             rate_factor: trained.rate_factor,
+            grown_net: trained.grown_net,
             selfplay_seconds: new.seconds,
             train_seconds: self.clock.seconds() - started,
             ..Generation::default()

@@ -60,7 +60,7 @@ impl SelfPlayStage<'_> {
         let started = self.clock.seconds();
         let count = self.games_to_play();
         let generation =
-            GenerationGames::new(&self.config, &self.checkpoints, self.next_generation(), count)?;
+            GenerationGames::new(&self.config, &self.checkpoints, &self.played, count)?;
         let share_of_work = self.schedule.share_of_work(&self.config, &self.played);
         let games_seen = AtomicU64::new(0);
         let after_game = || {

@@ -15,6 +15,7 @@
 
 mod architecture;
 mod float;
+mod growth;
 mod int8;
 mod layer;
 mod model;

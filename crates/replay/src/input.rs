@@ -18,6 +18,10 @@ pub enum Encoding {
     /// The cells in focus and their lines, for the built-in line net.
     #[doc(hidden)]
     Lines,
+    /// The same, with idle rows added so that few numbers of rows occur. libtorch builds a bf16
+    /// kernel for each new number, which takes longer than a step.
+    #[doc(hidden)]
+    PaddedLines,
 }
 
 #[derive(Clone)]
@@ -75,7 +79,8 @@ impl LineInput {
             encoder.push_lines();
             encoder.count += 1;
         }
-        encoder.finish_lines(0)
+        let rows = encoder.places.len();
+        encoder.finish_lines(rows, 0)
     }
 }
 
@@ -190,7 +195,7 @@ impl Encoder {
                 planes::encode(position, &mut self.board);
                 self.bytes.extend_from_slice(self.board.as_flattened());
             }
-            Encoding::Lines => {
+            Encoding::Lines | Encoding::PaddedLines => {
                 self.sparse.load(position);
                 self.push_lines();
             }
@@ -235,25 +240,41 @@ impl Encoder {
                 let in_memory = Array4::from_shape_vec(shape, self.bytes).expect(WHOLE);
                 Input::Planes(in_memory.permuted_axes([0, 3, 1, 2]))
             }
-            Encoding::Lines => Input::Lines(Box::new(self.finish_lines(planes::COUNT))),
+            Encoding::Lines => {
+                let rows = self.places.len();
+                Input::Lines(Box::new(self.finish_lines(rows, planes::COUNT)))
+            }
+            Encoding::PaddedLines => Input::Lines(Box::new(self.finish_padded_lines())),
         }
     }
 
-    fn finish_lines(self, planes: usize) -> LineInput {
+    fn finish_padded_lines(mut self) -> LineInput {
+        let round_up =
+            |rows: usize| rows.next_multiple_of((rows.next_power_of_two() / 8).clamp(32, 256));
+        for sets in &mut self.lines[..BOARD] {
+            sets.bounds.resize(round_up(sets.count()) + 1, sets.members.len() as i32);
+        }
+        let rows = round_up(self.places.len());
+        self.bytes.resize(rows * planes::COUNT, 0);
+        self.finish_lines(rows, planes::COUNT)
+    }
+
+    /// There are `rows` for cells, each of so many `planes`.
+    fn finish_lines(self, rows: usize, planes: usize) -> LineInput {
         LineInput {
             shape: [self.count, self.rules.cell_count()],
-            senders: self.incidence(0..LINE_KINDS),
-            receivers: self.incidence((0..LINE_KINDS).map(receiving_kind)),
-            boards: self.incidence([BOARD]),
+            senders: self.incidence(0..LINE_KINDS, rows),
+            receivers: self.incidence((0..LINE_KINDS).map(receiving_kind), rows),
+            boards: self.incidence([BOARD], rows),
             lines_of_kinds: self.lines.each_ref().map(Sets::count),
-            planes: Array2::from_shape_vec((self.places.len(), planes), self.bytes).expect(WHOLE),
+            planes: Array2::from_shape_vec((rows, planes), self.bytes).expect(WHOLE),
             places: self.places.into(),
         }
     }
 
-    fn incidence(&self, kinds: impl IntoIterator<Item = usize>) -> Incidence {
+    fn incidence(&self, kinds: impl IntoIterator<Item = usize>, rows: usize) -> Incidence {
         let mut cells_of_sets = Sets::default();
         kinds.into_iter().for_each(|kind| cells_of_sets.append(&self.lines[kind], 0));
-        Incidence { sets_of_cells: cells_of_sets.transposed(self.places.len()), cells_of_sets }
+        Incidence { sets_of_cells: cells_of_sets.transposed(rows), cells_of_sets }
     }
 }

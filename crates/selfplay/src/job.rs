@@ -42,8 +42,9 @@ impl<'a> Job<'a> {
             return Err(Error::usage(NOT_FOR_BATCHES));
         }
         // The parts share the folder, so each holds it only for this moment, and then a lock of its own.
-        Folder::claim_in_turn(folder)?
-            .resume_or_begin(Manifest::new(recipe, engine, part.count))?;
+        let manifest = Manifest::new(recipe, engine, part.count);
+        manifest.check_shipped_files(folder)?;
+        Folder::claim_in_turn(folder)?.resume_or_begin(manifest)?;
         let _lock = Lock::take(&folder.join(format!(".lock-{}", part.index)), folder)?;
         let places = games.saturating_sub(part.index).div_ceil(part.count);
         Ok(Job {

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use inarow_base::{Result, fingerprint};
+use inarow_base::{Error, Result, fingerprint};
 use inarow_data::openings;
-use inarow_engines::Blueprint;
+use inarow_engines::{Blueprint, shipped};
 use inarow_store::{Record, VersionedFile};
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +31,25 @@ impl Manifest {
             recipe: recipe.clone(),
             openings: if listed.is_empty() { listed } else { fingerprint(listed.as_bytes()) },
             parts,
+        }
+    }
+
+    /// Refuses to go on with a dataset whose engine played with another shipped model or book.
+    pub(crate) fn check_shipped_files(&self, folder: &Path) -> Result<()> {
+        match Manifest::peek(folder)? {
+            Some(begun)
+                if begun.engine == self.engine
+                    && begun.recipe.game == self.recipe.game
+                    && shipped::were_replaced(self.recipe.game, &begun.model, &self.model) =>
+            {
+                Err(Error::failed(format!(
+                    "{} was begun with a shipped model or book that has since been replaced (hash {}, now {}). Its games stay usable; put further ones into another folder, and give both to `train --data`",
+                    folder.display(),
+                    begun.model,
+                    self.model
+                )))
+            }
+            _ => Ok(()),
         }
     }
 }

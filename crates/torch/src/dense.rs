@@ -1,6 +1,6 @@
 //! The layer that a line net is made of, with its backward pass.
 
-use tch::{Kind, Tensor};
+use tch::Tensor;
 
 use crate::layout::Layout;
 
@@ -29,7 +29,7 @@ impl Dense {
     /// For a layer that holds gradients in place of weights: adds those of one use.
     pub fn accumulate(&mut self, input: &Tensor, output_gradient: &Tensor) {
         let _ = self.weight.addmm_(&input.tr(), output_gradient);
-        self.bias += output_gradient.sum_dim_intlist(0, false, Kind::Float);
+        self.bias += output_gradient.sum_dim_intlist(0, false, output_gradient.kind());
     }
 }
 

@@ -54,11 +54,11 @@ impl Device {
         if self.is_gpu() { 1 } else { cpu_parts }
     }
 
-    /// What the trunk computes in. Weights and losses are always f32, and so is a line net.
+    /// What the trunk computes in. Weights and losses are always f32.
     pub(crate) fn kind(self, net: NetKind, precision: Precision) -> Kind {
         match precision {
-            _ if net == NetKind::Lines => Kind::Float,
             Precision::Bf16 => Kind::BFloat16,
+            _ if net == NetKind::Lines => Kind::Float,
             Precision::Auto if self.is_gpu() || has_fast_bf16() => Kind::BFloat16,
             _ => Kind::Float,
         }

@@ -19,6 +19,10 @@ impl Outputs {
         [&self.policy, &self.wdl]
     }
 
+    pub fn to_kind(&self, kind: Kind) -> Outputs {
+        Outputs { policy: self.policy.to_kind(kind), wdl: self.wdl.to_kind(kind) }
+    }
+
     pub fn detach(&self) -> Outputs {
         Outputs { policy: self.policy.detach(), wdl: self.wdl.detach() }
     }
@@ -66,7 +70,8 @@ impl Heads {
     pub fn on_lines(&self, trunk: &Tensor, input: &LineInput) -> (Outputs, HeadsTrace) {
         let in_focus = trunk.mv(&self.policy.weight.view([-1])) + &self.policy.bias;
         let zeros = in_focus.new_zeros(input.shape, (trunk.kind(), trunk.device()));
-        let policy = zeros.put(&input.places, &in_focus, false);
+        let without_padding = in_focus.narrow(0, 0, input.places.size()[0]);
+        let policy = zeros.put(&input.places, &without_padding, false);
 
         let pooled = input.boards.gather(trunk);
         let hidden = self.value_hidden.forward(&pooled).relu_();
@@ -88,7 +93,9 @@ impl Heads {
         gradients.value_hidden.accumulate(&trace.pooled, &at_hidden);
         let mut at_trunk = input.boards.scatter(&self.value_hidden.backward(&at_hidden));
 
-        let at_logits = at_outputs.policy.take(&input.places).view([-1, 1]);
+        let padding = trunk.size()[0] - input.places.size()[0];
+        let at_logits = at_outputs.policy.take(&input.places).constant_pad_nd([0, padding]);
+        let at_logits = at_logits.view([-1, 1]);
         gradients.policy.accumulate(trunk, &at_logits);
         at_trunk.addmm_(&at_logits, &self.policy.weight.tr())
     }

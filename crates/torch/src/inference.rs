@@ -48,6 +48,7 @@ impl TorchNet {
         use_one_thread();
         let net = model.architecture().kind;
         let kind = match (net, precision) {
+            (NetKind::Lines, _) if device.is_gpu() => Kind::Float,
             _ if device.is_gpu() => device.kind(net, precision),
             (NetKind::Lines, _) => Kind::Double,
             (_, Precision::Bf16) => Kind::BFloat16,

@@ -4,7 +4,7 @@ use inarow_base::seed::Stream;
 use inarow_base::{Error, Result};
 use inarow_game::Rules;
 use inarow_net::{Architecture, Model};
-use inarow_replay::{Batch, Form, Pick, ReplayBuffer, Sampler};
+use inarow_replay::{Batch, Encoding, Form, Pick, ReplayBuffer, Sampler};
 use inarow_train::{Losses, Notes, Optimizer, Settings, Trainer, TrainerState, diverged};
 use rayon::prelude::*;
 use tch::{Kind, Tensor};
@@ -19,9 +19,14 @@ use crate::tensors::Input;
 use crate::threads::use_one_thread;
 use crate::{init, scaling};
 
+/// In the saved state of a net that has grown: its blocks and channels.
+const GROWN_SHAPE: &str = "grown_shape";
+
 /// A net in training, with its optimiser.
 pub struct Learner {
     rules: Rules,
+    /// Before any growth.
+    first_net: Architecture,
     layout: Layout,
     settings: Settings,
     device: Device,
@@ -85,6 +90,7 @@ impl Learner {
         let layout = Layout::new(architecture);
         Ok(Learner {
             rules,
+            first_net: architecture,
             settings: settings.clone(),
             device: Device::CPU,
             parameters: Parameters::new(weights(&layout)),
@@ -100,6 +106,14 @@ impl Learner {
         self.parameters = self.parameters.map(|tensor| tensor.to_device(device.0));
         self.factors = self.factors.to_device(device.0);
         self.device = device;
+    }
+
+    /// Takes up another shape, with these trained numbers and an optimiser that starts afresh.
+    fn reshape(&mut self, layout: Layout, numbers: Tensor) {
+        self.parameters = Parameters::new(numbers);
+        self.factors = scaling::factors(&layout);
+        self.layout = layout;
+        self.move_to(self.device);
     }
 
     pub fn model(&self) -> Result<Model> {
@@ -250,7 +264,11 @@ impl Trainer for Learner {
     }
 
     fn form(&self) -> Form {
-        Form::new(encoding_for(self.architecture().kind), self.device.parts(self.settings.threads))
+        let encoding = match encoding_for(self.architecture().kind) {
+            Encoding::Lines if self.kind() == Kind::BFloat16 => Encoding::PaddedLines,
+            usual => usual,
+        };
+        Form::new(encoding, self.device.parts(self.settings.threads))
     }
 
     fn step(&mut self, parts: &[Batch], rate_factor: f64) -> Result<()> {
@@ -260,6 +278,20 @@ impl Trainer for Learner {
         let (gradient, losses) = self.gradient(parts);
         self.unread_losses.add(losses);
         self.update(&gradient, rate_factor);
+        Ok(())
+    }
+
+    fn grow(&mut self, least: Architecture) -> Result<()> {
+        let mut net = self.architecture();
+        net.blocks = net.blocks.max(least.blocks);
+        net.channels = net.channels.max(least.channels);
+        if net == self.architecture() {
+            return Ok(());
+        }
+        let fresh = Learner::new(self.rules, net, &self.settings, self.steps)?;
+        let grown = self.model()?.grown_into(&fresh.model()?).map_err(Error::failed)?;
+        let numbers = scaling::from_model(&fresh.layout, &grown);
+        self.reshape(fresh.layout, numbers);
         Ok(())
     }
 
@@ -276,10 +308,24 @@ impl Trainer for Learner {
     }
 
     fn save(&self) -> Result<TrainerState> {
-        Ok(TrainerState::new(self.steps, self.parameters.save("").into()))
+        let mut tensors = Vec::from(self.parameters.save(""));
+        let net = self.architecture();
+        if net != self.first_net {
+            tensors.push((GROWN_SHAPE.to_owned(), vec![net.blocks as f32, net.channels as f32]));
+        }
+        Ok(TrainerState::new(self.steps, tensors))
     }
 
     fn restore(&mut self, state: &TrainerState) -> Result<()> {
+        let mut net = self.first_net;
+        if let Ok(&[blocks, channels]) = state.tensor(GROWN_SHAPE, 2) {
+            net.blocks = blocks as usize;
+            net.channels = channels as usize;
+        }
+        if net != self.architecture() {
+            let fresh = Learner::new(self.rules, net, &self.settings, 0)?;
+            self.reshape(fresh.layout, fresh.parameters.weights);
+        }
         self.steps = state.steps;
         self.unread_losses = LossSums::default();
         self.parameters.restore("", state)

@@ -49,11 +49,13 @@ pub(crate) fn backpropagate(
     let Input::Lines(batch) = input else {
         return by_autograd(layout, weights, kind, input, at_outputs);
     };
-    let net = LineNet::new(layout, weights);
+    let weights = weights.to_kind(kind);
+    let net = LineNet::new(layout, &weights);
     let (outputs, trace) = net.forward(batch);
     let gradient = weights.zeros_like();
-    net.backward(batch, trace, &at_outputs(&outputs), &mut LineNet::new(layout, &gradient));
-    (outputs, gradient)
+    let at_outputs = at_outputs(&outputs).to_kind(kind);
+    net.backward(batch, trace, &at_outputs, &mut LineNet::new(layout, &gradient));
+    (outputs, gradient.to_kind(Kind::Float))
 }
 
 fn by_autograd(
@@ -118,5 +120,28 @@ mod tests {
             assert!(theirs.abs().max().double_value(&[]) > 0.1);
             assert!((ours * factors).allclose(&theirs, 1e-3, 1e-4, false), "{rules}, {net:?}");
         }
+    }
+
+    #[test]
+    fn idle_rows_change_no_gradient_and_bf16_changes_it_little() {
+        let end = Position::from_notation(Rules::CONNECT4, "4444536712").unwrap();
+        let mut buffer = ReplayBuffer::default();
+        buffer.add(&GameRecord::from_moves(&end, 0, Outcome::Draw, ""), 0.3);
+        let picks: Vec<_> = (0..buffer.len()).map(|at| Pick::as_played(&buffer, at)).collect();
+        let layout = Layout::new(Architecture::default());
+        let weights = init::random(&layout, 1) * scaling::factors(&layout);
+        let gradient = |encoding, kind| {
+            let batch = Batch::new(Rules::CONNECT4, &picks, encoding);
+            let input = Input::new(&batch.input, 0, kind, Device::CPU);
+            let targets = Targets::new(&batch, Device::CPU);
+            backpropagate(&layout, &weights, kind, &input, |at| targets.gradient(at, 1.0)).1
+        };
+        let exact = gradient(Encoding::Lines, Kind::Float);
+        let error = |kind| {
+            let difference = gradient(Encoding::PaddedLines, kind) - &exact;
+            (difference.norm() / exact.norm()).double_value(&[])
+        };
+        assert!(error(Kind::Float) < 1e-4);
+        assert!(error(Kind::BFloat16) < 0.15);
     }
 }

@@ -2,6 +2,7 @@ use std::any::Any;
 use std::collections::BTreeMap;
 
 use inarow_base::{Error, Result};
+use inarow_net::Architecture;
 use inarow_replay::{Batch, Encoding, Form};
 
 use crate::losses::Losses;
@@ -25,6 +26,12 @@ pub trait Trainer: Any + Send {
     /// One step of the optimiser. The learning rates should be multiplied by `rate_factor`, which
     /// falls from 1 as the run's budget is spent.
     fn step(&mut self, parts: &[Batch], rate_factor: f64) -> Result<()>;
+
+    /// Gives the net at least the blocks and channels of `net`, and keeps its answers as they are.
+    /// A run offers this before a generation's steps. The default leaves the net alone.
+    fn grow(&mut self, _net: Architecture) -> Result<()> {
+        Ok(())
+    }
 
     /// The losses of the steps since the last call. A run asks once a generation, so that a device
     /// need not be waited for in between.

@@ -79,10 +79,7 @@ impl Entrant {
     }
 
     fn differs_only_in_shipped_files(&self, old: &Entrant, rules: Rules) -> bool {
-        let shipped = shipped::fingerprints(rules);
-        let mut changed =
-            self.hash.split('+').zip(old.hash.split('+')).filter(|(new, old)| new != old);
-        self.engine == old.engine && changed.all(|(new, _)| shipped.iter().any(|own| own == new))
+        self.engine == old.engine && shipped::were_replaced(rules, &old.hash, &self.hash)
     }
 
     pub(super) fn retirement_notice(&self) -> String {

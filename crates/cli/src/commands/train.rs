@@ -123,7 +123,9 @@ impl Arguments {
         let config = self.config()?;
         let dataset = inarow_data::Dataset::open(&self.data)?.cancelled_by(&CANCEL);
         let device = self.device.find()?;
-        let init = self.init.as_deref().map(inarow_engines::model_named).transpose()?;
+        let recorded = Job::recorded_init(&self.out)?;
+        let read_init = |name| inarow_engines::model_named_as(name, recorded.as_deref());
+        let init = self.init.as_deref().map(read_init).transpose()?;
         let mut job = Job::open(&dataset, &config, init, &self.out, |damage| {
             if !self.skip_damaged {
                 return Err(Error::failed(format!("{damage}; --skip-damaged trains without it")));

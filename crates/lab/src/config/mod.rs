@@ -1,5 +1,6 @@
 //! The settings of a run.
 
+mod growth;
 mod machine;
 mod origin;
 mod presets;
@@ -24,6 +25,7 @@ pub(crate) use machine::Machine;
 pub(crate) use origin::Origin;
 pub(crate) use sections::{Keep, Rating, SelfPlay};
 
+use growth::Growth;
 use presets::{PRESETS, Preset};
 
 const BUDGET_KEYS: [&str; 4] = ["minutes", "generations", "total_games", "total_evaluations"];
@@ -54,6 +56,7 @@ settings! {
         pub(crate) selfplay: SelfPlay = SelfPlay::default(), Nested;
         pub(crate) replay: inarow_replay::Settings = Default::default(), Nested;
         pub train: inarow_train::Settings = Default::default(), Nested;
+        pub(crate) grow: Growth = Growth::default(), Nested;
         pub(crate) rating: Rating = Rating::default(), Nested;
         pub(crate) keep: Keep = Keep::default(), Nested;
         #[doc(hidden)]
@@ -91,9 +94,9 @@ impl Config {
         Preset::named(source).is_some() || self.origin.chosen.contains("game")
     }
 
-    /// The most evaluations that one game of self-play can take.
+    /// The most evaluations that one of the first games can take.
     pub(crate) fn dearest_game(&self) -> u64 {
-        self.game.cell_count() as u64 * (u64::from(self.selfplay.sims) + 1)
+        self.game.cell_count() as u64 * (u64::from(self.sims_after(0)) + 1)
     }
 
     fn over(preset: Option<Preset>, file: Option<&Path>, overrides: &[String]) -> Result<Config> {
@@ -163,6 +166,7 @@ impl Config {
         let preset = Config::of_preset(Preset::named(&self.origin.preset))?;
         config.origin.chosen.extend(changes(&preset, self).into_iter().map(|change| change.key));
         config.origin.is_settled = true;
+        config.grow.obey(&config.origin.chosen, !config.init.is_empty());
         let is_free = |key: &str| !config.origin.chosen.contains(key);
         if is_free("selfplay.lag") {
             config.selfplay.lag = machine.lag;

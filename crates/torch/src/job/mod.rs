@@ -55,6 +55,13 @@ impl Job {
         out.with_extension("train")
     }
 
+    /// The fingerprint of the model that the work on `out` began with, if it has begun.
+    #[doc(hidden)]
+    pub fn recorded_init(out: &Path) -> Result<Option<String>> {
+        let saved = Saved::<JobProgress>::peek(&Job::folder_of(out))?;
+        Ok(saved.map(|saved| saved.progress.identity.init))
+    }
+
     /// Checks the data, and takes up any earlier work on `out`. With `init`, a model and its
     /// fingerprint, the net has that model's shape. `on_damage` gets each shard that cannot be
     /// read: `Ok` skips it.

@@ -1,4 +1,4 @@
-//! Any engine with other habits in the opening: the options `book` and `choices`.
+//! Any engine with other habits: the options `book`, `choices` and `lapses`.
 
 use std::sync::Arc;
 
@@ -6,15 +6,17 @@ use inarow_base::seed::Stream;
 use inarow_game::{Opening, Position};
 
 use crate::book::Book;
+use crate::lapses::lapse;
 use crate::{Analysis, Decision, Engine, EngineError, Limits, negotiation};
 
-pub(crate) struct Opener {
+pub(crate) struct WithHabits {
     pub book: Option<Arc<Book>>,
     pub chooses_at_random: bool,
+    pub lapses: f64,
     pub inner: Box<dyn Engine>,
 }
 
-impl Engine for Opener {
+impl Engine for WithHabits {
     fn new_game(&mut self) -> Result<(), EngineError> {
         self.inner.new_game()
     }
@@ -25,7 +27,8 @@ impl Engine for Opener {
         limits: &Limits,
         rng: &mut Stream,
     ) -> Result<Analysis, EngineError> {
-        match self.book.as_ref().and_then(|book| book.draw(at, rng)) {
+        let from_the_book = self.book.as_ref().and_then(|book| book.draw(at, rng));
+        match from_the_book.or_else(|| lapse(at, self.lapses, rng)) {
             Some(analysis) => Ok(analysis),
             None => self.inner.think(at, limits, rng),
         }
