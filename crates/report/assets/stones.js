@@ -22,6 +22,14 @@ function shape(parent, tag, attributes) {
 function drawStone([x, y], side, label, ring) {
   const [fill, ink] = JSON.parse(element("stones").dataset.colours ?? "")[side];
   const [cx, cy] = [20 * x + 10, 20 * y + 10];
+  if ("marks" in element("stones").dataset) {
+    const pen = { fill: "none", stroke: fill, "stroke-width": 1.8, "stroke-linecap": "round" };
+    if (ring) shape("stones", "rect", { x: cx - 9, y: cy - 9, width: 18, height: 18, rx: 2, fill: ring, opacity: 0.18 });
+    if (side === 0) shape("stones", "path", { d: `M${cx - 5} ${cy - 5}l10 10m0 -10l-10 10`, class: "cross", ...pen });
+    else shape("stones", "circle", { cx, cy, r: 5.5, class: "nought", ...pen });
+    shape("stones", "text", { x: cx - 7.4, y: cy - 6, fill: ink, "font-size": 3.5 }).textContent = label;
+    return;
+  }
   shape("stones", "circle", { cx, cy, r: 8.5, fill, stroke: ring ?? "#222", "stroke-width": ring ? 1.8 : 0.5 });
   shape("stones", "text", { x: cx, y: cy + 2.8, fill: ink, "font-size": 8 }).textContent = label;
 }

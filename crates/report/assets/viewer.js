@@ -5,7 +5,7 @@
  * First and second name, result and reason as places in `words`; then the opening's length, and
  * two letters a move: the column, and the row from the top; then the choices under an opening rule.
  * @typedef {[number, number, number, number, number, string, string]} Game
- * @typedef {{width: number, height: number, gravity: boolean, columns: string, words: string[], games: Game[]}} Games
+ * @typedef {{width: number, height: number, gravity: boolean, columns: string, sides: string[], words: string[], games: Game[]}} Games
  */
 
 (() => {
@@ -22,6 +22,25 @@
   /** @param {Game} game @param {number} ply @returns {[number, number]} */
   const point = (game, ply) => [game[5].charCodeAt(2 * ply) - 97, game[5].charCodeAt(2 * ply + 1) - 97];
 
+  /** @param {string[]} names @param {string} result @param {string} reason */
+  function verdict(names, result, reason) {
+    const winner = ["1-0", "0-1"].indexOf(result);
+    const loser = names[1 - winner];
+    /** @type {Record<string, string>} */
+    const causes = {
+      line: "by completing a row",
+      "full-board": "as the board is full",
+      "move-limit": "at the limit on moves",
+      foul: `as ${loser} played a forbidden point`,
+      "only-fouls": `as ${loser} had only forbidden points left`,
+      timeout: `as ${loser} ran out of time`,
+      crash: `as ${loser} crashed`,
+      "illegal-move": `as ${loser} made an illegal move`,
+      refusal: `as ${loser} refused to move`,
+    };
+    return `${winner < 0 ? "A draw" : `${names[winner]} (${data.sides[winner]}) wins`}, ${causes[reason] ?? reason}.`;
+  }
+
   function draw() {
     const game = current();
     const shown = Number(slider.value);
@@ -33,7 +52,8 @@
       names.push(data.columns[x] + (data.gravity ? "" : data.height - y));
     }
     const [first, second, result, reason] = game.slice(0, 4).map((word) => data.words[Number(word)]);
-    element("about").textContent = `${first} ${game[6] ? "is Black" : "moves first"} against ${second}: ${result} (${reason}).`;
+    element("about").textContent = `${first} plays ${data.sides[0]}, and ${second} plays ${data.sides[1]}.`;
+    element("result").textContent = verdict([first, second], result, reason);
     element("choices").textContent = game[6];
     element("moves").textContent = `Move ${shown} of ${slider.max}: ${names.join(" ")}`;
   }

@@ -1,12 +1,18 @@
 //! Boards as SVG, 20 units to a cell.
 
-use inarow_game::{Cell, Position, Rules};
+use inarow_game::{Cell, Player, Position, Rules};
 use maud::{Markup, html};
+
+/// Three in a row is played with crosses and noughts, inside the squares.
+pub(crate) fn has_marks(rules: Rules) -> bool {
+    rules.k() == 3 && !rules.gravity()
+}
 
 /// For each player, the stone's colour and one that can be read on it.
 pub(crate) fn stone_colours(rules: Rules) -> [[&'static str; 2]; 2] {
     match rules.gravity() {
         true => [["#b3261e", "#fff"], ["#ffd84d", "#222"]],
+        false if has_marks(rules) => [["#20252e", "#1f6fb2"], ["#d8402f", "#1f6fb2"]],
         false => [["#1b1b1b", "#fff"], ["#fdfdfd", "#222"]],
     }
 }
@@ -25,15 +31,22 @@ fn centre(rules: Rules, cell: Cell) -> (i32, i32) {
 /// The empty board with its labels, under `content`.
 pub(crate) fn frame(rules: Rules, label: &str, content: Markup) -> Markup {
     let (width, height) = (20 * rules.width(), 20 * rules.height());
-    let across = (0..rules.height()).map(|y| format!("M10 {}H{}", 20 * y + 10, width - 10));
-    let lines: String = across
-        .chain((0..rules.width()).map(|x| format!("M{} 10V{}", 20 * x + 10, height - 10)))
-        .collect();
+    let (first, inset) = if has_marks(rules) { (1, 0) } else { (0, 10) };
+    let across =
+        (first..rules.height()).map(|y| format!("M{inset} {}H{}", 20 * y + inset, width - inset));
+    let down =
+        (first..rules.width()).map(|x| format!("M{} {inset}V{}", 20 * x + inset, height - inset));
+    let lines: String = across.chain(down).collect();
+    let ground = match rules.gravity() {
+        true => "#35609c",
+        false if has_marks(rules) => "#fbf8f0",
+        false => "#e6c88f",
+    };
     let left = if rules.gravity() { 0 } else { 14 };
     let letters = (width / 28).clamp(5, 9);
     html! {
         svg viewBox={ "-" (left) " 0 " (width + left) " " (height + 13) } role="img" aria-label=(label) text-anchor="middle" {
-            rect width=(width) height=(height) rx="3" fill=(if rules.gravity() { "#35609c" } else { "#e6c88f" }) {}
+            rect width=(width) height=(height) rx="3" fill=(ground) {}
             @if rules.gravity() {
                 @for (x, y) in rules.cells().map(|cell| centre(rules, cell)) { circle cx=(x) cy=(y) r="8.5" fill="#f4f6fa" {} }
             } @else {
@@ -68,7 +81,14 @@ fn stones(position: &Position) -> Markup {
     html! {
         @for (cell, player) in position.placed() {
             @let (x, y) = centre(position.rules(), cell);
-            circle cx=(x) cy=(y) r="8.5" fill=(colours[player.index()][0]) stroke="#222" stroke-width="0.5" {}
+            @let colour = colours[player.index()][0];
+            @if !has_marks(position.rules()) {
+                circle cx=(x) cy=(y) r="8.5" fill=(colour) stroke="#222" stroke-width="0.5" {}
+            } @else if player == Player::First {
+                path d=(format!("M{} {}l10 10m0 -10l-10 10", x - 5, y - 5)) stroke=(colour) stroke-width="1.8" stroke-linecap="round" {}
+            } @else {
+                circle cx=(x) cy=(y) r="5.5" fill="none" stroke=(colour) stroke-width="1.8" {}
+            }
         }
     }
 }

@@ -3,6 +3,9 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::Chart;
 
+/// On a narrow screen, each row of a wider table becomes a block with its own labels.
+const COLUMNS_ON_A_PHONE: usize = 3;
+
 /// A page built section by section. All text given to it stays text.
 pub struct Page {
     title: String,
@@ -12,9 +15,13 @@ pub struct Page {
 pub(crate) fn table(table: &Table) -> Markup {
     let numeric: Vec<_> =
         (0..table.header().len()).map(|column| table.is_numeric(column)).collect();
-    html! { .scroll { table {
-        tr { @for (name, &right) in table.header().iter().zip(&numeric) { th.figure[right] { (name) } } }
-        @for row in table.rows() { tr { @for (cell, &right) in row.iter().zip(&numeric) { td.figure[right] { (cell) } } } }
+    let columns = || table.header().iter().zip(&numeric);
+    let is_wide = table.header().len() > COLUMNS_ON_A_PHONE;
+    html! { .scroll { table.wide[is_wide] {
+        tr { @for (name, &right) in columns() { th.figure[right] { (name) } } }
+        @for row in table.rows() { tr { @for (cell, (name, &right)) in row.iter().zip(columns()) {
+            td.figure[right] data-name=[is_wide.then_some(name)] { (cell) }
+        } } }
     } } }
 }
 

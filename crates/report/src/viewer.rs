@@ -42,7 +42,7 @@ pub(crate) fn viewer<'a>(rules: Rules, games: impl Iterator<Item = &'a Game>) ->
     let columns: String = (0..rules.width()).map(|x| rules.column_name(x)).collect();
     let data = json!({
         "width": rules.width(), "height": rules.height(), "gravity": rules.gravity(),
-        "columns": columns, "words": words, "games": packed,
+        "columns": columns, "sides": rules.side_names(), "words": words, "games": packed,
     });
     html! {
         #viewer {
@@ -53,9 +53,10 @@ pub(crate) fn viewer<'a>(rules: Rules, games: impl Iterator<Item = &'a Game>) ->
                 input #ply type="range" min="0" aria-label="Move";
                 (step_buttons())
                 p #about {}
+                p { b #result {} }
                 p #choices {}
                 p #moves .note {}
-                p.note { "Stones without a number are the opening." }
+                p.note { "Moves without a number are the opening." }
             }
         }
         (scripts(&data, include_str!("../assets/viewer.js")))
@@ -66,7 +67,7 @@ pub(crate) fn empty_board(rules: Rules) -> Markup {
     board::frame(
         rules,
         "the board",
-        html! { g #stones data-colours=(json!(board::stone_colours(rules))) {} },
+        html! { g #stones data-colours=(json!(board::stone_colours(rules))) data-marks[board::has_marks(rules)] {} },
     )
 }
 

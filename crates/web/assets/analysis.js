@@ -7,7 +7,7 @@ import { exploreProof } from "./explorer.js";
 
 /** @import { Analysis, Candidate, Move, View } from "./api.js" */
 /** @import { Board, Heat } from "./board.js" */
-/** @typedef {{view: View, whole: object, level: string, board: Board, goTo: (moves: number) => void}} Subject `whole` is the game to its end */
+/** @typedef {{view: View, whole: object, level: string, board: Board, goTo: (moves: number) => void, signal: AbortSignal}} Subject `whole` is the game to its end */
 
 const [ROWS, SHADED_SCORES, LINE_SHOWN] = [6, 8, 12];
 
@@ -59,19 +59,14 @@ function findings(view, own, other) {
   ];
 }
 
-/** @type {?Subject} */
-let latest = null;
-let isBusy = false;
-
 /** @param {Subject} subject */
-async function examine(subject) {
-  const { view, whole, level, board, goTo } = subject;
+async function examine({ view, whole, level, board, goTo, signal }) {
   const [game, moves, engine] = [view.game, movesOf(view), control("analyst").value];
-  const chances = await ask("chances", { ...whole, engine });
+  const chances = await ask("chances", { ...whole, engine }, signal);
   /** @param {string} name */
-  const analyze = (name) => ask("analyze", { game, moves, engine: name, level: name === "table" ? "easy" : level });
-  const both = view.result || subject !== latest ? null : await Promise.all([analyze(engine), analyze(control("rival").value)]);
-  if (subject !== latest) return;
+  const analyze = (name) => ask("analyze", { game, moves, engine: name, level: name === "table" ? "normal" : level }, signal);
+  const both = view.result ? null : await Promise.all([analyze(engine), analyze(control("rival").value)]);
+  signal.throwIfAborted();
   const chart = {
     title: `${view.sides[0]}'s win chance by move, %, before any search`,
     xs: chances.map((_, ply) => ply),
@@ -88,16 +83,9 @@ async function examine(subject) {
   board.shade(both && heat !== "none" ? heatOf(both[heat === "rival" ? 1 : 0].candidates, heat) : []);
 }
 
-/** Analyses one position at a time, and skips those that the user has passed meanwhile. @param {?Subject} subject */
-export async function analyse(subject) {
-  latest = subject;
+/** @param {?Subject} subject */
+export function analyse(subject) {
   element("analysis").hidden = !subject;
   element("findings").classList.add("stale");
-  if (isBusy) return;
-  isBusy = true;
-  for (let done = null; latest && done !== latest; ) {
-    done = latest;
-    await examine(done).catch(tell);
-  }
-  isBusy = false;
+  if (subject) examine(subject).catch(tell);
 }

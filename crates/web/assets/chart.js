@@ -11,6 +11,7 @@ import { html, svg } from "./dom.js";
  * @property {Values[]} [band] its lower and upper edge
  * @property {number[]} [range] of the vertical axis
  * @property {number} [mark] an x to point out
+ * @property {{name: string, x: number, y: number}[]} [dots] points that can be picked
  * @property {number} [height]
  * @property {(x: number) => void} [onPick]
  */
@@ -27,7 +28,7 @@ function ticks(low, high, least) {
 }
 
 /** @param {Chart} chart */
-export function draw({ title, xs, lines, band = [], range, mark, height = 190, onPick }) {
+export function draw({ title, xs, lines, band = [], range, mark, dots = [], height = 190, onPick }) {
   const known = [...lines, ...band].flat().filter((y) => y !== null);
   const [low, high] = range ?? [Math.min(0, ...known), Math.max(1e-6, ...known)];
   const last = Math.max(1, xs[xs.length - 1] ?? 1);
@@ -39,7 +40,7 @@ export function draw({ title, xs, lines, band = [], range, mark, height = 190, o
   const points = (values = []) => values.flatMap((value, at) => (value === null ? [] : [`${x(xs[at] ?? 0)},${y(value)}`]));
   const plot = svg(
     "svg",
-    { viewBox: `0 0 ${WIDTH} ${height}`, class: "chart", role: "img", "aria-label": title },
+    { viewBox: `0 0 ${WIDTH} ${height}`, class: onPick ? "chart pickable" : "chart", role: "img", "aria-label": title },
     ...ticks(low, high, height < 150 ? (high - low) / 2 : 0).flatMap((tick) => [
       svg("path", { class: "rule", d: `M${LEFT} ${y(tick)}H${WIDTH - RIGHT}` }),
       svg("text", { x: LEFT - 5, y: y(tick) + 4, "text-anchor": "end" }, String(tick)),
@@ -47,6 +48,7 @@ export function draw({ title, xs, lines, band = [], range, mark, height = 190, o
     ...ticks(0, last, 1).map((tick) => svg("text", { x: x(tick), y: height - 4, "text-anchor": "middle" }, String(tick))),
     svg("polygon", { class: "band", points: [...points(band[0]), ...points(band[1]).reverse()].join(" ") }),
     ...lines.map((values, at) => svg("polyline", { class: at > 0 ? "curve other" : "curve", points: points(values).join(" ") })),
+    ...dots.map((dot) => svg("circle", { class: "dot", cx: x(dot.x), cy: y(dot.y), r: dots.length > 40 ? 1.5 : 3 }, svg("title", {}, dot.name))),
   );
   if (mark !== undefined) plot.append(svg("path", { class: "here", d: `M${x(mark)} ${TOP}V${height - BOTTOM}` }));
   plot.addEventListener("click", (event) => {

@@ -47,14 +47,26 @@ export function offer(id, choices, ...wanted) {
   return select.value;
 }
 
+/** @param {number} ms */
+export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** This page's address, without what a link added. */
+export const address = () => location.href.split("#")[0];
+
+const [LEAST_NOTICE_MS, MS_FOR_A_LETTER] = [6000, 70];
 let hiding = 0;
 
-/** Shows a message for a few seconds. @param {unknown} news */
-export function tell(news) {
-  element("notice").textContent = news instanceof Error ? news.message : String(news);
+/**
+ * Shows a message for as long as it takes to read. Work that was called off is no news.
+ * @param {unknown} news @param {...HTMLElement} actions
+ */
+export function tell(news, ...actions) {
+  if (news instanceof DOMException && news.name === "AbortError") return;
+  const text = news instanceof Error ? news.message : String(news);
+  element("notice").replaceChildren(text, ...actions);
   element("notice").hidden = false;
   clearTimeout(hiding);
-  hiding = setTimeout(() => (element("notice").hidden = true), 6000);
+  hiding = setTimeout(() => (element("notice").hidden = true), LEAST_NOTICE_MS * (1 + actions.length) + MS_FOR_A_LETTER * text.length);
 }
 
 /**
@@ -84,11 +96,13 @@ export function recall(place, key) {
   }
 }
 
-/** @param {"localStorage" | "sessionStorage"} place @param {string} key @param {unknown} value */
+/** Returns whether it was kept. @param {"localStorage" | "sessionStorage"} place @param {string} key @param {unknown} value */
 export function remember(place, key, value) {
   try {
     window[place].setItem(key, JSON.stringify(value));
+    return true;
   } catch {
     // The page works without it, and forgets on reload.
+    return false;
   }
 }

@@ -1,4 +1,4 @@
-// Sets up a position stone by stone. The server checks it when it is done.
+// Sets up a position stone by stone. The back end checks it when it is done.
 
 import { Board } from "./board.js";
 import { control, dialog, element, offer, on } from "./dom.js";

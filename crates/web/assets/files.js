@@ -1,13 +1,15 @@
-// Opens the user's files of games and positions.
+// Opens the user's files, pasted moves and links.
 
 import { ask } from "./api.js";
 import { control, element, offer, on, tell } from "./dom.js";
-import { start, view } from "./play.js";
+import { load, start } from "./play.js";
+import { HUMAN, settings } from "./settings.js";
 
 /** @import { Listed } from "./api.js" */
 
 /** Of a larger file, only the games in this much are opened. */
 const BYTES_OF_A_RECORD = 8_000_000;
+const LARGEST_MODEL_MB = 256;
 
 /** @param {Blob} bytes @returns {Promise<string>} */
 function base64Of(bytes) {
@@ -22,19 +24,51 @@ function base64Of(bytes) {
 /** The games of the file that was opened last. @type {Listed[]} */
 let listed = [];
 
-on("listed", "change", () => {
-  const chosen = listed[Number(control("listed").value)];
-  return start({ game: chosen.game, rule: "" }, chosen.moves);
-});
-on("record", "change", async () => {
-  const file = control("record").files?.[0];
-  if (!file) return;
-  control("record").value = "";
+/** @param {File} file */
+async function openRecord(file) {
   const base64 = await base64Of(file.slice(0, BYTES_OF_A_RECORD));
-  const record = await ask("record", { game: view.game, name: file.name, base64 });
+  const record = await ask("record", { game: settings.game, name: file.name, base64 });
   listed = record.games ?? [];
   offer("listed", listed.map(({ label }, at) => [String(at), label]), "0");
   element("listing").hidden = listed.length === 0;
-  await start({ game: record.game, rule: "" }, record.moves);
-  if (record.note) tell(record.note);
+  await load(record);
+}
+
+/** Starts a game against it. @param {File} file */
+async function openModel(file) {
+  if (!(await ask("setup")).models) throw new Error(`That is a model. To play it, start the server with --engine net:model=${file.name},name=mine`);
+  if (file.size > LARGEST_MODEL_MB * 2 ** 20) throw new Error(`${file.name} is larger than the limit of ${LARGEST_MODEL_MB} MB for a model.`);
+  const name = file.name.replace(/\.safetensors$/i, "");
+  const { game } = await ask("model", { name, bytes: new Uint8Array(await file.arrayBuffer()) });
+  await start({ game, players: [HUMAN, name], analyst: name });
+  tell(`You now play ${name}. It stays on this device, until the page is closed or reloaded.`);
+}
+
+/** @param {File} [file] */
+const open = async (file) => file && (/\.safetensors$/i.test(file.name) ? openModel(file) : openRecord(file));
+
+/** Opens `game=G&rule=R&moves=M`, and says whether the link was of that kind. @param {URLSearchParams} link */
+export async function openLink(link) {
+  const game = link.get("game");
+  if (game) await load({ game, rule: link.get("rule") ?? "", moves: link.get("moves") ?? "" });
+  return Boolean(game);
+}
+
+on("paste", "submit", async () => {
+  const text = control("pasted").value;
+  if (!(await openLink(new URLSearchParams(text.split("#")[1])))) await load({ game: settings.game, moves: text });
+});
+on("listed", "change", () => load(listed[Number(control("listed").value)]));
+on("record", "change", () => {
+  const file = control("record").files?.[0];
+  control("record").value = "";
+  return open(file);
+});
+// Left to itself, the browser would leave the page to show the file.
+document.addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
+document.addEventListener("drop", (event) => {
+  const file = event.dataTransfer?.files[0];
+  if (!file) return;
+  event.preventDefault();
+  open(file).catch(tell);
 });

@@ -2,10 +2,12 @@
 
 import { ask } from "./api.js";
 import { dialog, element, html, tell } from "./dom.js";
-import "./files.js";
-import { resume, start, view } from "./play.js";
-import { enter, room } from "./room.js";
+import { openLink } from "./files.js";
+import { resume, view } from "./play.js";
+import "./room.js";
 import { follow } from "./run.js";
+import { join, returnToSeat, room } from "./seat.js";
+import { sendUnsent } from "./tally.js";
 
 const tabs = /** @type {HTMLElement[]} */ ([...document.querySelectorAll("nav button")]);
 
@@ -20,13 +22,13 @@ function turnTo(page) {
 /** Acts on `#game=G&rule=R&moves=M` or `#room=CODE` once, so that a reload goes on from later moves. */
 async function followLink() {
   const link = new URLSearchParams(location.hash.slice(1));
-  const game = link.get("game");
+  const code = tabs[1].hidden ? null : link.get("room");
   history.replaceState(null, "", location.pathname);
-  if (game) {
-    turnTo("play");
-    await start({ game, rule: link.get("rule") ?? "", analyse: true }, link.get("moves") ?? "");
-  } else if (enter(link.get("room"))) {
+  if (link.has("game")) turnTo("play");
+  if (await openLink(link)) return;
+  if (code) {
     turnTo("room");
+    await join(code);
   }
 }
 
@@ -42,10 +44,15 @@ for (const button of document.querySelectorAll("[data-rules]")) {
 
 try {
   const setup = await ask("setup");
+  tabs[1].hidden = !setup.rooms;
   tabs[2].hidden = !setup.run;
+  tabs[0].hidden = !setup.rooms && !setup.run;
+  element("model-hint").hidden = !setup.models;
   await resume(setup.game);
   turnTo(setup.run && !location.hash ? "run" : "play");
-  if (setup.run) await follow(() => turnTo("play"));
+  sendUnsent().catch(tell);
+  if (setup.run) await follow(() => turnTo("play")).catch(tell);
+  if (setup.rooms && (await returnToSeat())) turnTo("room");
   await followLink();
 } catch (error) {
   tell(error);

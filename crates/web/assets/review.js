@@ -9,10 +9,13 @@ import { exploreLine, exploreProof } from "./explorer.js";
 
 /** The game that is reviewed, as JSON. */
 let reviewed = "";
+let underWay = new AbortController();
 
 /** Takes the review away once it is of another game. @param {object} game */
 export function keepReviewOf(game) {
-  if (JSON.stringify(game) !== reviewed) element("review").hidden = true;
+  if (JSON.stringify(game) === reviewed) return;
+  underWay.abort();
+  element("review").hidden = true;
 }
 
 /** @param {View} view @param {Reviewed} one @param {number} at @param {string} remark @param {(moves: number) => unknown} goTo */
@@ -26,18 +29,21 @@ function entry(view, one, at, remark, goTo) {
 }
 
 /**
- * @param {object} game as the server takes it @param {string} engine
+ * @param {object} game as the back end takes it @param {string} engine
  * @param {(moves: number) => unknown} goTo
  */
 export async function review(game, engine, goTo) {
-  const own = (reviewed = JSON.stringify(game));
+  reviewed = JSON.stringify(game);
+  underWay.abort();
+  underWay = new AbortController();
+  const { signal } = underWay;
   element("review").hidden = false;
   element("review").replaceChildren(html("p", { class: "thinking" }, "Reviewing the game"));
-  const [view, found] = await Promise.all([ask("position", game), ask("review", { ...game, engine })]).catch((error) => {
-    element("review").hidden = true;
+  const [view, found] = await Promise.all([ask("position", game), ask("review", { ...game, engine }, signal)]).catch((error) => {
+    if (!signal.aborted) element("review").hidden = true;
     throw error;
   });
-  if (own !== reviewed) return;
+  if (signal.aborted) return;
   const chances = [found.chance, ...found.moves.map((one) => one.chance)];
   const chart = draw({
     title: `${view.sides[0]}'s win chance after each move, %`,

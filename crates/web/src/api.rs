@@ -2,25 +2,24 @@
 
 use std::sync::Arc;
 
-use axum::extract::rejection::JsonRejection;
+use axum::body::Bytes;
+use axum::extract::rejection::BytesRejection;
 use axum::extract::{DefaultBodyLimit, State as Shared};
-use axum::http::StatusCode;
+use axum::http::{HeaderMap, StatusCode};
 use axum::routing::{MethodRouter, get, post};
 use axum::{Router, middleware};
-use inarow_base::{Error, Result};
-use inarow_game::{Opening, OpeningRule, Position, Rules};
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use inarow_base::{Cancel, Error, Result};
+use inarow_engines::Limits;
+use inarow_page::{Analyst, Finished, FromJson, Question, ROUTES, Record};
 use serde_json::{Value as Json, json};
 
-use crate::menu::{Level, PEOPLE};
-use crate::record::{self, Record};
 use crate::refusal::Refusal;
 use crate::state::State;
-use crate::{analysis, guard, socket, view};
+use crate::{guard, socket};
 
 const LARGEST_BODY: usize = 256 << 10;
-const LONGEST_GAME_SECONDS: f64 = 1e7;
+/// The page sends the first 8 MB of a file, which take a third more as Base64.
+const LARGEST_RECORD_BODY: usize = 11 << 20;
 
 macro_rules! assets {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../assets/", $name)))),*] };
@@ -30,10 +29,16 @@ const ASSETS: &[(&str, &str)] = &assets![
     "style.css",
     "main.js",
     "api.js",
+    "backend.js",
     "dom.js",
     "board.js",
     "chart.js",
     "play.js",
+    "game.js",
+    "moves.js",
+    "settings.js",
+    "status.js",
+    "tally.js",
     "analysis.js",
     "choices.js",
     "editor.js",
@@ -41,104 +46,87 @@ const ASSETS: &[(&str, &str)] = &assets![
     "review.js",
     "files.js",
     "room.js",
+    "seat.js",
     "run.js"
 ];
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Question {
-    game: Rules,
-    /// With one, `moves` lists its choices too.
-    opening_rule: Option<OpeningRule>,
-    #[serde(default)]
-    moves: String,
-    #[serde(default)]
-    engine: String,
-    #[serde(default)]
-    level: Level,
-}
+/// Ends a search whose asker has gone, as the request is dropped then.
+struct CancelOnDrop(Cancel);
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Finished {
-    game: Rules,
-    opening_rule: Option<OpeningRule>,
-    moves: String,
-    /// The opener and the responder: engines, or `human`.
-    players: [String; 2],
-    #[serde(default)]
-    level: Level,
-    seconds: f64,
-}
-
-#[derive(Deserialize)]
-struct Nothing {}
-
-fn game_of(rules: Rules, rule: Option<OpeningRule>, moves: &str) -> Result<Opening> {
-    match rule {
-        Some(rule) => Opening::from_words(rules, rule, moves).map_err(Error::usage),
-        None => Ok(Opening::replaying(&Position::from_pasted(rules, moves).map_err(Error::usage)?)),
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
     }
 }
 
-impl Question {
-    fn opening(&self) -> Result<Opening> {
-        game_of(self.game, self.opening_rule, &self.moves)
+fn read<Q: FromJson>(
+    headers: &HeaderMap,
+    body: Result<Bytes, BytesRejection>,
+) -> Result<Q, Refusal> {
+    // No form on another site can send this type.
+    let kind = headers.get("content-type").and_then(|kind| kind.to_str().ok()).unwrap_or_default();
+    if !kind.split(';').next().is_some_and(|kind| kind.trim().to_lowercase().ends_with("json")) {
+        let advice = "Send the request as JSON, with Content-Type: application/json.";
+        return Err(Refusal(StatusCode::UNSUPPORTED_MEDIA_TYPE, advice.into()));
     }
-
-    fn position(&self) -> Result<Position> {
-        Ok(self.opening()?.position().clone())
-    }
-}
-
-fn keep(state: &State, game: Finished) -> Result<Json> {
-    let end = game_of(game.game, game.opening_rule, &game.moves)?;
-    inarow_settings::within("seconds", game.seconds, 0.0..=LONGEST_GAME_SECONDS)
-        .map_err(Error::Usage)?;
-    let label = |name: &str| {
-        if name == PEOPLE[0] {
-            Ok(name.to_owned())
-        } else {
-            state.menu.label(game.game, name, game.level)
-        }
-    };
-    let names = [label(&game.players[0])?, label(&game.players[1])?];
-    let names = if names == [PEOPLE[0]; 2] {
-        [PEOPLE[1], PEOPLE[2]]
-    } else {
-        [names[0].as_str(), &names[1]]
-    };
-    state.stats.add(&end, names, game.seconds).map(|()| json!({}))
+    let body = body.map_err(|rejection| {
+        let cause = match rejection.status() {
+            StatusCode::PAYLOAD_TOO_LARGE => "The request is above the limit on its size.",
+            _ => "The request broke off before its end.",
+        };
+        Refusal(rejection.status(), cause.into())
+    })?;
+    let json = inarow_page::parse(&body)
+        .map_err(|fault| Refusal(StatusCode::BAD_REQUEST, fault.to_string()))?;
+    Q::from_json(&json)
+        .map_err(|fault| Refusal(StatusCode::UNPROCESSABLE_ENTITY, fault.to_string()))
 }
 
 /// Answers off the sockets' thread. A `search` waits its turn, or is refused when too many wait.
-fn route<Q: DeserializeOwned + Send + 'static>(
+fn route<Q: FromJson + Send + 'static>(
     search: bool,
-    answer: fn(&State, Q) -> Result<Json>,
+    answer: impl Fn(&State, Q, &Cancel) -> Result<Json> + Copy + Send + Sync + 'static,
 ) -> MethodRouter<Arc<State>> {
-    post(
-        async move |Shared(state): Shared<Arc<State>>,
-                    body: Result<axum::Json<Q>, JsonRejection>| {
-            let question =
-                body.map_err(|rejection| Refusal(rejection.status(), rejection.body_text()))?.0;
-            let mut permits = None;
-            if search {
-                let busy = |_| {
-                    Refusal(
-                        StatusCode::SERVICE_UNAVAILABLE,
-                        "The server is busy with other searches. Try again soon.".into(),
-                    )
-                };
-                permits = Some((
-                    state.admitted.clone().try_acquire_owned().map_err(busy)?,
-                    state.running.clone().acquire_owned().await,
-                ));
-            }
-            // The permits go with the work, which goes on even if the browser leaves.
-            let work = tokio::task::spawn_blocking(move || (answer(&state, question), permits).0);
-            Ok::<_, Refusal>(axum::Json(work.await.map_err(Error::failed)??))
-        },
-    )
+    post(async move |Shared(state): Shared<Arc<State>>, headers: HeaderMap, body| {
+        let question = read(&headers, body)?;
+        let mut permits = None;
+        if search {
+            let busy = |_| {
+                Refusal(
+                    StatusCode::SERVICE_UNAVAILABLE,
+                    "The server is busy with other searches. Try again soon.".into(),
+                )
+            };
+            permits = Some((
+                state.admitted.clone().try_acquire_owned().map_err(busy)?,
+                state.running.clone().acquire_owned().await,
+            ));
+        }
+        let cancel = state.cancel.child();
+        let _while_asked = CancelOnDrop(cancel.clone());
+        // The permits go with the work, which takes a moment to end when the browser leaves.
+        let work =
+            tokio::task::spawn_blocking(move || (answer(&state, question, &cancel), permits).0);
+        Ok::<_, Refusal>(axum::Json(work.await.map_err(Error::failed)??))
+    })
+}
+
+fn setup(state: &State, (): (), _: &Cancel) -> Result<Json> {
+    Ok(json!({ "game": state.game, "run": state.run.is_some(), "rooms": true, "models": false }))
+}
+
+fn keep(state: &State, game: Finished, _: &Cancel) -> Result<Json> {
+    let (end, [opener, responder]) = game.checked(&state.menu)?;
+    let add = || state.stats.add(&end, [&opener, &responder], game.seconds);
+    state.stats.once_for(game.id.as_deref(), add).map(|()| json!({}))
+}
+
+fn tally(state: &State, asked: Question, _: &Cancel) -> Result<Json> {
+    state.stats.tally(asked.game, asked.opening_rule)
+}
+
+fn curves(state: &State, (): (), _: &Cancel) -> Result<Json> {
+    state.run.as_ref().ok_or_else(|| Error::usage("the server was started without --run"))?.curves()
 }
 
 pub fn routes(state: Arc<State>) -> Router {
@@ -150,74 +138,30 @@ pub fn routes(state: Arc<State>) -> Router {
         };
         router.route(&format!("/{path}"), get(async move || ([("content-type", kind)], text)))
     });
-    let offers = |state: &State, asked: Question| {
-        Ok(state
-            .menu
-            .offers(asked.game)
-            .into_iter()
-            .map(|(name, levels)| json!({ "name": name, "levels": levels }))
-            .collect())
-    };
-    pages
-        .route(
-            "/api/setup",
-            route(false, |state, _: Nothing| {
-                Ok(json!({ "game": state.game, "run": state.menu.run.is_some() }))
-            }),
-        )
-        .route("/api/engines", route(false, offers))
-        .route("/api/position", route(false, |_, asked: Question| Ok(view::of(&asked.opening()?))))
-        .route(
-            "/api/move",
-            route(true, |state, asked: Question| {
-                analysis::choose(&state.menu, &asked.opening()?, &asked.engine, asked.level)
-            }),
-        )
-        .route(
-            "/api/analyze",
-            route(true, |state, asked: Question| {
-                analysis::examine(&state.menu, &asked.position()?, &asked.engine, asked.level)
-            }),
-        )
-        .route(
-            "/api/chances",
-            route(true, |state, asked: Question| {
-                analysis::chances(&state.menu, &asked.position()?, &asked.engine)
-            }),
-        )
-        .route(
-            "/api/proof",
-            route(true, |state, asked: Question| analysis::proof(&state.menu, &asked.position()?)),
-        )
-        .route(
-            "/api/review",
-            route(true, |state, asked: Question| {
-                analysis::review(&state.menu, &asked.opening()?, &asked.engine)
-            }),
-        )
-        .route(
-            "/api/record",
-            route(true, |_, file: Record| file.open())
-                .layer(DefaultBodyLimit::max(record::LARGEST_BODY)),
-        )
+    let with_questions = ROUTES.iter().fold(pages, |router, kind| {
+        let answer = kind.answer;
+        let ask = move |state: &State, asked: Question, cancel: &Cancel| {
+            let seed = getrandom::u64().map_err(Error::failed)?;
+            answer(
+                &Analyst { menu: &state.menu, limits: Limits::cancelled_by(cancel), seed },
+                &asked,
+            )
+        };
+        router.route(&format!("/api/{}", kind.name), route(kind.is_search, ask))
+    });
+    let open_record = route(true, |_, file: Record, _| file.open());
+    let wrong_method = "Pages take GET, and the routes under /api/ take POST.";
+    with_questions
+        .route("/api/setup", route(false, setup))
+        .route("/api/record", open_record.layer(DefaultBodyLimit::max(LARGEST_RECORD_BODY)))
         .route("/api/finished", route(false, keep))
-        .route(
-            "/api/tally",
-            route(true, |state, asked: Question| state.stats.tally(asked.game, asked.opening_rule)),
-        )
-        .route(
-            "/api/run",
-            route(false, |state, _: Nothing| {
-                state
-                    .menu
-                    .run
-                    .as_ref()
-                    .ok_or_else(|| Error::usage("the server was started without --run"))?
-                    .curves()
-            }),
-        )
+        .route("/api/tally", route(true, tally))
+        .route("/api/run", route(false, curves))
         .route("/api/room", get(socket::upgrade))
         .fallback(async || Refusal(StatusCode::NOT_FOUND, "There is no such page.".into()))
+        .method_not_allowed_fallback(async move || {
+            Refusal(StatusCode::METHOD_NOT_ALLOWED, wrong_method.into())
+        })
         .layer(DefaultBodyLimit::max(LARGEST_BODY))
         .layer(middleware::from_fn_with_state(state.guard.clone(), guard::admit))
         .with_state(state)

@@ -6,8 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use axum::extract::{ConnectInfo, Request, State};
-use axum::http::uri::Authority;
-use axum::http::{HeaderMap, HeaderValue, StatusCode};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
@@ -61,22 +60,35 @@ struct Visitor {
 }
 
 pub struct Guard {
-    hosts: Vec<String>,
+    /// The names that this machine has anyway, and those of `--allow-host`.
+    own_hosts: [String; 2],
+    allowed_hosts: Vec<String>,
+    is_behind_a_proxy: bool,
     newcomer: Visitor,
     visitors: Mutex<HashMap<IpAddr, Visitor>>,
 }
 
+/// Who is asking, as the limits count it. A request that was let in carries it.
+#[derive(Clone, Copy)]
+pub struct Address(pub IpAddr);
+
+/// The bare name in `name`, `name:port` or `https://name:port`.
+fn host_of(text: &str) -> String {
+    let uri = text.parse::<Uri>().ok();
+    uri.as_ref().and_then(Uri::host).unwrap_or_default().to_lowercase()
+}
+
 impl Guard {
     pub fn new(options: &Options) -> Guard {
-        let hosts =
-            options.allowed_hosts.iter().map(String::as_str).chain(["localhost", &options.host]);
         let rate = f64::from(options.requests_per_second);
         let newcomer = Visitor {
             requests: Allowance::new(rate, 5.0 * rate),
             wrong_codes: Allowance::new(WRONG_CODES_A_MINUTE / 60.0, WRONG_CODES_A_MINUTE),
         };
         Guard {
-            hosts: hosts.map(str::to_lowercase).collect(),
+            own_hosts: ["localhost", &options.host].map(str::to_lowercase),
+            allowed_hosts: options.allowed_hosts.iter().map(|name| host_of(name)).collect(),
+            is_behind_a_proxy: options.is_behind_a_proxy,
             newcomer,
             visitors: Mutex::default(),
         }
@@ -110,22 +122,30 @@ impl Guard {
         });
     }
 
+    /// A proxy adds the address that it saw to the end. Those before it are the visitor's own word.
+    fn address_of(&self, peer: IpAddr, headers: &HeaderMap) -> IpAddr {
+        let list = headers.get_all("x-forwarded-for").iter().next_back();
+        let forwarded = || list?.to_str().ok()?.rsplit(',').next()?.trim().parse().ok();
+        forwarded().filter(|_| self.is_behind_a_proxy).unwrap_or(peer)
+    }
+
     /// Another site can point a name of its own at this address, so names must be known.
     fn check_site(&self, headers: &HeaderMap, is_front_page: bool) -> Result<(), &'static str> {
         let header = |name: &str| {
             headers.get(name).map(|value| value.to_str().unwrap_or_default().to_lowercase())
         };
         let authority = header("host").unwrap_or_default();
-        let host = authority
-            .parse::<Authority>()
-            .map(|authority| authority.host().to_owned())
-            .unwrap_or_default();
-        if !(self.hosts.contains(&host) || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok())
-        {
+        let host = host_of(&authority);
+        let is_known = self.own_hosts.iter().chain(&self.allowed_hosts).any(|name| *name == host);
+        let is_address = host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
+        if host.is_empty() || !(is_known || is_address) {
             return Err("This host name is not known. Start the server with --allow-host NAME.");
         }
+        // A proxy may pass on its own name or port as the host, but the origin is the browser's.
         let is_own_origin = header("origin").is_none_or(|origin| {
-            origin.split_once("://").is_some_and(|(_, rest)| rest == authority)
+            origin.split_once("://").is_some_and(|(_, rest)| {
+                rest == authority || self.allowed_hosts.contains(&host_of(rest))
+            })
         });
         let is_own_site =
             header("sec-fetch-site").is_none_or(|site| site == "same-origin" || site == "none");
@@ -141,13 +161,15 @@ impl Guard {
 pub async fn admit(
     guard: State<Arc<Guard>>,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
-    request: Request,
+    mut request: Request,
     next: Next,
 ) -> Response {
+    let address = guard.address_of(peer.ip(), request.headers());
+    request.extensions_mut().insert(Address(address));
     let mut response =
         if let Err(cause) = guard.check_site(request.headers(), request.uri().path() == "/") {
             Refusal(StatusCode::FORBIDDEN, cause.into()).into_response()
-        } else if !guard.count_request(peer.ip()) {
+        } else if !guard.count_request(address) {
             Refusal(StatusCode::TOO_MANY_REQUESTS, "Too many requests. Wait a moment.".into())
                 .into_response()
         } else {

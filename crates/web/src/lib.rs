@@ -1,20 +1,16 @@
-//! The play and analysis server. The page holds no rules: it asks for every position.
+//! The play and analysis server. `inarow-page` has the answers about games.
 
-mod analysis;
 mod api;
 mod connections;
 mod guard;
 mod lock;
-mod menu;
 mod options;
-mod record;
 mod refusal;
 mod rooms;
 mod run;
 mod socket;
 mod state;
 mod stats;
-mod view;
 
 use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
@@ -22,6 +18,7 @@ use std::time::Duration;
 
 use inarow_base::{Error, Result};
 use inarow_game::Rules;
+use inarow_page::{Menu, NetFiles};
 use tokio::sync::Semaphore;
 
 use lock::locked;
@@ -43,7 +40,8 @@ impl Server {
     /// Checks the engines and the run, and takes the port.
     pub fn bind(options: Options) -> Result<Server> {
         let open_run = |folder| run::RunFolder::open(folder, &options.registry);
-        let run = options.run.as_deref().map(open_run).transpose()?;
+        let run = options.run.as_deref().map(open_run).transpose()?.map(Arc::new);
+        let checkpoints = run.clone().map(|run| run as Arc<dyn NetFiles>);
         let game = options.game.or(run.as_ref().map(|run| run.game));
         let state = State {
             game: game.unwrap_or(Rules::CONNECT4),
@@ -53,7 +51,9 @@ impl Server {
             running: Arc::new(Semaphore::new(options.searches)),
             admitted: Arc::new(Semaphore::new(options.searches + WAITING_SEARCHES)),
             sockets: Arc::new(Semaphore::new(2 * options.most_rooms + SPARE_SOCKETS)),
-            menu: menu::Menu::new(options.registry, &options.engines, game, run, options.cancel)?,
+            menu: Menu::new(options.registry, &options.engines, game, checkpoints)?,
+            run,
+            cancel: options.cancel,
         };
         let listener =
             TcpListener::bind((options.host.as_str(), options.port)).map_err(|cause| {
@@ -74,7 +74,7 @@ impl Server {
         let Server { listener, state } = self;
         let app = api::routes(state.clone());
         let housekeeping = async {
-            while !state.menu.cancel.is_cancelled() {
+            while !state.cancel.is_cancelled() {
                 tokio::time::sleep(Duration::from_millis(200)).await;
                 locked(&state.rooms).expire();
                 state.guard.forget_quiet_addresses();
@@ -84,7 +84,7 @@ impl Server {
             listener.set_nonblocking(true)?;
             let listener = tokio::net::TcpListener::from_std(listener)?;
             tokio::select! {
-                () = connections::serve(listener, app, HEADER_TIME) => {}
+                () = connections::serve(listener, app, HEADER_TIME, connections::most()) => {}
                 () = housekeeping => {}
             }
             Ok(())

@@ -10,6 +10,8 @@ pub struct Options {
     pub host: String,
     pub port: u16,
     pub allowed_hosts: Vec<String>,
+    /// Whether a visitor's address is the last of `X-Forwarded-For`.
+    pub is_behind_a_proxy: bool,
     pub game: Option<Rules>,
     pub engines: Vec<String>,
     pub run: Option<PathBuf>,
@@ -35,6 +37,7 @@ impl Options {
             host: "127.0.0.1".to_owned(),
             port: 0,
             allowed_hosts: Vec::new(),
+            is_behind_a_proxy: false,
             game: None,
             engines: Vec::new(),
             run: None,

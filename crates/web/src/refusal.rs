@@ -10,7 +10,7 @@ pub struct Refusal(pub StatusCode, pub String);
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        (self.0, axum::Json(json!({ "error": excerpt(&self.1, 500) }))).into_response()
+        (self.0, axum::Json(json!({ "error": excerpt(&self.1, 700) }))).into_response()
     }
 }
 
@@ -18,6 +18,10 @@ impl From<Error> for Refusal {
     fn from(mut error: Error) -> Refusal {
         match &mut error {
             Error::Usage(_) => return Refusal(StatusCode::BAD_REQUEST, error.to_string()),
+            // The server is stopping, so the page should ask again.
+            Error::Interrupted => {
+                return Refusal(StatusCode::SERVICE_UNAVAILABLE, "The server is stopping.".into());
+            }
             // A browser has no need to know where the server's files lie.
             Error::Input { path, .. } | Error::Io { path, .. } => {
                 *path = path.file_name().unwrap_or_default().into();

@@ -4,10 +4,9 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use inarow_game::{Cell, Choice, Ending, Opening, Player, Seat as Role, Task};
+use inarow_page::view;
 use serde_json::json;
 use tokio::sync::mpsc::Sender;
-
-use crate::view;
 
 /// Without 0, O, 1 and I. Each letter is five bits.
 const ALPHABET: &[u8; 32] = b"23456789ABCDEFGHJKLMNPQRSTUVWXYZ";
@@ -24,12 +23,18 @@ pub type Answer<T> = Result<T, String>;
 pub struct Ticket {
     code: String,
     token: String,
+    /// Which of its seat's sockets holds it.
+    sitting: u64,
 }
 
 struct Seat {
     token: String,
     /// The newest socket of its holder. Dropping it closes that socket.
     outbox: Option<Sender<String>>,
+    /// The sockets that it has had.
+    sittings: u64,
+    /// Whether that socket has stopped answering.
+    is_silent: bool,
     points: f64,
     is_ready: bool,
 }
@@ -106,7 +111,7 @@ impl Room {
             let state = json!({
                 "type": "room", "code": code, "token": own.token, "side": self.side_of(at).index(), "position": position,
                 "seat": self.role_of(at).index(),
-                "opponent": other.map_or("missing", |other| if other.outbox.is_some() { "here" } else { "away" }),
+                "opponent": other.map_or("missing", |other| if other.outbox.is_some() && !other.is_silent { "here" } else { "away" }),
                 "score": [own.points, other.map_or(0.0, |other| other.points)],
                 "ready": [own.is_ready, other.is_some_and(|other| other.is_ready)],
                 "number": self.finished + usize::from(!self.game.position().is_over()), "over": self.is_match_over(),
@@ -211,6 +216,8 @@ impl Rooms {
                 room.seats.push(Seat {
                     token: secret::<TOKEN_LETTERS>()?,
                     outbox: None,
+                    sittings: 0,
+                    is_silent: false,
                     points: 0.0,
                     is_ready: false,
                 });
@@ -221,12 +228,15 @@ impl Rooms {
         };
         if let Some(older) = room.seats[at].outbox.replace(outbox.clone()) {
             let _ = older.try_send(
-                json!({ "type": "closed", "text": "Your seat is now open in another window." })
+                json!({ "type": "closed", "text": "Your seat is now open in another window.", "kept": true })
                     .to_string(),
             );
         }
+        room.seats[at].sittings += 1;
+        room.seats[at].is_silent = false;
         room.announce(&code);
-        Ok(Ticket { token: room.seats[at].token.clone(), code })
+        let Seat { token, sittings, .. } = &room.seats[at];
+        Ok(Ticket { token: token.clone(), sitting: *sittings, code })
     }
 
     pub fn act(&mut self, ticket: &Ticket, act: Act) -> Answer<Option<Played>> {
@@ -243,6 +253,17 @@ impl Rooms {
             .remove(&ticket.code)
             .iter()
             .for_each(|room| room.close("A player left, so the room is closed."));
+    }
+
+    pub fn note_silence(&mut self, ticket: &Ticket, is_silent: bool) {
+        if let Some(room) = self.rooms.get_mut(&ticket.code)
+            && let Ok(at) = room.seat_of(&ticket.token)
+            && room.seats[at].sittings == ticket.sitting
+            && room.seats[at].is_silent != is_silent
+        {
+            room.seats[at].is_silent = is_silent;
+            room.announce(&ticket.code);
+        }
     }
 
     /// For after a socket has ended. Its seat is kept.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use inarow_base::{Error, Result};
 use inarow_engines::{Registry, read_model};
 use inarow_game::Rules;
+use inarow_page::NetFiles;
 use inarow_store::{files, read};
 use serde_json::{Value as Json, json};
 
@@ -61,7 +62,7 @@ impl RunFolder {
     }
 
     /// Those that can be played here, newest first.
-    pub fn checkpoints(&self) -> Vec<String> {
+    fn checkpoints(&self) -> Vec<String> {
         match self.playable {
             Playable::Checkpoints => self.generations(),
             Playable::TorchScript if self.folder.join(TORCHSCRIPT_MODEL).exists() => {
@@ -80,22 +81,29 @@ impl RunFolder {
         names.filter(|name| name.starts_with("gen-")).map(String::from).collect()
     }
 
-    /// `name` must be one of `checkpoints`.
-    pub fn checkpoint_path(&self, name: &str) -> PathBuf {
+    pub fn curves(&self) -> Result<Json> {
+        Ok(json!({
+            "game": self.game,
+            "finished": inarow_lab::is_finished(&self.folder)?,
+            "checkpoints": self.checkpoints(),
+            "elo": columns(&self.folder.join("elo.csv"), ["generation", "seconds", "games", "elo", "low", "high", "rating_games", "policy_error"])?,
+            "metrics": columns(&self.folder.join("metrics.csv"), ["seconds", "policy_loss", "value_loss", "game_length"])?,
+        }))
+    }
+}
+
+impl NetFiles for RunFolder {
+    fn names(&self, rules: Rules) -> Vec<String> {
+        let plays = (self.game.k(), self.game.gravity()) == (rules.k(), rules.gravity());
+        if plays { self.checkpoints() } else { Vec::new() }
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
         match self.playable {
             Playable::Checkpoints => {
                 self.folder.join("checkpoints").join(format!("{name}.safetensors"))
             }
             _ => self.folder.join(TORCHSCRIPT_MODEL),
         }
-    }
-
-    pub fn curves(&self) -> Result<Json> {
-        Ok(json!({
-            "game": self.game,
-            "checkpoints": self.checkpoints(),
-            "elo": columns(&self.folder.join("elo.csv"), ["seconds", "games", "elo", "low", "high", "rating_games", "policy_error"])?,
-            "metrics": columns(&self.folder.join("metrics.csv"), ["seconds", "policy_loss", "value_loss", "game_length"])?,
-        }))
     }
 }

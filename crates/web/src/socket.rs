@@ -1,23 +1,25 @@
 //! One WebSocket, which takes one seat in one room.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::Extension;
+use axum::extract::State as Shared;
+use axum::extract::ws::rejection::WebSocketUpgradeRejection;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
-use axum::extract::{ConnectInfo, State as Shared};
 use axum::http::StatusCode;
 use axum::response::Response;
 use inarow_game::{Opening, OpeningRule, Position, Rules};
+use inarow_page::{Fields, FromJson, Malformed, PEOPLE};
 use inarow_text::excerpt;
-use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value as Json, json};
 use tokio::sync::mpsc::{self, Sender};
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, interval_at, sleep, timeout};
 
-use crate::guard::Allowance;
+use crate::connections::Slot;
+use crate::guard::{Address, Allowance};
 use crate::lock::locked;
-use crate::menu::PEOPLE;
 use crate::refusal::Refusal;
 use crate::rooms::{Act, Answer, Ticket};
 use crate::state::State;
@@ -26,18 +28,61 @@ const LARGEST_MESSAGE: usize = 1024;
 const MESSAGES_A_SECOND: f64 = 50.0;
 const TIME_TO_SIT: Duration = Duration::from_secs(30);
 const TIME_TO_SEND: Duration = Duration::from_secs(10);
+/// A ping goes out this often, which also keeps a proxy from cutting an idle socket.
+const HEARTBEAT: Duration = Duration::from_secs(4);
+/// After this long without a sign of life, the opponent is told.
+const LONGEST_SILENCE: Duration = Duration::from_secs(10);
 /// A socket that falls this many messages behind is dropped. Its seat is kept.
 const BACKLOG: usize = 32;
 
-#[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "lowercase", deny_unknown_fields)]
 enum Request {
-    Create { game: Rules, opening_rule: Option<OpeningRule> },
-    Join { code: String, token: Option<String> },
-    Move { cell: usize },
-    Choose { word: String },
+    Create {
+        game: Rules,
+        opening_rule: Option<OpeningRule>,
+    },
+    Join {
+        code: String,
+        token: Option<String>,
+    },
+    Move {
+        cell: usize,
+    },
+    Choose {
+        word: String,
+    },
     Next,
     Leave,
+    /// A page cannot see the socket's own pings, so it sends this to learn whether it is heard.
+    Ping,
+}
+
+impl FromJson for Request {
+    fn from_json(json: &Json) -> Result<Request, Malformed> {
+        let with = |known: &[&str]| Fields::of(json, &[&["type"], known].concat());
+        Ok(match json["type"].as_str().unwrap_or_default() {
+            "create" => {
+                let fields = with(&["game", "opening_rule"])?;
+                let opening_rule = fields.optional_text("opening_rule")?;
+                Request::Create { game: fields.text("game")?, opening_rule }
+            }
+            "join" => {
+                let fields = with(&["code", "token"])?;
+                Request::Join { code: fields.text("code")?, token: fields.optional_text("token")? }
+            }
+            "move" => {
+                let index = |cell: &Json| cell.as_u64()?.try_into().ok();
+                Request::Move { cell: with(&["cell"])?.required("cell", "a cell's number", index)? }
+            }
+            "choose" => Request::Choose { word: with(&["word"])?.text("word")? },
+            "next" => Request::Next,
+            "leave" => Request::Leave,
+            "ping" => Request::Ping,
+            _ => {
+                let types = "create, join, move, choose, next, leave or ping";
+                return Err(Malformed::new(format!("its \"type\" must be {types}")));
+            }
+        })
+    }
 }
 
 struct Visit {
@@ -47,15 +92,39 @@ struct Visit {
     /// Given up once seated, so that the channel closes when the room lets go of it.
     outbox: Option<Sender<String>>,
     ticket: Option<Ticket>,
+    last_heard: Instant,
 }
 
 impl Visit {
-    fn handle(&mut self, message: &[u8]) -> Answer<()> {
-        if !self.allowance.take() {
-            return Err("Too many messages. Wait a moment.".to_owned());
+    /// The socket stays open through a silence, as its network may come back.
+    fn report_presence(&self) {
+        if let Some(ticket) = &self.ticket {
+            let is_silent = self.last_heard.elapsed() > LONGEST_SILENCE;
+            locked(&self.state.rooms).note_silence(ticket, is_silent);
         }
-        let request = serde_json::from_slice(message)
-            .map_err(|error| format!("The message is malformed: {error}."))?;
+    }
+
+    fn hear(&mut self) {
+        let was_silent = self.last_heard.elapsed() > LONGEST_SILENCE;
+        self.last_heard = Instant::now();
+        if was_silent {
+            self.report_presence();
+        }
+    }
+
+    /// Returns the reply, unless that is the room's new state.
+    fn reply_to(&mut self, message: &[u8]) -> Option<String> {
+        if !self.allowance.take() {
+            return Some(complaint("Too many messages. Wait a moment."));
+        }
+        match inarow_page::parse(message).and_then(|json| Request::from_json(&json)) {
+            Ok(Request::Ping) => Some(json!({ "type": "pong" }).to_string()),
+            Ok(request) => self.handle(request).err().map(|cause| complaint(&cause)),
+            Err(fault) => Some(complaint(&fault.to_string())),
+        }
+    }
+
+    fn handle(&mut self, request: Request) -> Answer<()> {
         let guard = &self.state.guard;
         let mut rooms = locked(&self.state.rooms);
         let ticket = match (request, &self.outbox, &self.ticket) {
@@ -116,29 +185,41 @@ fn complaint(text: &str) -> String {
 async fn converse(mut socket: WebSocket, state: Arc<State>, address: IpAddr) {
     let (outbox, mut inbox) = mpsc::channel(BACKLOG);
     let allowance = Allowance::new(MESSAGES_A_SECOND, 2.0 * MESSAGES_A_SECOND);
-    let mut visit = Visit { state, address, allowance, outbox: Some(outbox), ticket: None };
+    let mut visit = Visit {
+        state,
+        address,
+        allowance,
+        outbox: Some(outbox),
+        ticket: None,
+        last_heard: Instant::now(),
+    };
+    let mut heartbeat = interval_at(Instant::now() + HEARTBEAT, HEARTBEAT);
     let mut loitering = std::pin::pin!(sleep(TIME_TO_SIT));
     let mut is_open = true;
     while is_open {
         let reply = tokio::select! {
             biased;
-            sent = inbox.recv() => sent,
+            sent = inbox.recv() => sent.map(Message::from),
+            _ = heartbeat.tick() => {
+                visit.report_presence();
+                Some(Message::Ping(Default::default()))
+            }
             () = &mut loitering, if visit.ticket.is_none() => None,
-            received = socket.recv() => match received {
+            received = socket.recv() => match received.inspect(|_| visit.hear()) {
                 None | Some(Ok(Message::Close(_))) => None,
                 Some(Ok(Message::Ping(_) | Message::Pong(_))) => continue,
-                Some(Ok(message)) => match visit.handle(&message.into_data()) {
-                    Ok(()) => continue,
-                    Err(cause) => Some(complaint(&cause)),
+                Some(Ok(message)) => match visit.reply_to(&message.into_data()) {
+                    None => continue,
+                    Some(reply) => Some(reply.into()),
                 },
                 Some(Err(_)) => {
                     is_open = false;
-                    Some(complaint(&format!("The message is broken, or above the limit of {LARGEST_MESSAGE} bytes.")))
+                    Some(complaint(&format!("The message is broken, or above the limit of {LARGEST_MESSAGE} bytes.")).into())
                 }
             },
         };
         let Some(reply) = reply else { break };
-        is_open &= matches!(timeout(TIME_TO_SEND, socket.send(reply.into())).await, Ok(Ok(())));
+        is_open &= matches!(timeout(TIME_TO_SEND, socket.send(reply)).await, Ok(Ok(())));
     }
     drop(inbox);
     visit.ticket.iter().for_each(|ticket| locked(&visit.state.rooms).notice_absence(ticket));
@@ -147,9 +228,12 @@ async fn converse(mut socket: WebSocket, state: Arc<State>, address: IpAddr) {
 
 pub async fn upgrade(
     Shared(state): Shared<Arc<State>>,
-    ConnectInfo(peer): ConnectInfo<SocketAddr>,
-    request: WebSocketUpgrade,
+    Extension(Address(address)): Extension<Address>,
+    Extension(slot): Extension<Slot>,
+    request: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> Result<Response, Refusal> {
+    let advice = "This address takes only WebSockets. A proxy must pass on the Upgrade and Connection headers.";
+    let request = request.map_err(|rejection| Refusal(rejection.status(), advice.into()))?;
     let full = |_| {
         Refusal(StatusCode::SERVICE_UNAVAILABLE, "The server has too many sockets open.".into())
     };
@@ -160,7 +244,7 @@ pub async fn upgrade(
         .read_buffer_size(LARGEST_MESSAGE)
         .write_buffer_size(0);
     Ok(request.on_upgrade(async move |socket| {
-        converse(socket, state, peer.ip()).await;
-        drop(permit);
+        converse(socket, state, address).await;
+        drop((permit, slot));
     }))
 }

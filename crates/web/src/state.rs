@@ -2,14 +2,19 @@
 
 use std::sync::{Arc, Mutex};
 
+use inarow_base::Cancel;
 use inarow_game::Rules;
+use inarow_page::Menu;
 use tokio::sync::Semaphore;
 
-use crate::{guard, menu, rooms, stats};
+use crate::{guard, rooms, run, stats};
 
 pub struct State {
     pub game: Rules,
-    pub menu: menu::Menu,
+    pub menu: Menu,
+    pub run: Option<Arc<run::RunFolder>>,
+    /// Ends the server, and its searches.
+    pub cancel: Cancel,
     pub guard: Arc<guard::Guard>,
     pub rooms: Mutex<rooms::Rooms>,
     pub stats: stats::Stats,

@@ -1,16 +1,21 @@
 //! Finished games, in a CSV file for each kind of game and opening rule, as ratings mean nothing across kinds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 use inarow_base::{Error, IoContext, Result};
 use inarow_game::{Opening, OpeningRule, Outcome, Player, Rules};
+use inarow_page::PEOPLE;
 use inarow_store::{Lock, check_version, files, read};
 use inarow_text::table::{text_cell, write_row};
 use serde_json::{Value as Json, json};
 
+use crate::lock::locked;
+
+const REMEMBERED_IDS: usize = 10_000;
 const FORMAT_VERSION: u64 = 1;
 const HEADER: &str = "game,first,second,result,reason,moves,seconds,version";
 const MORE_UNDER_AN_OPENING_RULE: &str = ",opener,opening";
@@ -18,11 +23,25 @@ const LARGEST_FILE_MB: u64 = 64;
 
 pub struct Stats {
     folder: PathBuf,
+    /// Of the newest games.
+    ids: Mutex<VecDeque<String>>,
 }
 
 impl Stats {
     pub fn new(folder: PathBuf) -> Stats {
-        Stats { folder }
+        Stats { folder, ids: Mutex::default() }
+    }
+
+    /// A page sends a game again when the answer was lost. With an `id`, it is added only once.
+    pub fn once_for(&self, id: Option<&str>, add: impl FnOnce() -> Result<()>) -> Result<()> {
+        let Some(id) = id else { return add() };
+        let mut ids = locked(&self.ids);
+        if !ids.iter().any(|known| known == id) {
+            add()?;
+            ids.push_front(id.to_owned());
+            ids.truncate(REMEMBERED_IDS);
+        }
+        Ok(())
     }
 
     fn path(&self, rules: Rules, rule: Option<OpeningRule>) -> PathBuf {
@@ -34,9 +53,6 @@ impl Stats {
     pub fn add(&self, game: &Opening, names: [&str; 2], seconds: f64) -> Result<()> {
         let end = game.position();
         let ending = end.ending().ok_or_else(|| Error::usage("the game is not finished"))?;
-        if end.is_set_up() {
-            return Err(Error::usage("a game from a set-up does not count"));
-        }
         let path = self.path(end.rules(), game.rule());
         let _lock = Lock::wait(&self.folder.join(".lock"), &self.folder)?;
         let mut file =
@@ -107,7 +123,7 @@ impl Stats {
                 let names = [row.get(first), row.get(second)];
                 if let Some(side) = Player::BOTH
                     .into_iter()
-                    .find(|side| names[side.index()].eq_ignore_ascii_case(crate::menu::PEOPLE[0]))
+                    .find(|side| names[side.index()].eq_ignore_ascii_case(PEOPLE[0]))
                 {
                     tallies.entry(names[(!side).index()].to_string()).or_default()
                         [(1.0 - outcome.value_for(side)) as usize] += 1;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::licences;
-use crate::shell::{Result, cargo, copy, output_of, root, run, target, write};
+use crate::shell::{Result, cargo, copy, output_of, read, root, run, target, write};
 
 const PROGRAMS: [&str; 2] = ["inarow", "pbrain-inarow"];
 const COMPLETIONS: [(&str, &str); 3] = [
@@ -20,8 +20,7 @@ const COMPLETIONS: [(&str, &str); 3] = [
 /// assertions and conda's installer all leave some. Each is overwritten in place by as many bytes.
 fn copy_without(paths: &[PathBuf], from: &Path, to: &Path) -> Result<()> {
     copy(from, to)?;
-    let mut bytes =
-        fs::read(to).map_err(|error| format!("cannot read {}: {error}", to.display()))?;
+    let mut bytes = read(to)?;
     let mut overwrite = |old: String, new: String| {
         let places: Vec<_> = memchr::memmem::find_iter(&bytes, &old).collect();
         places.into_iter().for_each(|at| bytes[at..at + new.len()].copy_from_slice(new.as_bytes()));
@@ -100,7 +99,7 @@ fn archive(name: &str, libtorch: Option<&Path>) -> Result<()> {
         }
         write(&share.join("LICENSES-libraries.txt"), licences::of_libraries(prefix, &libraries)?)?;
     }
-    write(&share.join("LICENSES-crates.txt"), licences::of_crates()?)?;
+    write(&share.join("LICENSES-crates.txt"), licences::of_crates("inarow", "host-tuple")?)?;
     let documents = output_of(
         Command::new("find")
             .args(["README.md", "LICENSE", "docs", "configs", "-type", "f"])

@@ -65,13 +65,15 @@ pub fn of_libraries(prefix: &Path, libraries: &BTreeSet<PathBuf>) -> Result<Stri
     Ok(text)
 }
 
-/// Of the Rust crates that the programs are built from.
-pub fn of_crates() -> Result<String> {
+/// Of the Rust crates that `package` is built from, for a `platform`.
+pub fn of_crates(package: &str, platform: &str) -> Result<String> {
     let used = output_of(&mut cargo(&[
         "tree",
         "--locked",
         "-p",
-        "inarow",
+        package,
+        "--target",
+        platform,
         "--edges",
         "normal,no-proc-macro",
         "--prefix",
@@ -83,7 +85,7 @@ pub fn of_crates() -> Result<String> {
         "--format-version",
         "1",
         "--filter-platform",
-        "host-tuple",
+        platform,
     ]))?;
     let metadata: Json = serde_json::from_str(&metadata).map_err(|error| error.to_string())?;
     let is_used = |package: &&Json| {

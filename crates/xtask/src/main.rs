@@ -4,6 +4,11 @@ mod dist;
 mod libtorch;
 mod licences;
 mod shell;
+#[cfg(feature = "web")]
+mod site;
+#[cfg(feature = "web")]
+mod wasm;
+mod web;
 
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
@@ -16,7 +21,11 @@ Usage: cargo xtask COMMAND
   setup        Find or install libtorch, and print its folder; after it, `cargo build --release` works
   demo         Set up, build, and learn Connect Four for a minute
   test [ARGS]  Set up, and run the tests; ARGS go to `cargo test`
-  dist         Set up, and pack a full and a small archive into target/dist";
+  dist         Set up, and pack a full and a small archive into target/dist
+  site --out DIR [--model FILE]...
+               Write the page as a static site, with the engine as WebAssembly and any models of your own
+  npm --out DIR
+               Write that engine as an npm package";
 
 const PURE_CRATES: [&str; 7] = ["game", "base", "text", "settings", "search", "net", "engines"];
 
@@ -61,6 +70,7 @@ fn main() -> ExitCode {
         ["dist"] => setup().and_then(|prefix| dist::build(&prefix)),
         ["demo"] => setup().and_then(|_| demo()),
         ["test", ref rest @ ..] => setup().and_then(|_| test(rest)),
+        [command @ ("site" | "npm"), ref rest @ ..] => web::run(command, rest),
         ["help" | "--help" | "-h"] => {
             println!("{USAGE}");
             Ok(())

@@ -42,6 +42,10 @@ pub fn create(path: &Path, fill: impl FnOnce() -> std::io::Result<()>) -> Result
     made.map_err(|error| format!("cannot write {}: {error}", path.display()))
 }
 
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))
+}
+
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     create(path, || std::fs::write(path, bytes))
 }

@@ -20,6 +20,9 @@ pub struct Arguments {
     /// A host name by which browsers may reach the server, besides addresses and localhost
     #[arg(long, value_name = "NAME")]
     allow_host: Vec<String>,
+    /// Takes each visitor's address from the X-Forwarded-For header that your proxy sets
+    #[arg(long)]
+    behind_proxy: bool,
     /// The game that the page opens with [default: the run's, or connect4]
     #[arg(long)]
     game: Option<String>,
@@ -51,6 +54,7 @@ impl Arguments {
             host: self.host,
             port: self.port,
             allowed_hosts: self.allow_host,
+            is_behind_a_proxy: self.behind_proxy,
             game: self.game.as_deref().map(str::parse).transpose()?,
             engines: self.engine,
             run: self.run,

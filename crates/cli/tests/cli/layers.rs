@@ -11,9 +11,9 @@ use crate::Sandbox;
 const LAYERS: [&[&str]; 5] = [
     &["game", "base", "text", "settings", "search", "net", "engines"],
     &["store", "parallel", "data", "replay", "train"],
-    &["selfplay", "torch", "arena", "gomocup", "slurm", "report"],
+    &["selfplay", "torch", "arena", "gomocup", "slurm", "report", "page"],
     &["lab"],
-    &["inarow", "pbrain", "web", "py", "xtask"],
+    &["inarow", "pbrain", "web", "wasm", "py", "xtask"],
 ];
 
 /// A crate, and those that alone may name it.

@@ -84,7 +84,12 @@ impl Drop for Server {
 
 impl Socket {
     pub fn read(&mut self) -> Value {
-        serde_json::from_slice(&self.0.read().unwrap().into_data()).unwrap()
+        loop {
+            let message = self.0.read().unwrap();
+            if !message.is_ping() {
+                return serde_json::from_slice(&message.into_data()).unwrap();
+            }
+        }
     }
 
     pub fn send(&mut self, message: impl ToString) {

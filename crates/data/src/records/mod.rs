@@ -1,6 +1,7 @@
 //! Games and positions in other programs' formats. docs/formats.md lists them.
 
 mod csv;
+#[cfg(not(target_family = "wasm"))]
 mod import;
 mod kind;
 mod list;
@@ -20,6 +21,7 @@ use inarow_base::{Error, Result};
 use inarow_game::{Cell, Outcome, Position, Rules, WinRule};
 use inarow_text::{Document, excerpt};
 
+#[cfg(not(target_family = "wasm"))]
 pub use import::{Imported, import};
 pub use kind::{KINDS, Kind, Source};
 pub use piskvork::write_psq;

@@ -1,16 +1,20 @@
 //! What the engines say of a position, each within a time limit.
 
 use std::collections::HashMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use inarow_base::seed::{self, Stream};
 use inarow_base::{Error, Result};
-use inarow_engines::{Analysis, EngineError, Forfeit, GuidedProver, Limits, Review};
-use inarow_game::{Cell, Opening, Player, Position};
+use inarow_engines::{
+    Analysis, Blueprint, EngineError, Forfeit, GuidedProver, Limits, Review, shipped,
+};
+use inarow_game::{Cell, Player, Position};
 use inarow_search::{By, Proof, Win};
 use serde_json::{Value as Json, json};
 
-use crate::menu::{Level, Menu};
+use crate::levels::Level;
+use crate::menu::Menu;
+use crate::questions::Question;
 use crate::view;
 
 const LONGEST_SEARCH: Duration = Duration::from_secs(3);
@@ -20,63 +24,82 @@ const TIME_FOR_A_POSITION: Duration = Duration::from_millis(130);
 /// Of a larger proof, the page gets the part nearest to its start, and asks again for the rest.
 const MOST_PROOF_NODES: usize = 2000;
 
-/// Also returns a note, when another engine had to stand in.
-fn think(
-    menu: &Menu,
-    at: &Position,
-    name: &str,
-    level: Level,
-    explain: bool,
-    rng: &mut Stream,
-) -> Result<(Analysis, Option<&'static str>)> {
-    if at.is_over() {
-        return Err(Error::usage("the game is over"));
+/// What one question is answered with.
+pub struct Analyst<'a> {
+    pub menu: &'a Menu,
+    /// They hold the host's clock, and the handle that cancels this question.
+    pub limits: Limits,
+    /// For an engine's move. Analyses have fixed seeds.
+    pub seed: u64,
+}
+
+impl Analyst<'_> {
+    /// As a ceiling, this leaves an engine without a clock at its usual effort.
+    fn search_limits(&self) -> Limits {
+        let mut limits = self.limits.clone();
+        limits.longest_time = Some(LONGEST_SEARCH);
+        limits
     }
-    let mut engine = menu.prepare(at.rules(), name, level)?.build();
-    let mut limits = Limits::cancelled_by(&menu.cancel);
-    // As a ceiling, this leaves an engine without a clock at its usual effort.
-    limits.longest_time = Some(LONGEST_SEARCH);
-    limits.explain = explain;
-    match engine.new_game().and_then(|()| engine.think(at, &limits, rng)) {
-        Err(EngineError::Forfeit { kind: Forfeit::Timeout, .. }) if name == "perfect" => {
-            let stand_in = inarow_engines::shipped::best_engine(at.rules());
-            Ok((
-                think(menu, at, stand_in, Level::Hard, explain, rng)?.0,
-                Some("Too early to solve in time, so a search stood in for the solver."),
-            ))
+
+    /// Also returns a note, when the search was not what was asked for.
+    fn think(
+        &self,
+        blueprint: &Blueprint,
+        at: &Position,
+        limits: &Limits,
+        rng: &mut Stream,
+    ) -> Result<(Analysis, Option<&'static str>)> {
+        if at.is_over() {
+            return Err(Error::usage("the game is over"));
         }
-        Ok(analysis) if analysis.ran_out_of_memory => {
-            Ok((analysis, Some("The search ended early, as its tree had filled its memory.")))
+        let is_solver = blueprint.description() == "perfect:";
+        let mut engine = blueprint.build();
+        match engine.new_game().and_then(|()| engine.think(at, limits, rng)) {
+            Err(EngineError::Forfeit { kind: Forfeit::Timeout, .. }) if is_solver => {
+                let rules = at.rules();
+                let stand_in = self.menu.player(rules, shipped::best_engine(rules), Level::HARD)?;
+                Ok((
+                    self.think(&stand_in, at, limits, rng)?.0,
+                    Some("Too early to solve in time, so a search stood in for the solver."),
+                ))
+            }
+            Ok(analysis) if analysis.ran_out_of_memory => {
+                Ok((analysis, Some("The search ended early, as its tree had filled its memory.")))
+            }
+            thought => Ok((thought?, None)),
         }
-        thought => Ok((thought?, None)),
     }
 }
 
-pub fn choose(menu: &Menu, game: &Opening, name: &str, level: Level) -> Result<Json> {
-    let rules = game.position().rules();
-    let rng = &mut seed::stream("browser", &[getrandom::u64().map_err(Error::failed)?]);
+pub fn choose(analyst: &Analyst, asked: &Question) -> Result<Json> {
+    let game = asked.opening()?;
+    let rules = asked.game;
+    let blueprint = analyst.menu.player(rules, &asked.engine, asked.level)?;
+    let limits = analyst.search_limits();
+    let rng = &mut seed::stream("browser", &[analyst.seed]);
     let Some(rule) = game.rule().filter(|_| game.task().is_some()) else {
-        let (analysis, note) = think(menu, game.position(), name, level, false, rng)?;
+        let (analysis, note) = analyst.think(&blueprint, game.position(), &limits, rng)?;
         return Ok(json!({ "move": rules.move_name(analysis.best), "note": note }));
     };
-    let blueprint = menu.prepare(rules, name, level)?;
     blueprint.check_negotiates(rule)?;
-    let mut limits = Limits::cancelled_by(&menu.cancel);
-    limits.longest_time = Some(LONGEST_SEARCH);
     let mut engine = blueprint.build();
     engine.new_game()?;
-    let choices = engine.decide(game, &limits, rng)?.choices;
+    let choices = engine.decide(&game, &limits, rng)?.choices;
     let words: Vec<_> = choices.into_iter().map(|choice| choice.word(rules)).collect();
     Ok(json!({ "move": words.join(" "), "note": null }))
 }
 
-pub fn examine(menu: &Menu, at: &Position, name: &str, level: Level) -> Result<Json> {
-    let rules = at.rules();
-    let started = Instant::now();
-    let (mut analysis, note) =
-        think(menu, at, name, level, true, &mut seed::stream("analyze", &[0, at.hash()]))?;
-    let milliseconds = started.elapsed().as_secs_f64() * 1e3;
-    let mut limits = Limits::cancelled_by(&menu.cancel);
+pub fn examine(analyst: &Analyst, asked: &Question) -> Result<Json> {
+    let at = &asked.position()?;
+    let rules = asked.game;
+    let blueprint = analyst.menu.analyst(rules, &asked.engine, asked.level)?;
+    let mut limits = analyst.search_limits();
+    limits.explain = true;
+    let rng = &mut seed::stream("analyze", &[0, at.hash()]);
+    let started = limits.clock.now();
+    let (mut analysis, note) = analyst.think(&blueprint, at, &limits, rng)?;
+    let milliseconds = limits.clock.since(started).as_secs_f64() * 1e3;
+    let mut limits = analyst.limits.clone();
     limits.nodes = Some(FORCED_WIN_NODES);
     let finding = GuidedProver::new(rules).prove(at, By::Threats, &limits)?;
     // An engine that has values is shown with the win. The others keep their own scores.
@@ -107,11 +130,13 @@ pub fn examine(menu: &Menu, at: &Position, name: &str, level: Level) -> Result<J
 }
 
 /// The first player's chances after each number of moves, without search; none if the engine has no values.
-pub fn chances(menu: &Menu, end: &Position, name: &str) -> Result<Json> {
-    let mut engine = menu.prepare(end.rules(), name, Level::default())?.build();
-    let mut position = end.clone();
-    let (mut chances, started) = (vec![None; end.ply() - end.stones_set_up() + 1], Instant::now());
-    for chance in chances.iter_mut().rev().take_while(|_| started.elapsed() < LONGEST_SEARCH) {
+pub fn chances(analyst: &Analyst, asked: &Question) -> Result<Json> {
+    let mut position = asked.position()?;
+    let mut engine = analyst.menu.analyst(asked.game, &asked.engine, Level::default())?.build();
+    let mut chances = vec![None; position.ply() - position.stones_set_up() + 1];
+    let clock = &analyst.limits.clock;
+    let started = clock.now();
+    for chance in chances.iter_mut().rev().take_while(|_| clock.since(started) < LONGEST_SEARCH) {
         let sign = if position.mover() == Player::First { 1.0 } else { -1.0 };
         let value = position
             .outcome()
@@ -124,8 +149,9 @@ pub fn chances(menu: &Menu, end: &Position, name: &str) -> Result<Json> {
 }
 
 /// A forced win of the side to move, as a list of its attacks. Each names later ones by their places.
-pub fn proof(menu: &Menu, at: &Position) -> Result<Json> {
-    let mut limits = Limits::cancelled_by(&menu.cancel);
+pub fn proof(analyst: &Analyst, asked: &Question) -> Result<Json> {
+    let at = &asked.position()?;
+    let mut limits = analyst.limits.clone();
     limits.move_time = Some(LONGEST_SEARCH);
     let finding = GuidedProver::new(at.rules()).prove(at, By::Threats, &limits)?;
     let mut wins: Vec<&Win> = Vec::from_iter(finding.win().map(|win| &**win));
@@ -148,11 +174,12 @@ pub fn proof(menu: &Menu, at: &Position) -> Result<Json> {
     Ok(json!({ "result": finding.name(), "attacks": attacks }))
 }
 
-pub fn review(menu: &Menu, game: &Opening, name: &str) -> Result<Json> {
+pub fn review(analyst: &Analyst, asked: &Question) -> Result<Json> {
+    let game = asked.opening()?;
     let end = game.position();
-    let mut engine = menu.prepare(end.rules(), name, Level::Hard)?.build();
+    let mut engine = analyst.menu.analyst(asked.game, &asked.engine, Level::HARD)?.build();
     let positions = end.ply() - end.stones_set_up() + 1;
-    let mut limits = Limits::cancelled_by(&menu.cancel);
+    let mut limits = analyst.limits.clone();
     limits.move_time = Some(TIME_FOR_A_POSITION.min(LONGEST_REVIEW / positions as u32));
     let rng = &mut seed::stream("review", &[]);
     Ok(Review::of(end, game.stones_negotiated(), engine.as_mut(), &limits, rng, || ())?.to_json())

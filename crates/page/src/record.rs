@@ -5,26 +5,33 @@ use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use inarow_base::{Error, Result};
-use inarow_data::records::{ForeignGame, Source};
+use inarow_data::records::{ForeignGame, Kind, Source};
 use inarow_game::Rules;
 use inarow_text::{counted, excerpt};
-use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-/// The page sends the first 8 MB of a file, which take a third more as Base64.
-pub const LARGEST_BODY: usize = 11 << 20;
-const MOST_GAMES: usize = 500;
+use crate::fields::{Fields, FromJson, Malformed};
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+const MOST_GAMES: usize = 500;
+const KINDS: &str = "SGF, Piskvork's .psq and .rec, RenjuNet's XML, RenLib's .lib, Yixin's .sav and .pos, PlayOK's text, a list with moves on each line, and a table with a moves column";
+
 pub struct Record {
     /// For a file that does not say.
     game: Rules,
     name: String,
-    /// The file's bytes, or else its text.
-    base64: Option<String>,
-    #[serde(default)]
-    text: String,
+    bytes: Vec<u8>,
+}
+
+impl FromJson for Record {
+    fn from_json(json: &Json) -> Result<Record, Malformed> {
+        let fields = Fields::of(json, &["game", "name", "base64", "text"])?;
+        let decode = |value: &Json| BASE64_STANDARD.decode(value.as_str()?).ok();
+        let bytes = match fields.optional("base64", "the file's bytes in Base64", decode)? {
+            Some(bytes) => bytes,
+            None => fields.optional_text::<String>("text")?.unwrap_or_default().into_bytes(),
+        };
+        Ok(Record { game: fields.text("game")?, name: fields.text("name")?, bytes })
+    }
 }
 
 /// The games that were read, and the first fault.
@@ -32,13 +39,19 @@ pub struct Record {
 struct Reading {
     games: Vec<ForeignGame>,
     fault: Option<Error>,
+    faults: usize,
 }
 
 impl Reading {
     fn take(&mut self, game: Result<ForeignGame>) -> Result<()> {
         match game {
+            // An empty board is what some readers make of a file that is not theirs.
+            Ok(game) if game.notation().is_empty() => {}
             Ok(game) => self.games.push(game),
-            Err(fault) => _ = self.fault.get_or_insert(fault),
+            Err(fault) => {
+                self.fault.get_or_insert(fault);
+                self.faults += 1;
+            }
         }
         if self.games.len() < MOST_GAMES { Ok(()) } else { Err(Error::Interrupted) }
     }
@@ -63,23 +76,38 @@ fn label(number: usize, game: &ForeignGame) -> String {
 }
 
 impl Record {
+    fn source(&self) -> Result<Source> {
+        Source::new(Cursor::new(self.bytes.clone()), Path::new(&self.name))
+    }
+
+    fn read(&self) -> Reading {
+        let kind = self.source().map_or(Kind::Unknown, |source| source.kind());
+        if kind == Kind::Unknown {
+            return Reading::default();
+        }
+        let as_stated = Reading::of(|into| self.source()?.read(None, |game| into.take(game)));
+        if !as_stated.games.is_empty() {
+            return as_stated;
+        }
+        let mut as_shown = Reading::of(|into| {
+            self.source()?.read_each_position(self.game, |game| into.take(game))
+        });
+        // Any file of numbers has a few lines that could be moves.
+        if kind == Kind::List && as_shown.faults >= as_shown.games.len() {
+            as_shown.games.clear();
+        }
+        if as_shown.games.is_empty() && kind != Kind::List { as_stated } else { as_shown }
+    }
+
     /// Its first game, and if there are more, the list of all.
     pub fn open(self) -> Result<Json> {
-        let bytes = match &self.base64 {
-            Some(encoded) => BASE64_STANDARD.decode(encoded).map_err(Error::usage)?,
-            None => self.text.into_bytes(),
-        };
-        let source = || Source::new(Cursor::new(bytes.clone()), Path::new(&self.name));
-        let mut reading = Reading::of(|into| source()?.read(None, |game| into.take(game)));
-        if reading.games.is_empty() {
-            let as_shown =
-                Reading::of(|into| source()?.read_each_position(self.game, |game| into.take(game)));
-            if !as_shown.games.is_empty() {
-                reading = as_shown;
-            }
-        }
+        let reading = self.read();
         let Some(first) = reading.games.first() else {
-            return Err(reading.fault.map_or(Error::usage("the file holds no game"), Error::usage));
+            let name = excerpt(&self.name, 60);
+            let detail = reading.fault.map(|fault| format!(" ({fault})")).unwrap_or_default();
+            return Err(Error::usage(format!(
+                "No game was found in {name}. These kinds of file can be opened: {KINDS}.{detail}"
+            )));
         };
         let moves = ForeignGame::notation;
         let listed = (1..).zip(&reading.games).map(|(number, game)| {
