@@ -135,6 +135,9 @@ fn prepare(spec: &Spec, rules: Rules, models: &Models) -> Result<Blueprint> {
         cache_mb: spec.number("cache", 0..=2048)?.unwrap_or(DEFAULT_CACHE_MB),
         threads: spec.number("threads", 1..=64)?.unwrap_or(1),
     };
+    if cfg!(target_family = "wasm") && options.threads > 1 {
+        return Err(Error::usage("net: WebAssembly has one thread"));
+    }
     let LoadedModel { evaluators, fingerprint, weights } = models.load(spec, rules)?;
     let blueprint = match weights {
         Weights::Ours(model) => options.over(evaluators).with_model(model),

@@ -16,6 +16,7 @@ use inarow_page::{Analyst, Finished, FromJson, Menu, Question, ROUTES, Record};
 use serde_json::Value as Json;
 use wasm_bindgen::prelude::*;
 
+use library::LastEngine;
 use nets::Nets;
 
 // Every JavaScript host has these two.
@@ -38,6 +39,7 @@ pub struct Host {
     nets: Arc<Nets>,
     registry: Registry,
     menu: Menu,
+    last_engine: LastEngine,
 }
 
 #[wasm_bindgen]
@@ -47,7 +49,7 @@ impl Host {
         let nets = Arc::new(Nets::default());
         let registry = Registry::hosted(nets.clone(), None);
         let menu = Menu::new(registry.clone(), &[], None, Some(nets.clone()))?;
-        Ok(Host { nets, registry, menu })
+        Ok(Host { nets, registry, menu, last_engine: LastEngine::default() })
     }
 
     /// The name of the shipped model that plays `game`, if one does.
@@ -65,7 +67,8 @@ impl Host {
     }
 
     /// Returns the game that the model has learned.
-    pub fn add_model(&self, name: &str, bytes: Vec<u8>) -> Result<String, JsError> {
+    pub fn add_model(&mut self, name: &str, bytes: Vec<u8>) -> Result<String, JsError> {
+        self.last_engine = LastEngine::default();
         Ok(self.nets.add(name, bytes)?.to_string())
     }
 
@@ -75,14 +78,14 @@ impl Host {
     }
 
     /// Both the question and the answer are JSON.
-    pub fn ask(&self, route: &str, question: &str) -> Result<String, JsError> {
+    pub fn ask(&mut self, route: &str, question: &str) -> Result<String, JsError> {
         let question = inarow_page::parse(question.as_bytes()).map_err(Error::from)?;
         Ok(self.answer(route, &question)?.to_string())
     }
 }
 
 impl Host {
-    fn answer(&self, route: &str, question: &Json) -> Result<Json> {
+    fn answer(&mut self, route: &str, question: &Json) -> Result<Json> {
         if let Some(kind) = ROUTES.iter().find(|kind| kind.name == route) {
             let analyst = Analyst { menu: &self.menu, limits: limits(), seed: random().to_bits() };
             return (kind.answer)(&analyst, &Question::from_json(question)?);
@@ -90,7 +93,7 @@ impl Host {
         match route {
             "record" => Record::from_json(question)?.open(),
             "finished" => tally::entry(&self.menu, &Finished::from_json(question)?),
-            "think" => library::think(&self.registry, question, limits()),
+            "think" => library::think(&self.registry, &mut self.last_engine, question, limits()),
             "prove" => library::prove(question, limits()),
             _ => Err(Error::usage(format!("there is no route {route:?}"))),
         }

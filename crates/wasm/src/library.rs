@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use inarow_base::{Error, Result, seed};
-use inarow_engines::{GuidedProver, Limits, Registry, shipped};
+use inarow_engines::{Engine, GuidedProver, Limits, Registry, shipped};
+use inarow_game::Rules;
 use inarow_page::{Fields, Question};
 use inarow_search::By;
 use serde_json::{Value as Json, json};
@@ -12,8 +13,27 @@ const WHOLE_NUMBER: &str = "a whole number";
 const USUAL_CANDIDATES: u64 = 7;
 const USUAL_PROVING_MS: u64 = 5000;
 
+/// The engine that was asked last, as making one can take longer than its search.
+#[derive(Default)]
+pub struct LastEngine(Option<(String, Rules, Box<dyn Engine>)>);
+
+impl LastEngine {
+    fn get(&mut self, registry: &Registry, text: &str, rules: Rules) -> Result<&mut dyn Engine> {
+        let engine = match self.0.take() {
+            Some((made_from, game, engine)) if made_from == text && game == rules => engine,
+            _ => registry.prepare(text, rules)?.build(),
+        };
+        Ok(self.0.insert((text.to_owned(), rules, engine)).2.as_mut())
+    }
+}
+
 /// As `inarow analyze`, with the same seeds. Under an opening rule it gives the next choices.
-pub fn think(registry: &Registry, json: &Json, mut limits: Limits) -> Result<Json> {
+pub fn think(
+    registry: &Registry,
+    last: &mut LastEngine,
+    json: &Json,
+    mut limits: Limits,
+) -> Result<Json> {
     let fields = Fields::of(json, &["game", "opening_rule", "moves", "engine", "seed", "top"])?;
     let asked = Question::among(&fields)?;
     let seed = fields.optional("seed", WHOLE_NUMBER, Json::as_u64)?.unwrap_or(0);
@@ -25,7 +45,7 @@ pub fn think(registry: &Registry, json: &Json, mut limits: Limits) -> Result<Jso
     }
     let text =
         if asked.engine.is_empty() { shipped::best_engine(asked.game) } else { &asked.engine };
-    let mut engine = registry.prepare(text, asked.game)?.build();
+    let engine = last.get(registry, text, asked.game)?;
     engine.new_game()?;
     let rng = &mut seed::stream("analyze", &[seed, position.hash()]);
     if game.task().is_some() {

@@ -228,7 +228,7 @@ impl Rooms {
         };
         if let Some(older) = room.seats[at].outbox.replace(outbox.clone()) {
             let _ = older.try_send(
-                json!({ "type": "closed", "text": "Your seat is now open in another window.", "kept": true })
+                json!({ "type": "closed", "text": "Your seat is now open in another window." })
                     .to_string(),
             );
         }
