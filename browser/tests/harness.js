@@ -11,9 +11,9 @@ import { chromium } from "playwright-core";
 
 export const program = process.env.INAROW ?? fileURLToPath(new URL("../../target/release/inarow", import.meta.url));
 export const folder = mkdtempSync(join(tmpdir(), "inarow-"));
-export const inarow = (...words) => execFileSync(program, words, { cwd: folder, encoding: "utf8", stdio: "pipe" });
+export const inarow = (...words) => execFileSync(program, words, { cwd: folder, encoding: "utf8", stdio: "pipe", maxBuffer: 64e6 });
 
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
+const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium", args: ["--host-resolver-rules=MAP *.test 127.0.0.1", "--no-proxy-server"] });
 /** Questions wait these times in turn, so that a test or page that counts on quick or ordered answers fails on any machine. */
 const DELAYS_MS = [120, 10, 60, 0, 150];
 let asked = 0;
@@ -27,10 +27,15 @@ after(async () => {
 
 /** A page in a browser profile of its own. Script errors and requests to other places fail the run. */
 export async function open(url, options = {}) {
-  const page = await (await browser.newContext(options)).newPage();
+  return visit(await browser.newContext(options), url);
+}
+
+/** Another tab of a profile. */
+export async function visit(profile, url) {
+  const page = await profile.newPage();
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("request", (request) => new URL(request.url()).host === new URL(url).host || faults.push(request.url()));
-  await page.route("**/api/*", async (route) => {
+  if (!url.includes("/site/")) await page.route("**/api/*", async (route) => {
     await setTimeout(DELAYS_MS[asked++ % DELAYS_MS.length]);
     await route.continue();
   });
@@ -48,9 +53,14 @@ export async function hold(page, route) {
 
 export const overflows = (page) => page.evaluate(() => document.documentElement.scrollWidth > window.innerWidth);
 
-/** Starts a server on a free port, and returns its address. */
-export async function serve(...flags) {
-  const server = spawn(program, ["serve", "--port", "0", ...flags], { cwd: folder, stdio: ["ignore", "pipe", "ignore"] });
+/** Starts a program that is stopped when the tests end. */
+export function launch(command, ...words) {
+  const server = spawn(command, words, { cwd: folder, stdio: ["ignore", "pipe", "ignore"] });
   servers.push(server);
-  return String(await once(server.stdout, "data")).match(/http\S+/)[0];
+  return server;
 }
+
+export const addressOf = async (server) => String(await once(server.stdout, "data")).match(/http\S+/)[0];
+
+/** Starts a server on a free port, and returns its address. */
+export const serve = (...flags) => addressOf(launch(program, "serve", "--port", "0", ...flags));

@@ -16,3 +16,14 @@ export async function paste(page, moves) {
   await page.fill("#pasted", moves);
   await page.press("#pasted", "Enter");
 }
+
+/** Plays columns on a board under gravity, each once the stones before it are there. */
+export async function drop(page, columns, from = 0) {
+  for (const [at, column] of [...columns].entries()) {
+    await stones(page, from + at);
+    await page.press("#board svg", column);
+  }
+  await stones(page, from + columns.length);
+}
+
+export const file = (name, text) => ({ name, mimeType: "text/plain", buffer: Buffer.from(text) });

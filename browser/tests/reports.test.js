@@ -5,6 +5,23 @@ import { folder, inarow, open, overflows } from "./harness.js";
 
 const phone = { viewport: { width: 360, height: 700 } };
 
+/** What is cut off at the side, and numbers that run over two lines. */
+const unreadable = (page) =>
+  page.evaluate(() => {
+    const faults = [...document.querySelectorAll(".scroll")].filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.textContent.slice(0, 40));
+    const texts = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
+    while (texts.nextNode()) {
+      const text = texts.currentNode;
+      for (const number of text.parentElement.closest("pre, script") ? [] : text.data.matchAll(/\b\d[\d.,]*\d\b/g)) {
+        const range = new Range();
+        range.setStart(text, number.index);
+        range.setEnd(text, number.index + number[0].length);
+        if (new Set([...range.getClientRects()].map(({ top }) => top)).size > 1) faults.push(number[0]);
+      }
+    }
+    return faults;
+  });
+
 test("a tournament's games can be stepped through, and names stay text", async () => {
   const name = "</script><img src=x onerror=boom()>";
   const engines = [`table:name=${name}`, "rules", "random"].flatMap((engine) => ["--engine", engine]);
@@ -12,6 +29,8 @@ test("a tournament's games can be stepped through, and names stay text", async (
   const page = await open(`file://${folder}/t/report.html`, phone);
   assert.equal(await overflows(page), false);
   assert.ok((await page.textContent("#about")).startsWith(name));
+  assert.ok((await page.textContent("#result")).includes("wins, by completing a row"));
+  assert.deepEqual(await unreadable(page), []);
 
   await page.selectOption("#filter", "random and rules");
   assert.equal(await page.locator("#game option").count(), 4);
@@ -27,5 +46,7 @@ test("a run's report has its charts, heat maps and games", async () => {
   const page = await open(`file://${folder}/run/report.html`, phone);
   assert.equal(await overflows(page), false);
   assert.equal(await page.locator("figure svg").count(), 9);
-  assert.ok((await page.locator("#stones circle").count()) >= 5);
+  assert.ok((await page.locator("#stones .cross").count()) >= 3 && (await page.locator("#stones .nought").count()) >= 2);
+  assert.match(await page.textContent("#result"), /\((X|O)\) wins, by completing a row|A draw, as the board is full/);
+  assert.deepEqual(await unreadable(page), []);
 });

@@ -57,7 +57,10 @@ test("a game lost by keyboard shows its line and goes into the tally", async () 
 
 test("on a phone, Renju shows its forbidden points and takes two taps", async () => {
   const page = await open(`${url}#game=renju&moves=g8a1i8a3h7a5h9a7`, { viewport: { width: 360, height: 700 }, hasTouch: true });
+  await stones(page, 8);
+  await page.check("#analyse");
   await sees(page, "#findings", "Black");
+  await page.locator("#board").scrollIntoViewIfNeeded();
   assert.equal(await overflows(page), false);
   assert.equal(await page.locator("#board [data-cell='112'] .forbidden").count(), 1);
   for (const [column, row] of [[7, 7], [7, 7], [10, 2]]) await page.touchscreen.tap(...(await spot(page, column, row)));
@@ -165,6 +168,11 @@ test("a run is followed as it grows, and its checkpoints play each other", async
   learn("2");
   await sees(page, "#run-title", "generation 2");
   assert.equal(await page.locator("#curves figure").count(), 4);
+  await sees(page, "#run-title", "Finished learning");
+  await page.locator("#curves .dot").nth(1).click({ force: true });
+  await sees(page, "#status", "Your move");
+  assert.equal(await page.inputValue("#player1"), "gen-0001");
+  await page.click("nav [data-page=run]");
   await page.click("#compare");
   await sees(page, "#findings", "gen-0000 policy");
   await page.click("nav [data-page=run]");

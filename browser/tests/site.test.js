@@ -1,0 +1,101 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { hostSite } from "./built.js";
+import { open, overflows } from "./harness.js";
+import { file, paste, sees, spot, stones } from "./page.js";
+
+const modelsIn = (asked) => [...new Set(asked.flatMap((path) => path.match(/packed\/(?!engine)(\w+)-/)?.[1] ?? []))];
+
+async function playCentre(page) {
+  await sees(page, "#status", "Your move");
+  await page.mouse.click(...(await spot(page, 7, 7)));
+  await stones(page, 2);
+}
+
+test("it plays from a plain file server, fetches only the chosen game's model, and goes on offline", async () => {
+  const { url, asked, stop } = await hostSite();
+  const page = await open(url, { viewport: { width: 390, height: 800 } });
+  await playCentre(page);
+  assert.equal(await page.locator("nav button:visible").count(), 0);
+  assert.equal(await overflows(page), false);
+  assert.deepEqual(modelsIn(asked).sort(), ["gomoku", "model"]);
+  while (!(await page.evaluate(async () => (await navigator.serviceWorker.ready) && Boolean(await caches.match("main.js"))))) await page.waitForTimeout(50);
+  stop();
+  await page.reload();
+  await stones(page, 2);
+  await page.click("#new");
+  await stones(page, 0);
+  await playCentre(page);
+  await page.selectOption("#game", "connect4");
+  await sees(page, "#status", "as Red");
+  await page.press("#board svg", "4");
+  await sees(page, "#notice", "It needs a connection the first time");
+  await page.selectOption("#player1", "table");
+  await page.click("#pause");
+  await stones(page, 2);
+});
+
+test("it analyses, proves, reviews, opens records and keeps its tally", async () => {
+  const page = await open((await hostSite()).url);
+  await sees(page, "#status", "Your move");
+  await paste(page, "h8 a1 i8 a3 j8 a5");
+  await page.check("#analyse");
+  await page.click("#forced button");
+  await sees(page, "#explorer-text", "Defend for White");
+  await page.keyboard.press("Escape");
+  await page.click("#start-review");
+  await sees(page, "#review", "forced win");
+  await page.setInputFiles("#record", file("game.sgf", "(;SZ[15];B[ee];W[aa])"));
+  await sees(page, "#moves", /a15$/);
+  await page.selectOption("#game", "tictactoe");
+  await sees(page, "#status", "as X");
+  await page.selectOption("#player1", "perfect");
+  for (const [turn, [column, row]] of [[0, 2], [0, 1], [1, 2]].entries()) {
+    await sees(page, "#status", "Your move");
+    await page.mouse.click(...(await spot(page, column, row)));
+    await stones(page, 2 * turn + 2);
+  }
+  await sees(page, "#tally", "perfect001");
+  await page.reload();
+  await sees(page, "#tally", "perfect001");
+});
+
+test("a new move ends the search under way, and the page answers meanwhile", async () => {
+  const page = await open(`${(await hostSite()).url}#game=connect4&moves=4`);
+  await stones(page, 1);
+  await page.selectOption("#player1", "perfect");
+  const started = page.waitForEvent("worker");
+  await page.click("#pause");
+  const ended = (await started).waitForEvent("close");
+  await page.locator("#status.thinking").waitFor();
+  await page.selectOption("#player1", "human");
+  await ended;
+  await sees(page, "#status", "Yellow to move");
+  await page.press("#board svg", "1");
+  await sees(page, "#moves", /^1421$/);
+});
+
+test("it plays a model that it was built with, and one that is dropped on it", async () => {
+  const { url, asked } = await hostSite();
+  const page = await open(url);
+  await sees(page, "#status", "Your move");
+  await page.selectOption("#player1", "gomoku");
+  await playCentre(page);
+  assert.ok(modelsIn(asked).includes("model"));
+  const dropFile = (name, bytes) =>
+    page.evaluate(([name, bytes]) => {
+      const dataTransfer = new DataTransfer();
+      dataTransfer.items.add(new File([Uint8Array.from(bytes)], name));
+      document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+    }, [name, [...bytes]]);
+  const model = readFileSync(new URL("../../data/models/tictactoe.safetensors", import.meta.url));
+  await dropFile("cut.safetensors", model.subarray(0, 5000));
+  await sees(page, "#notice", "cut: not a whole safetensors file");
+  await stones(page, 2);
+  await dropFile("mine.safetensors", model);
+  await sees(page, "#status", "as X");
+  assert.equal(await page.inputValue("#player1"), "mine");
+  await page.mouse.click(...(await spot(page, 0, 0)));
+  await stones(page, 2);
+});
