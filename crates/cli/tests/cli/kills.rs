@@ -76,7 +76,9 @@ fn train_survives_kills() {
 
 fn kill_a_run(lag: u64, kills: usize) {
     let sandbox = Sandbox::new();
-    let line = format!("run connect4 {TINY} --set selfplay.lag={lag} --generations 5 --out OUT");
+    let growth = "--set grow.channels=[[50,32]] --set grow.sims=[[100,12]]";
+    let line =
+        format!("run connect4 {TINY} {growth} --set selfplay.lag={lag} --generations 5 --out OUT");
     kill_and_compare(&sandbox, &line, kills, |out| {
         let elo = column(&sandbox.text(&format!("{out}/elo.csv")), "elo").concat();
         let models =

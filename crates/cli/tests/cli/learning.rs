@@ -28,7 +28,7 @@ fn a_few_generations_lower_the_error_on_a_solved_game() {
 
 #[test]
 fn int8_agrees_with_libtorch_on_the_shipped_models() {
-    for rules in [Rules::TICTACTOE, Rules::CONNECT4, Rules::GOMOKU, Rules::RENJU] {
+    for rules in [Rules::TICTACTOE, Rules::CONNECT4, Rules::GOMOKU, Rules::RENJU, Rules::CARO] {
         let model = shipped::model(rules).unwrap().0;
         let mut nets: [Box<dyn Network>; 3] = [
             Box::new(inarow::train::TorchNet::new(&model)),
@@ -172,4 +172,50 @@ fn a_games_name_stands_for_its_preset_and_its_shipped_model() {
         0,
         "names no game",
     );
+}
+
+#[test]
+fn a_run_grows_and_says_when() {
+    let sandbox = Sandbox::new();
+    let steps = "--set grow.blocks=[[50,2]] --set grow.channels=[[90,32]] --set grow.sims=[[40,12]] --set grow.batch=[[90,96]]";
+    sandbox.run(&format!(
+        "run connect4 {TINY} {steps} --set selfplay.growth=1 --generations 7 --out run"
+    ));
+    let config = sandbox.text("run/config.toml");
+    for note in [
+        "generation 2: 12 simulations a move",
+        "generation 2: a net of 2 line blocks of 16 channels",
+        "generation 3: 96 positions a step",
+        "generation 3: a net of 2 line blocks of 32 channels",
+    ] {
+        assert!(config.contains(note), "{note} is not in {config}");
+    }
+    assert!(sandbox.run("model info run").contains("2 line blocks of 32 channels"));
+    assert!(sandbox.text("run/shards/gen-0002/selfplay.json").contains("sims=12"));
+    sandbox.run("run run/config.toml --generations 8 --out run");
+}
+
+/// The judges are the models that earlier releases shipped.
+#[test]
+fn work_that_began_with_an_earlier_shipped_model_never_takes_a_new_one() {
+    let sandbox = Sandbox::new();
+    let former = include_bytes!("../../../../data/judges/gomoku.safetensors");
+    sandbox.write("gomoku", former);
+    let run =
+        "run gomoku:size=7 --set init=gomoku --set selfplay.games=4 --set rating.games=0 --out run";
+    let train = "train --data run/shards/gen-0001 --init gomoku --validation 0.3 --patience 0 --out tuned.safetensors";
+    sandbox.run(&format!("{run} --generations 1"));
+    sandbox.run(&format!("{train} --epochs 1"));
+    std::fs::remove_file(sandbox.path("gomoku")).unwrap();
+    sandbox.run(&format!("{run} --generations 2"));
+    sandbox.run(&format!("{train} --epochs 2"));
+
+    let selfplay = "selfplay --game gomoku:size=7 --engine net:sims=2 --out data";
+    sandbox.run(&format!("{selfplay} --games 2"));
+    let hashes = [shipped::model(Rules::GOMOKU).unwrap().1, inarow_base::fingerprint(former)];
+    sandbox.write(
+        "data/selfplay.json",
+        sandbox.text("data/selfplay.json").replace(&hashes[0], &hashes[1]),
+    );
+    sandbox.refuses(&format!("{selfplay} --games 4"), 1, "has since been replaced");
 }

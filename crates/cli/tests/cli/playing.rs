@@ -113,6 +113,8 @@ fn other_sites_paths_and_floods_are_refused() {
         ("GET /", 200),
         ("GET /\r\nHost: lab.example:80", 200),
         ("GET /\r\nSec-Fetch-Site: cross-site\r\nSec-Fetch-Mode: navigate", 200),
+        ("GET /\r\nOrigin: https://lab.example:8443", 200),
+        ("GET /\r\nOrigin: http://localhost:1", 403),
         ("GET /\r\nHost: other.example", 403),
         ("GET /main.js\r\nSec-Fetch-Site: same-site", 403),
         ("POST /api/setup\r\nOrigin: http://other.example", 403),
@@ -136,7 +138,20 @@ fn other_sites_paths_and_floods_are_refused() {
             .contains("beginner")
     );
     assert!(refusal(json!({ "game": "connect4", "moves": "1".repeat(270_000) })).contains("limit"));
-    assert!((0..5000).any(|_| server.request("GET /", "").0 == 429));
+    let from = |server: &Server, address: u32| {
+        server
+            .request(
+                &format!(
+                    "GET /\r\nX-Forwarded-For: 1.1.1.1, {}",
+                    std::net::Ipv4Addr::from(address)
+                ),
+                "",
+            )
+            .0
+    };
+    assert!((0..5000).any(|address| from(&server, address) == 429));
+    let proxied = Server::start(sandbox.command("serve --rate 1 --behind-proxy"));
+    assert!((0..5000).any(|_| from(&proxied, 1) == 429) && from(&proxied, 2) == 200);
     sandbox.refuses(
         &format!("serve --port {}", server.address.split(':').nth(1).unwrap()),
         1,
