@@ -3,6 +3,7 @@
 use inarow_game::{Player, Position, Rules};
 use ndarray::{Array1, Array2, ArrayView4};
 
+use crate::auxiliary::{Auxiliary, Future};
 use crate::input::{Encoder, Encoding, Input};
 use crate::sampler::Pick;
 
@@ -39,6 +40,9 @@ pub struct Batch {
     pub plies_left: Array1<i32>,
     /// The cell of the opponent's next move, or -1 where the game ended before it.
     pub reply: Array1<i64>,
+    /// For the built-in line net.
+    #[doc(hidden)]
+    pub auxiliary: Option<Auxiliary>,
 }
 
 impl Batch {
@@ -53,6 +57,7 @@ impl Batch {
         let mut final_board = Array2::zeros(by_cell);
         let mut plies_left = Array1::zeros(rows);
         let mut reply = Array1::from_elem(rows, -1);
+        let mut futures = Vec::with_capacity(rows);
         let empty_board = Position::new(rules);
         for (row, pick) in picks.iter().enumerate() {
             let sample = pick.buffer.sample(pick.index);
@@ -76,8 +81,19 @@ impl Batch {
             if let Some(cell) = game.get(sample.ply + 1) {
                 reply[row] = cell.index() as i64;
             }
+            futures.push(Future {
+                game,
+                ply: sample.ply,
+                is_in_winning_line: sample.is_in_winning_line,
+                near_value: sample.near_value,
+            });
         }
-        Batch { input: encoder.finish(), legal, policy, wdl, final_board, plies_left, reply }
+        let input = encoder.finish();
+        let auxiliary = match &input {
+            Input::Lines(lines) => Some(Auxiliary::new(rules, &futures, lines.places.view())),
+            Input::Planes(_) => None,
+        };
+        Batch { input, legal, policy, wdl, final_board, plies_left, reply, auxiliary }
     }
 
     /// The picks in order, shared among the form's parts.

@@ -1,7 +1,7 @@
 //! Training positions in memory. They are kept as moves, and encoded when a batch is made.
 
 use inarow_data::{GameRecord, Search};
-use inarow_game::{Cell, Player};
+use inarow_game::{Cell, Player, Position};
 use ndarray::{Array, Array1, Array2, ArrayView1, Axis, RemoveAxis, s};
 
 use crate::targets::wdl_targets;
@@ -11,16 +11,21 @@ use crate::targets::wdl_targets;
 const BUDGETED_POSITION_BYTES: usize = 32;
 const BUDGETED_POLICY_BYTES: usize = 8;
 
+/// The `value_mix` of a second value target, which so rests on the searches of the next few moves.
+const NEAR_VALUE_MIX: f32 = 0.35;
+
 /// Positions from games of one kind, with their targets.
 pub struct ReplayBuffer {
     /// The games, back to back.
     moves: Array1<Cell>,
+    is_in_winning_line: Array1<bool>,
     /// The search policies, back to back.
     policy_cells: Array1<Cell>,
     policy_weights: Array1<f32>,
     // The rest have a row for each position.
     spans: Array1<Spans>,
     wdl: Array2<f32>,
+    near_value: Array1<f32>,
     is_settled: Array1<bool>,
 }
 
@@ -37,20 +42,24 @@ struct Spans {
 pub(crate) struct Sample<'a> {
     /// The whole game, of which `ply` moves lead to this position.
     pub game: ArrayView1<'a, Cell>,
+    pub is_in_winning_line: ArrayView1<'a, bool>,
     pub ply: usize,
     pub policy_cells: ArrayView1<'a, Cell>,
     pub policy_weights: ArrayView1<'a, f32>,
     pub wdl: ArrayView1<'a, f32>,
+    pub near_value: f32,
 }
 
 impl Default for ReplayBuffer {
     fn default() -> ReplayBuffer {
         ReplayBuffer {
             moves: Array1::from(Vec::new()),
+            is_in_winning_line: Array1::from(Vec::new()),
             policy_cells: Array1::from(Vec::new()),
             policy_weights: Array1::zeros(0),
             spans: Array1::from(Vec::new()),
             wdl: Array2::zeros((0, 3)),
+            near_value: Array1::zeros(0),
             is_settled: Array1::from(Vec::new()),
         }
     }
@@ -73,9 +82,13 @@ impl ReplayBuffer {
     /// The searched positions of one game, from its end to its start.
     pub(crate) fn of_game(record: &GameRecord, value_mix: f64) -> ReplayBuffer {
         let targets = wdl_targets(record, value_mix as f32);
+        let near_targets = wdl_targets(record, NEAR_VALUE_MIX);
+        let end = Position::from_moves(record.rules, &record.moves);
+        let winning_line = end.map(|end| end.winning_line()).unwrap_or_default();
         let mut policies = Vec::<(Cell, f32)>::new();
         let mut spans = Vec::new();
         let mut wdl = Vec::new();
+        let mut near_value = Vec::new();
         let mut is_settled = Vec::new();
         for (offset, search) in record.searches.iter().enumerate().rev() {
             if search.policy.is_empty() {
@@ -91,15 +104,19 @@ impl ReplayBuffer {
             });
             policies.extend_from_slice(&search.policy);
             wdl.push(targets[offset]);
+            let [win, _, loss] = near_targets[offset];
+            near_value.push(win - loss);
             let result = record.outcome.value_for(Player::at_ply(ply));
             is_settled.push(search.value == Some(result));
         }
         ReplayBuffer {
             moves: record.moves.clone().into(),
+            is_in_winning_line: record.moves.iter().map(|at| winning_line.contains(at)).collect(),
             policy_cells: policies.iter().map(|&(cell, _)| cell).collect(),
             policy_weights: policies.iter().map(|&(_, weight)| weight).collect(),
             spans: spans.into(),
             wdl: wdl.into(),
+            near_value: near_value.into(),
             is_settled: is_settled.into(),
         }
     }
@@ -118,9 +135,11 @@ impl ReplayBuffer {
         });
         append_rows(&mut self.spans, &moved);
         append_rows(&mut self.moves, &other.moves);
+        append_rows(&mut self.is_in_winning_line, &other.is_in_winning_line);
         append_rows(&mut self.policy_cells, &other.policy_cells);
         append_rows(&mut self.policy_weights, &other.policy_weights);
         append_rows(&mut self.wdl, &other.wdl);
+        append_rows(&mut self.near_value, &other.near_value);
         append_rows(&mut self.is_settled, &other.is_settled);
     }
 
@@ -143,11 +162,13 @@ impl ReplayBuffer {
         let game = span(spans.game_start, spans.game_length);
         let policy = span(spans.policy_start, spans.policy_length);
         Sample {
-            game: self.moves.slice(s![game]),
+            game: self.moves.slice(s![game.clone()]),
+            is_in_winning_line: self.is_in_winning_line.slice(s![game]),
             ply: spans.ply.into(),
             policy_cells: self.policy_cells.slice(s![policy.clone()]),
             policy_weights: self.policy_weights.slice(s![policy]),
             wdl: self.wdl.row(index),
+            near_value: self.near_value[index],
         }
     }
 }

@@ -1,5 +1,6 @@
 //! From games to training batches: the replay window, the targets, and positions as `ndarray` arrays.
 
+mod auxiliary;
 mod batch;
 mod buffer;
 mod generation;
@@ -9,6 +10,8 @@ mod stream;
 mod targets;
 mod window;
 
+#[doc(hidden)]
+pub use auxiliary::{Auxiliary, Column};
 pub use batch::{Batch, Form};
 pub use buffer::ReplayBuffer;
 pub use generation::{Games, Played};

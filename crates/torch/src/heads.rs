@@ -2,6 +2,7 @@
 
 use tch::{Kind, Tensor};
 
+use crate::auxiliary::{AuxiliaryHeads, AuxiliaryOutputs};
 use crate::dense::{Dense, relu_backward};
 use crate::layout::Layout;
 use crate::tensors::LineInput;
@@ -12,19 +13,20 @@ pub(crate) struct Outputs {
     pub policy: Tensor,
     /// The logits of a win, a draw and a loss.
     pub wdl: Tensor,
+    pub auxiliary: Option<AuxiliaryOutputs>,
 }
 
 impl Outputs {
-    pub fn all(&self) -> [&Tensor; 2] {
+    pub fn policy_and_wdl(&self) -> [&Tensor; 2] {
         [&self.policy, &self.wdl]
     }
 
-    pub fn to_kind(&self, kind: Kind) -> Outputs {
-        Outputs { policy: self.policy.to_kind(kind), wdl: self.wdl.to_kind(kind) }
-    }
-
-    pub fn detach(&self) -> Outputs {
-        Outputs { policy: self.policy.detach(), wdl: self.wdl.detach() }
+    pub fn map(&self, change: impl Fn(&Tensor) -> Tensor) -> Outputs {
+        Outputs {
+            policy: change(&self.policy),
+            wdl: change(&self.wdl),
+            auxiliary: self.auxiliary.as_ref().map(|outputs| outputs.map(&change)),
+        }
     }
 }
 
@@ -32,6 +34,7 @@ pub(crate) struct Heads {
     policy: Dense,
     value_hidden: Dense,
     value_out: Dense,
+    auxiliary: Option<AuxiliaryHeads>,
 }
 
 /// What a line net's backward pass needs of the forward pass.
@@ -46,6 +49,7 @@ impl Heads {
             policy: Dense::new(layout, flat, "policy"),
             value_hidden: Dense::new(layout, flat, "value.hidden"),
             value_out: Dense::new(layout, flat, "value.out"),
+            auxiliary: AuxiliaryHeads::new(layout, flat),
         }
     }
 
@@ -63,7 +67,7 @@ impl Heads {
             Tensor::cat(&[mean.flatten(1, -1), max.flatten(1, -1)], 1).to_kind(Kind::Float);
         let linear = |input: &Tensor, layer: &Dense| input.linear(&layer.weight, Some(&layer.bias));
         let hidden = linear(&pooled, &self.value_hidden).relu_();
-        Outputs { policy, wdl: linear(&hidden, &self.value_out) }
+        Outputs { policy, wdl: linear(&hidden, &self.value_out), auxiliary: None }
     }
 
     /// For a line net, whose trunk has a row for each cell in focus.
@@ -76,7 +80,8 @@ impl Heads {
         let pooled = input.boards.gather(trunk);
         let hidden = self.value_hidden.forward(&pooled).relu_();
         let wdl = self.value_out.forward(&hidden);
-        (Outputs { policy, wdl }, HeadsTrace { pooled, hidden })
+        let auxiliary = self.auxiliary.as_ref().map(|heads| heads.forward(trunk, &hidden));
+        (Outputs { policy, wdl, auxiliary }, HeadsTrace { pooled, hidden })
     }
 
     /// The gradient at a line net's trunk. Those of the heads' own layers are added to `gradients`.
@@ -88,10 +93,22 @@ impl Heads {
         at_outputs: &Outputs,
         gradients: &mut Heads,
     ) -> Tensor {
+        let mut auxiliary =
+            self.auxiliary.as_ref().zip(at_outputs.auxiliary.as_ref()).zip(gradients.auxiliary.as_mut());
+
         gradients.value_out.accumulate(&trace.hidden, &at_outputs.wdl);
-        let at_hidden = relu_backward(self.value_out.backward(&at_outputs.wdl), &trace.hidden);
+        let mut at_hidden = self.value_out.backward(&at_outputs.wdl);
+        if let Some(((heads, at_outputs), gradients)) = &mut auxiliary {
+            gradients.of_positions.accumulate(&trace.hidden, &at_outputs.of_positions);
+            at_hidden += heads.of_positions.backward(&at_outputs.of_positions);
+        }
+        let at_hidden = relu_backward(at_hidden, &trace.hidden);
         gradients.value_hidden.accumulate(&trace.pooled, &at_hidden);
         let mut at_trunk = input.boards.scatter(&self.value_hidden.backward(&at_hidden));
+        if let Some(((heads, at_outputs), gradients)) = auxiliary {
+            gradients.of_cells.accumulate(trunk, &at_outputs.of_cells);
+            let _ = at_trunk.addmm_(&at_outputs.of_cells, &heads.of_cells.weight.tr());
+        }
 
         let padding = trunk.size()[0] - input.places.size()[0];
         let at_logits = at_outputs.policy.take(&input.places).constant_pad_nd([0, padding]);

@@ -92,7 +92,7 @@ impl BatchNet for TorchNet {
     }
 
     fn forward(&mut self, input: &replay::Input) -> Result<Answers> {
-        let Outputs { policy, wdl } = self.outputs(input);
+        let Outputs { policy, wdl, .. } = self.outputs(input);
         let [rows, cells] = [0, 1].map(|axis| policy.size()[axis] as usize);
         outputs::answers(&[policy, wdl], input.positions(), rows, cells)
     }

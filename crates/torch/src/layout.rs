@@ -3,9 +3,11 @@
 
 use std::collections::HashMap;
 
-use inarow_net::{Architecture, NetKind, Role, TensorSpec};
+use inarow_net::{Architecture, Layer, NetKind, Role, TensorSpec};
+use inarow_train::Settings;
 use tch::Tensor;
 
+use crate::auxiliary;
 use crate::tensors::dimensions;
 
 /// The flat tensor has these in turn, as the optimiser treats each in its own way.
@@ -87,8 +89,21 @@ pub(crate) struct Layout {
 
 impl Layout {
     pub fn new(architecture: Architecture) -> Layout {
+        Layout::of_layers(architecture, architecture.layers())
+    }
+
+    /// With the layers that only a trainer has.
+    pub fn for_training(architecture: Architecture, settings: &Settings) -> Layout {
+        let mut layers = architecture.layers();
+        if architecture.kind == NetKind::Lines && settings.auxiliary_weight > 0.0 {
+            layers.extend(auxiliary::layers(architecture));
+        }
+        Layout::of_layers(architecture, layers)
+    }
+
+    fn of_layers(architecture: Architecture, layers: Vec<Layer>) -> Layout {
         let mut slots = Vec::new();
-        for layer in architecture.layers() {
+        for layer in layers {
             let role = layer.role;
             let slot =
                 |spec, section| Slot { spec, role, section, offset: 0, net: architecture.kind };
@@ -113,6 +128,10 @@ impl Layout {
 
     pub fn slot(&self, name: &str) -> &Slot {
         &self.slots[self.by_name[name]]
+    }
+
+    pub fn has_layer(&self, name: &str) -> bool {
+        self.by_name.contains_key(&format!("{name}.weight"))
     }
 
     pub fn size_of(&self, section: Section) -> i64 {

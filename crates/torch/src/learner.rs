@@ -87,7 +87,7 @@ impl Learner {
     ) -> Result<Learner> {
         architecture.check().and(settings.check()).map_err(Error::Usage)?;
         use_one_thread();
-        let layout = Layout::new(architecture);
+        let layout = Layout::for_training(architecture, settings);
         Ok(Learner {
             rules,
             first_net: architecture,
@@ -181,10 +181,10 @@ impl Learner {
     fn gradient(&self, parts: &[Batch]) -> (Tensor, LossSums) {
         let layout = &self.layout;
         let kind = self.kind();
-        let value_weight = self.settings.value_weight;
+        let settings = &self.settings;
         let results =
             self.for_each_part(parts, &self.parameters.weights, |input, targets, weights| {
-                let at_outputs = |outputs: &_| targets.gradient(outputs, value_weight);
+                let at_outputs = |outputs: &_| targets.gradient(outputs, settings);
                 let (outputs, gradient) = backpropagate(layout, weights, kind, input, at_outputs);
                 (gradient, targets.loss_sums(&outputs.policy, &outputs.wdl))
             });

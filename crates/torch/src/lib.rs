@@ -1,5 +1,6 @@
 //! Training and inference through libtorch. No other crate names tch.
 
+mod auxiliary;
 mod backend;
 pub mod bench;
 mod dense;

@@ -1,7 +1,7 @@
 //! Cross-entropy of the policy, and of win, draw and loss.
 
 use inarow_replay::Batch;
-use inarow_train::Losses;
+use inarow_train::{Losses, Settings};
 use tch::{Kind, Tensor};
 
 use crate::device::Device;
@@ -81,10 +81,14 @@ impl<'a> Targets<'a> {
     }
 
     /// The gradient of the summed loss at the outputs.
-    pub(crate) fn gradient(&self, outputs: &Outputs, value_weight: f64) -> Outputs {
+    pub(crate) fn gradient(&self, outputs: &Outputs, settings: &Settings) -> Outputs {
+        let auxiliary = outputs.auxiliary.as_ref().zip(self.batch.auxiliary.as_ref());
         Outputs {
             policy: cross_entropy_gradient(&self.legal_logits(&outputs.policy), &self.policy),
-            wdl: cross_entropy_gradient(&outputs.wdl, &self.wdl) * value_weight,
+            wdl: cross_entropy_gradient(&outputs.wdl, &self.wdl) * settings.value_weight,
+            auxiliary: auxiliary.map(|(logits, targets)| {
+                logits.gradient(targets, settings.auxiliary_weight, self.device)
+            }),
         }
     }
 

@@ -53,7 +53,7 @@ pub(crate) fn backpropagate(
     let net = LineNet::new(layout, &weights);
     let (outputs, trace) = net.forward(batch);
     let gradient = weights.zeros_like();
-    let at_outputs = at_outputs(&outputs).to_kind(kind);
+    let at_outputs = at_outputs(&outputs).map(|gradient| gradient.to_kind(kind));
     net.backward(batch, trace, &at_outputs, &mut LineNet::new(layout, &gradient));
     (outputs, gradient.to_kind(Kind::Float))
 }
@@ -67,10 +67,10 @@ fn by_autograd(
 ) -> (Outputs, Tensor) {
     let weights = weights.detach().set_requires_grad(true);
     let tracked = BuiltInNet::new(layout, &weights, kind).forward(input);
-    let outputs = tracked.detach();
+    let outputs = tracked.map(Tensor::detach);
     // A stand-in for the loss, with the same gradient at the outputs.
     let gradients = at_outputs(&outputs);
-    let terms = tracked.all().into_iter().zip(gradients.all());
+    let terms = tracked.policy_and_wdl().into_iter().zip(gradients.policy_and_wdl());
     let loss: Tensor = terms.map(|(output, gradient)| (output * gradient).sum(Kind::Float)).sum();
     (outputs, Tensor::run_backward(&[loss], &[weights], false, false).remove(0))
 }
@@ -80,10 +80,32 @@ mod tests {
     use inarow_data::GameRecord;
     use inarow_game::{Outcome, Position, Rules};
     use inarow_net::Architecture;
-    use inarow_replay::{Batch, Pick, ReplayBuffer};
+    use inarow_replay::{Batch, Column, Pick, ReplayBuffer};
+    use inarow_train::Settings;
+    use ndarray::Array2;
+    use tch::Reduction;
 
     use super::*;
+    use crate::tensors::tensor;
     use crate::{Device, Targets, init, scaling};
+
+    fn settings() -> Settings {
+        let mut settings = Settings::default();
+        settings.value_weight = 2.0;
+        settings.auxiliary_weight = 0.5;
+        settings
+    }
+
+    fn auxiliary_loss(logits: &Tensor, targets: &Array2<f32>, columns: &[Column]) -> Tensor {
+        let targets = tensor(targets.view(), Device::CPU);
+        let of_column = |(at, column): (i64, &Column)| {
+            let chances = (logits.select(1, at) + f64::from(column.usual_logit)).sigmoid();
+            let targets = targets.select(1, at);
+            chances.binary_cross_entropy(&targets, None::<Tensor>, Reduction::Sum)
+                * f64::from(column.weight)
+        };
+        (0..).zip(columns).map(of_column).sum()
+    }
 
     /// The second route takes the loss itself through autograd, and so checks its gradient too.
     #[test]
@@ -102,20 +124,25 @@ mod tests {
             let mut architecture = Architecture::default();
             architecture.kind = net;
             architecture.blocks = 2;
-            let layout = Layout::new(architecture);
+            let layout = Layout::for_training(architecture, &settings());
             let factors = scaling::factors(&layout);
             let flat = init::random(&layout, 1) + init::random(&layout, 2).roll(999, 0) * 0.1;
 
             let (_, ours) =
                 backpropagate(&layout, &(&flat * &factors), Kind::Float, &input, |outputs| {
-                    targets.gradient(outputs, 2.0)
+                    targets.gradient(outputs, &settings())
                 });
             let flat = flat.set_requires_grad(true);
             let outputs =
                 BuiltInNet::new(&layout, &(&flat * &factors), Kind::Float).forward(&input);
             let mean =
                 targets.policy_loss(&outputs.policy) + targets.value_loss(&outputs.wdl) * 2.0;
-            let loss = mean * batch.len() as f64;
+            let mut loss = mean * batch.len() as f64;
+            assert_eq!(outputs.auxiliary.is_some(), net == NetKind::Lines);
+            if let (Some(logits), Some(of)) = (&outputs.auxiliary, &batch.auxiliary) {
+                loss += auxiliary_loss(&logits.of_cells, &of.of_cells, &of.cell_columns) * 0.5;
+                loss += auxiliary_loss(&logits.of_positions, &of.of_positions, &of.position_columns) * 0.5;
+            }
             let theirs = Tensor::run_backward(&[loss], &[flat], false, false).remove(0);
             assert!(theirs.abs().max().double_value(&[]) > 0.1);
             assert!((ours * factors).allclose(&theirs, 1e-3, 1e-4, false), "{rules}, {net:?}");
@@ -128,13 +155,13 @@ mod tests {
         let mut buffer = ReplayBuffer::default();
         buffer.add(&GameRecord::from_moves(&end, 0, Outcome::Draw, ""), 0.3);
         let picks: Vec<_> = (0..buffer.len()).map(|at| Pick::as_played(&buffer, at)).collect();
-        let layout = Layout::new(Architecture::default());
+        let layout = Layout::for_training(Architecture::default(), &settings());
         let weights = init::random(&layout, 1) * scaling::factors(&layout);
         let gradient = |encoding, kind| {
             let batch = Batch::new(Rules::CONNECT4, &picks, encoding);
             let input = Input::new(&batch.input, 0, kind, Device::CPU);
             let targets = Targets::new(&batch, Device::CPU);
-            backpropagate(&layout, &weights, kind, &input, |at| targets.gradient(at, 1.0)).1
+            backpropagate(&layout, &weights, kind, &input, |at| targets.gradient(at, &settings())).1
         };
         let exact = gradient(Encoding::Lines, Kind::Float);
         let error = |kind| {

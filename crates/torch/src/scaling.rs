@@ -62,12 +62,13 @@ pub(crate) fn factors(layout: &Layout) -> Tensor {
     Tensor::from_slice(&factors)
 }
 
-/// The trained numbers that give `model`. A weight whose factor is 0 is lost.
+/// The trained numbers that give `model`. A weight whose factor is 0 is lost, and a layer that
+/// only a trainer has starts at 0.
 pub(crate) fn from_model(layout: &Layout, model: &Model) -> Tensor {
-    let mut weights = Vec::new();
+    let mut weights = Vec::<f32>::new();
     for slot in &layout.slots {
         let tensor = model.tensor(&slot.spec.name);
-        weights.extend(slot.model_indices().map(|index| tensor[index]));
+        weights.extend(slot.model_indices().map(|index| tensor.get(index).unwrap_or(&0.0)));
     }
     let factors = factors(layout);
     (Tensor::from_slice(&weights) / &factors).masked_fill(&factors.eq(0.0), 0.0)

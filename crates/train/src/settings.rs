@@ -43,6 +43,8 @@ settings! {
         pub batch: usize = 256, 1..=16_384;
         /// The weight of the value loss beside the policy loss.
         pub value_weight: f64 = 1.5, 0.0..=100.0;
+        /// The weight of a line net's auxiliary targets, such as who fills each cell; 0 turns them off.
+        pub auxiliary_weight: f64 = 0.0, 0.0..=100.0;
         /// The value target runs back from the result, and takes this share of the search's value
         /// at each move.
         pub value_mix: f64 = 0.07, 0.0..=1.0;

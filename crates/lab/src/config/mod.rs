@@ -233,7 +233,7 @@ mod tests {
         config.minutes = 9.0;
         config.net.channels = 64;
         config.selfplay.games = 7;
-        config.selfplay.search.considered = 3;
+        config.selfplay.search.considered = 11;
         config.selfplay.lag = 1;
         config.train.threads = 8;
         config

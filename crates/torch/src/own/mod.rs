@@ -18,8 +18,8 @@ use trainer::OwnTrainer;
 
 use crate::device::Device;
 
-/// Puts a [`Net`] into a run. The run's `train` settings apply, but for `revive_steps` and
-/// `precision`. Its checkpoints are safetensors files of the net's variables.
+/// Puts a [`Net`] into a run. The run's `train` settings apply, but for `revive_steps`,
+/// `auxiliary_weight` and `precision`. Its checkpoints are safetensors files of the net's variables.
 #[derive(Clone)]
 pub struct OwnNet {
     build: Arc<Build>,
