@@ -93,8 +93,11 @@ impl Heads {
         at_outputs: &Outputs,
         gradients: &mut Heads,
     ) -> Tensor {
-        let mut auxiliary =
-            self.auxiliary.as_ref().zip(at_outputs.auxiliary.as_ref()).zip(gradients.auxiliary.as_mut());
+        let mut auxiliary = self
+            .auxiliary
+            .as_ref()
+            .zip(at_outputs.auxiliary.as_ref())
+            .zip(gradients.auxiliary.as_mut());
 
         gradients.value_out.accumulate(&trace.hidden, &at_outputs.wdl);
         let mut at_hidden = self.value_out.backward(&at_outputs.wdl);

@@ -101,7 +101,7 @@ impl BatchNet for TorchNet {
 impl Network for TorchNet {
     fn evaluate(&mut self, position: &Position, moves: &[Cell], logits: &mut [f32]) -> Wdl {
         let outputs = self.outputs(&self.encode(position, [position]).finish());
-        let [policy, wdl] = outputs.all().map(floats);
+        let [policy, wdl] = outputs.policy_and_wdl().map(floats);
         logits.iter_mut().zip(moves).for_each(|(logit, cell)| *logit = policy[cell.index()]);
         Wdl::from_logits([wdl[0], wdl[1], wdl[2]])
     }

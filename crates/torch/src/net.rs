@@ -141,7 +141,9 @@ mod tests {
             assert_eq!(outputs.auxiliary.is_some(), net == NetKind::Lines);
             if let (Some(logits), Some(of)) = (&outputs.auxiliary, &batch.auxiliary) {
                 loss += auxiliary_loss(&logits.of_cells, &of.of_cells, &of.cell_columns) * 0.5;
-                loss += auxiliary_loss(&logits.of_positions, &of.of_positions, &of.position_columns) * 0.5;
+                loss +=
+                    auxiliary_loss(&logits.of_positions, &of.of_positions, &of.position_columns)
+                        * 0.5;
             }
             let theirs = Tensor::run_backward(&[loss], &[flat], false, false).remove(0);
             assert!(theirs.abs().max().double_value(&[]) > 0.1);

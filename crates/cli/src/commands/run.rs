@@ -5,7 +5,7 @@ use clap::Args;
 #[derive(Args)]
 #[cfg_attr(not(feature = "torch"), allow(dead_code))]
 pub struct Arguments {
-    /// A preset (tictactoe, connect4, gomoku, renju, textbook), a game such as gomoku:size=9, or a TOML file
+    /// A preset (tictactoe, connect4, gomoku, renju, caro, textbook), a game such as gomoku:size=9, or a TOML file
     #[arg(value_name = "PRESET_OR_TOML")]
     source: String,
 
