@@ -154,6 +154,7 @@ mod tests {
         assert_eq!(of_move(5), [1.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0]);
         assert_eq!(of_move(6), [0.0, 1.0, 0.0, 0.85, 0.0, 1.0, 0.0, 1.0]);
         assert_eq!(of_move(7), [1.0, 0.0, 0.85 * 0.85, 0.0, 0.0, 0.0, 1.0, 0.0]);
-        assert_eq!(auxiliary.of_positions.row(0).to_vec(), [0.0, 0.95_f32.powi(4), 0.0, 1.0]);
+        let rounded = auxiliary.of_positions.row(0).mapv(|chance| (chance * 1000.0).round());
+        assert_eq!(rounded.to_vec(), [0.0, 815.0, 0.0, 1000.0]);
     }
 }

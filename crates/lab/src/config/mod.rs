@@ -210,13 +210,17 @@ impl Config {
 
     /// Release 1 recorded no origin. Its users chose whatever differs from its own presets.
     fn origin_in_release_1(&self, recorded: &Config) -> Result<Origin> {
-        let frozen: toml::Table = include_str!("release-1.toml").parse().map_err(Error::failed)?;
-        let layers = [frozen.get("defaults"), frozen.get(&self.origin.preset)];
-        let values = layers.into_iter().flatten().flat_map(leaves);
-        let preset: Config = with_leaves(&Config::default(), values).map_err(Error::failed)?;
+        let preset = preset_of_release_1(&self.origin.preset)?;
         let chosen = changes(&preset, recorded).into_iter().map(|change| change.key).collect();
         Ok(Origin { chosen, ..self.origin.clone() })
     }
+}
+
+fn preset_of_release_1(name: &str) -> Result<Config> {
+    let frozen: toml::Table = include_str!("release-1.toml").parse().map_err(Error::failed)?;
+    let layers = [frozen.get("defaults"), frozen.get(name)];
+    let values = layers.into_iter().flatten().flat_map(leaves);
+    with_leaves(&Config::default(), values).map_err(Error::failed)
 }
 
 #[cfg(test)]
@@ -243,13 +247,19 @@ mod tests {
     fn a_run_keeps_its_settings_when_defaults_presets_and_machines_change() {
         for source in PRESETS.map(|preset| preset.name) {
             let recorded = load(source, &["seed=5", "replay.uses=2"]);
-            // Only a run of release 1 has no origin, and Caro came later.
-            let of_release_1 = (source != "caro").then_some(None);
-            for origin in of_release_1.into_iter().chain([Some(&recorded.origin)]) {
-                let asked = with_other_defaults(recorded.clone());
-                let (resumed, kept) = asked.as_recorded(&recorded, origin).unwrap();
-                assert_eq!((resumed, kept.len()), (recorded.clone(), 6));
-            }
+            let asked = with_other_defaults(recorded.clone());
+            let (resumed, kept) = asked.as_recorded(&recorded, Some(&recorded.origin)).unwrap();
+            assert_eq!((resumed, kept.len()), (recorded, 6));
+        }
+    }
+
+    #[test]
+    fn a_run_of_release_1_keeps_its_settings_and_does_not_grow() {
+        for source in ["tictactoe", "connect4", "gomoku", "renju", "textbook"] {
+            let mut recorded = preset_of_release_1(source).unwrap();
+            recorded.seed = 5;
+            let asked = with_other_defaults(load(source, &["seed=5"]));
+            assert_eq!(asked.as_recorded(&recorded, None).unwrap().0, recorded);
         }
     }
 
