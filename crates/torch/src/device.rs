@@ -3,10 +3,13 @@
 use std::fmt;
 
 use inarow_base::{Error, Result};
-use inarow_net::NetKind;
+use inarow_net::{Architecture, NetKind};
 use inarow_train::Precision;
 use tch::kind::Element;
 use tch::{Kind, Tensor};
+
+/// In a narrower line net, converting to bf16 costs as much as it saves.
+const LEAST_CHANNELS_FOR_BF16: usize = 48;
 
 /// A device that is known to be there.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -61,6 +64,15 @@ impl Device {
             _ if net == NetKind::Lines => Kind::Float,
             Precision::Auto if self.is_gpu() || has_fast_bf16() => Kind::BFloat16,
             _ => Kind::Float,
+        }
+    }
+
+    /// The same for training, whose large products make bf16 pay in a wide line net too.
+    pub(crate) fn training_kind(self, net: Architecture, precision: Precision) -> Kind {
+        let bf16_pays = !self.is_gpu() && has_fast_bf16() && net.channels >= LEAST_CHANNELS_FOR_BF16;
+        match precision {
+            Precision::Auto if bf16_pays => Kind::BFloat16,
+            _ => self.kind(net.kind, precision),
         }
     }
 }

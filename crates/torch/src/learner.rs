@@ -130,7 +130,7 @@ impl Learner {
     }
 
     fn kind(&self) -> Kind {
-        self.device.kind(self.architecture().kind, self.settings.precision)
+        self.device.training_kind(self.architecture(), self.settings.precision)
     }
 
     /// One step on a batch drawn from all positions of `buffers`, which must hold some.

@@ -54,7 +54,7 @@ settings! {
         pub average_steps: u64 = 30, 1..=1_000_000;
         /// A step is split this many ways. The result depends on this, and not on `--threads`.
         pub threads: usize = 2, 1..=256;
-        /// `bf16`, `f32`, or `auto`: bf16 for a plain net where the device has instructions for it, and else f32.
+        /// `bf16`, `f32`, or `auto`: bf16 where the device has instructions for it and the net gains by it, which a line net does on a CPU from 48 channels on.
         pub precision: Precision = Precision::Auto, Any;
     }
 }
