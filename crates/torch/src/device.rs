@@ -69,7 +69,8 @@ impl Device {
 
     /// The same for training, whose large products make bf16 pay in a wide line net too.
     pub(crate) fn training_kind(self, net: Architecture, precision: Precision) -> Kind {
-        let bf16_pays = !self.is_gpu() && has_fast_bf16() && net.channels >= LEAST_CHANNELS_FOR_BF16;
+        let bf16_pays =
+            !self.is_gpu() && has_fast_bf16() && net.channels >= LEAST_CHANNELS_FOR_BF16;
         match precision {
             Precision::Auto if bf16_pays => Kind::BFloat16,
             _ => self.kind(net.kind, precision),
