@@ -7,14 +7,17 @@ use crate::files::{create_folder, parent};
 use crate::scratch::in_use;
 
 /// An exclusive lock, held until it is dropped or the process dies.
-pub struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
+pub struct Lock {
+    /// Closing it releases the lock.
+    _file: File,
+}
 
 impl Lock {
     /// Takes the lock file `path`, which guards `what`, or says that another process has it.
     pub fn take(path: &Path, what: &Path) -> Result<Lock> {
         let file = Lock::open(path, what)?;
         match file.try_lock() {
-            Ok(()) => Ok(Lock(file)),
+            Ok(()) => Ok(Lock { _file: file }),
             Err(TryLockError::Error(error)) => Err(error).writing(path),
             Err(TryLockError::WouldBlock) => Err(in_use(what)),
         }
@@ -24,7 +27,7 @@ impl Lock {
     pub fn wait(path: &Path, what: &Path) -> Result<Lock> {
         let file = Lock::open(path, what)?;
         file.lock().writing(path)?;
-        Ok(Lock(file))
+        Ok(Lock { _file: file })
     }
 
     fn open(path: &Path, what: &Path) -> Result<File> {

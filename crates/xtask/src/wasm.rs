@@ -31,20 +31,20 @@ fn check_toolchain() -> Result<()> {
 }
 
 /// The module, and its bindings.
-fn compile(name: &str, features: &[&str]) -> Result<(Vec<u8>, String)> {
+fn compile(profile: &str, features: &[&str]) -> Result<(Vec<u8>, String)> {
     // Messages of panics hold paths, which should not be this machine's.
     let home = std::env::var_os("CARGO_HOME").or(std::env::var_os("HOME")).unwrap_or("~".into());
     let without_paths = format!("--remap-path-prefix={}=", home.display());
-    let mut build = cargo(&["build", "--locked", "--package=inarow-wasm", "--profile=wasm"]);
+    let mut build = cargo(&["build", "--locked", "--package=inarow-wasm", "--profile", profile]);
     run(build
         .args(["--target", TARGET])
         .args(features)
         .env("CARGO_ENCODED_RUSTFLAGS", without_paths))?;
     let mut bindgen = Bindgen::new();
-    bindgen.input_path(target().join(TARGET).join("wasm/inarow_wasm.wasm"));
+    bindgen.input_path(target().join(TARGET).join(profile).join("inarow_wasm.wasm"));
     bindgen.remove_name_section(true).remove_producers_section(true);
     let output = bindgen.no_modules(true).and_then(Bindgen::generate_output);
-    let mut output = output.map_err(|error| format!("cannot bind the {name} build: {error}"))?;
+    let mut output = output.map_err(|error| format!("cannot bind the {profile} build: {error}"))?;
     Ok((output.wasm_mut().emit_wasm(), output.js().to_owned()))
 }
 
@@ -54,8 +54,8 @@ impl Engine {
         eprintln!(
             "Building the engine, with and without SIMD. The first build takes a few minutes."
         );
-        let (plain, plain_script) = compile("plain", &[])?;
-        let (simd, script) = compile("SIMD", &["--features=simd128"])?;
+        let (plain, plain_script) = compile("wasm", &[])?;
+        let (simd, script) = compile("wasm-simd", &["--features=simd128"])?;
         if script != plain_script {
             return Err("the two builds need different bindings".to_owned());
         }
