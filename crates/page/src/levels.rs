@@ -9,21 +9,15 @@ const NAMES: [&str; 6] = ["beginner", "novice", "easy", "normal", "strong", "har
 /// An engine's options at each level.
 type Ladder = [&'static str; NAMES.len()];
 
-const NET: Ladder = [
-    "sims=0,lapses=0.8",
-    "sims=0,lapses=0.4",
-    "sims=0,lapses=0.15",
-    "sims=0,temperature=0.5",
-    "sims=100",
-    "sims=8000",
-];
+const NET: Ladder =
+    ["sims=0,lapses=0.8", "sims=0,lapses=0.16", "sims=1", "sims=16", "sims=150", "sims=8000"];
 /// A lapse costs more where every move is near the fight, and a long search gains less.
 const NET_UNDER_GRAVITY: Ladder = [
-    "sims=0,lapses=0.8",
-    "sims=0,lapses=0.4",
-    "sims=0,lapses=0.15",
-    "sims=0,temperature=0.5",
-    "sims=100",
+    "sims=0,lapses=0.6",
+    "sims=0,lapses=0.38",
+    "sims=0,lapses=0.19",
+    "sims=0,lapses=0.075",
+    "sims=0",
     "sims=8000",
 ];
 const TABLE: Ladder = [
