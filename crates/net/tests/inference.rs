@@ -70,7 +70,9 @@ fn check_all_paths(model: &Model, positions: &[Position]) {
 fn all_cpu_paths_give_the_same_bits_close_to_floats() {
     let mut rng = ChaCha8Rng::seed_from_u64(3);
     let games = ["gomoku:", "connect4:", "renju:", "mnk:k=3,", "gomoku:rule=standard,", "mnk:k=7,"];
-    let positions: Vec<_> = (3..=22)
+    // ARM is tested under an emulator, which is slow.
+    let widest = if cfg!(target_arch = "aarch64") { 11 } else { 22 };
+    let positions: Vec<_> = (3..=widest)
         .map(|width| {
             let game = format!(
                 "{}width={width},height={}",
