@@ -31,6 +31,7 @@ test("it plays from a plain file server, fetches only the chosen game's model, a
   await sees(page, "#status", "as Red");
   await page.press("#board svg", "4");
   await sees(page, "#notice", "It needs a connection the first time");
+  await sees(page, "#pause", "Play on");
   await page.selectOption("#player1", "table");
   await page.click("#pause");
   await stones(page, 2);
@@ -48,6 +49,11 @@ test("it analyses, proves, reviews, opens records and keeps its tally", async ()
   await sees(page, "#review", "forced win");
   await page.setInputFiles("#record", file("game.sgf", "(;SZ[15];B[ee];W[aa])"));
   await sees(page, "#moves", /a15$/);
+  await page.setInputFiles("#record", file("wide.sgf", Buffer.from("\ufeff(;SZ[15];B[ee];W[ba])", "utf16le")));
+  await sees(page, "#moves", /b15$/);
+  // The second byte of this character is that of a backslash, which would hide the next move.
+  await page.setInputFiles("#record", file("japanese.sgf", Buffer.from("(;CA[Shift_JIS]SZ[15];B[ee]C[\x95\x5c];W[ca])", "latin1")));
+  await sees(page, "#moves", /c15$/);
   await page.selectOption("#game", "tictactoe");
   await sees(page, "#status", "as X");
   await page.selectOption("#player1", "perfect");

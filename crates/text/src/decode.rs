@@ -1,15 +1,8 @@
 //! The one place where a file's bytes become text.
 
-use std::io::{self, Cursor, Read};
+use std::io::{self, Read};
 
-use chardetng::EncodingDetector;
-use encoding_rs::{Encoding, UTF_8};
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
-/// A file's encoding is judged from this many of its first bytes.
-const SAMPLE_BYTES: u64 = 1 << 20;
-/// Where the bytes leave a choice, the detector leans towards this country's usual encoding.
-const WESTERN: &[u8] = b"uk";
+use crate::charsets;
 
 /// Finds the name that a file gives its own encoding.
 pub type Declaration = fn(&[u8]) -> Option<&[u8]>;
@@ -27,22 +20,10 @@ impl<'a> Text<'a> {
 
     /// The declaration counts unless the bytes are UTF-8, as converted files keep their old one.
     pub fn declaring(
-        mut source: impl Read + Send + 'a,
+        source: impl Read + Send + 'a,
         declaration: Declaration,
     ) -> io::Result<Text<'a>> {
-        let mut sample = Vec::new();
-        let length = source.by_ref().take(SAMPLE_BYTES).read_to_end(&mut sample)?;
-        let mut detector = EncodingDetector::new();
-        detector.feed(&sample, (length as u64) < SAMPLE_BYTES);
-        let guess = detector.guess(Some(WESTERN), true);
-        let declared = declaration(&sample).and_then(Encoding::for_label);
-        let encoding = declared.filter(|&named| named != UTF_8 && guess != UTF_8).unwrap_or(guess);
-        let decoded = DecodeReaderBytesBuilder::new()
-            .encoding(Some(encoding))
-            .bom_override(true)
-            .strip_bom(true)
-            .build(Cursor::new(sample).chain(source));
-        Ok(Text { decoded: Box::new(decoded), after_return: false })
+        Ok(Text { decoded: Box::new(charsets::as_utf8(source, declaration)?), after_return: false })
     }
 }
 
