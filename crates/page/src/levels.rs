@@ -10,7 +10,7 @@ const NAMES: [&str; 6] = ["beginner", "novice", "easy", "normal", "strong", "har
 type Ladder = [&'static str; NAMES.len()];
 
 const NET: Ladder =
-    ["sims=0,lapses=0.8", "sims=0,lapses=0.16", "sims=1", "sims=16", "sims=150", "sims=8000"];
+    ["sims=0,lapses=0.8", "sims=0,lapses=0.22", "sims=2", "sims=16", "sims=100", "sims=8000"];
 /// A lapse costs more where every move is near the fight, and a long search gains less.
 const NET_UNDER_GRAVITY: Ladder = [
     "sims=0,lapses=0.6",
