@@ -41,6 +41,14 @@ test("a tournament's games can be stepped through, and names stay text", async (
   assert.equal(await page.locator("#stones circle").count(), moves.length - 1);
 });
 
+test("a phone shows every row of the standings, and the whole of a long engine", async () => {
+  const engines = [..."abcdef"].flatMap((name) => ["--engine", `table:level=easy,defence=0.75,lapses=0.25,name=${name}`]);
+  inarow("tournament", "--game", "connect4", ...engines, "--games", "2", "--out", "six");
+  const page = await open(`file://${folder}/six/report.html`, phone);
+  assert.deepEqual(await unreadable(page), []);
+  assert.ok(await page.locator(".scroll").first().evaluate((box) => box.scrollHeight <= box.clientHeight));
+});
+
 test("a run's report has its charts, heat maps and games", async () => {
   inarow("run", "tictactoe", "--generations", "2", "--out", "run");
   const page = await open(`file://${folder}/run/report.html`, phone);

@@ -13,8 +13,12 @@ const [ROWS, SHADED_SCORES, LINE_SHOWN] = [6, 8, 12];
 
 /** @param {?number} share */
 const percent = (share) => (share === null ? "" : `${(100 * share).toFixed(share < 0.1 ? 1 : 0)}%`);
-/** @param {?number} score */
-const figure = (score) => (score === null ? "" : score.toFixed(Math.abs(score) < 10 && !Number.isInteger(score) ? 2 : 0));
+/** A score of this analysis, with as many decimals as its others. @param {Analysis} analysis @param {number} cell */
+function scoreOf({ candidates }, cell) {
+  const hasFractions = candidates.some(({ score }) => score !== null && !Number.isInteger(score));
+  const score = candidates.find((known) => known.cell === cell)?.score ?? null;
+  return score === null ? "" : score.toFixed(hasFractions && Math.abs(score) < 10 ? 2 : 0);
+}
 /** @param {Move[]} moves */
 const names = (moves) => moves.map((move) => move.name).join(" ");
 
@@ -44,9 +48,9 @@ function findings(view, own, other) {
     ["move", (candidate) => candidate.name],
     ["policy", (candidate) => percent(candidate.prior)],
     ["visits", (candidate) => String(candidate.visits ?? "")],
-    ["score", (candidate) => figure(candidate.score)],
+    ["score", ({ cell }) => scoreOf(own, cell)],
     [`${beside} policy`, ({ cell }) => percent(other.candidates.find((known) => known.cell === cell)?.prior ?? null)],
-    [`${beside} score`, ({ cell }) => figure(other.candidates.find((known) => known.cell === cell)?.score ?? null)],
+    [`${beside} score`, ({ cell }) => scoreOf(other, cell)],
   ];
   const rows = own.candidates.slice(0, ROWS);
   const used = columns.filter(([, cell]) => rows.some(cell));
