@@ -13,10 +13,14 @@ import { addResult, resultsOf } from "./results.js";
 const NEED_THE_NET = ["net", "hybrid"];
 const GUIDED_BY_THE_NET = ["analyze", "proof", "review"];
 
+const fetchEngine = () => download(contents.engines[hasSimd() ? "simd" : "plain"], "The engine");
+/** @param {string} name */
+const fetchShipped = (name) => download(contents.shipped[name], "This game's net");
+
 /** @type {?Promise<WebAssembly.Module>} */
 let compiled = null;
 async function compile() {
-  const bytes = await download(contents.engines[hasSimd() ? "simd" : "plain"], "The engine");
+  const bytes = await fetchEngine();
   return (compiled ??= WebAssembly.compile(bytes));
 }
 
@@ -29,15 +33,24 @@ const LANES = { move: moving, analyze: analysing, chances: analysing, proof: stu
 const ownModels = new Map(contents.models.map(({ name, game, file }) => [name, { game, bytes: () => download(file, `The model ${name}`) }]));
 /** @type {?Promise<unknown>} */
 let kept = null;
+/** @type {?Promise<unknown>} */
+let ready = null;
 
 /** @param {string} game */
 async function shippedModel(game) {
   const name = await quick.run((call) => call("model_for", game));
-  return name === undefined ? undefined : download(contents.shipped[name], "This game's net");
+  return name === undefined ? undefined : fetchShipped(name);
+}
+
+/** Keeps the line busy while the engine starts. Whoever needs these will hear of a failure. @param {string} game */
+async function getReadyToPlay(game) {
+  await fetchEngine();
+  await Promise.all([moving.run(async () => {}), Object.hasOwn(contents.shipped, game) && fetchShipped(game)]);
 }
 
 /** @param {string} route @param {Question} question @param {AbortSignal} [signal] */
 async function askTheEngine(route, question, signal) {
+  ready ??= getReadyToPlay(question.game).catch(() => {});
   const engine = question.engine ?? "";
   let shipped = undefined;
   if (NEED_THE_NET.includes(engine)) shipped = await shippedModel(question.game);

@@ -3,7 +3,7 @@
 use super::heads::Heads;
 use super::pair_rows::PairRow;
 use super::rounding::{round_filter, round_for_pairs};
-use super::vectors::{Aligned, Chain, Floats, GROUP, grouped};
+use super::vectors::{Aligned, Chain, Floats, GROUP, Weight, grouped, place_in_quad};
 use crate::{Model, NetKind};
 
 pub(super) struct Convolution {
@@ -38,7 +38,8 @@ impl Convolution {
                 let tap = at % taps;
                 let row = (input / GROUP * side + tap / side) * groups + output / GROUP;
                 let chain = &mut chains[row * side + tap % side];
-                chain[input % GROUP / 4].0[output % GROUP * 4 + input % 4] = weight;
+                chain[input % GROUP / 4].0[place_in_quad(output % GROUP, input % 4)] =
+                    weight as Weight;
             }
             scales.push(scale);
         }

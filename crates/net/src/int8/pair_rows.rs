@@ -1,6 +1,6 @@
 //! The weights that `pairs` multiplies by.
 
-use super::vectors::{Aligned, Chain, GROUP};
+use super::vectors::{Aligned, Chain, GROUP, Weight};
 
 /// Added to each difference of inputs, to make it an unsigned byte.
 pub(super) const OFFSET: u8 = 128;
@@ -36,7 +36,7 @@ impl PairRow {
         for (quad, at) in (0..4).flat_map(|quad| (0..4 * GROUP).map(move |at| (quad, at))) {
             let mixed = mix_taps(taps.each_ref().map(|chain| chain[quad].0[at].into()));
             for (chain, weight) in row.chains.iter_mut().zip(mixed) {
-                chain[quad].0[at] = weight as i8;
+                chain[quad].0[at] = weight as Weight;
             }
             let offset_weights = [mixed[0] + mixed[2], mixed[3] - mixed[2]];
             for (starts, weight) in row.starts.iter_mut().zip(offset_weights) {

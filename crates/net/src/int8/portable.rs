@@ -3,7 +3,7 @@
 use super::convolution::{Convolve, Layer};
 use super::kernel::Kernel;
 use super::tiles;
-use super::vectors::{Bytes, Chain, Floats, GROUP};
+use super::vectors::{Bytes, Chain, Floats, GROUP, place_in_quad};
 
 #[derive(Clone, Copy)]
 pub(super) struct Portable;
@@ -30,9 +30,11 @@ impl Kernel for Portable {
             .into_iter()
             .flat_map(|(inputs, weights)| inputs.as_chunks::<4>().0.iter().zip(weights));
         steps.fold(sums, |sums, (four, quad)| {
-            let product = |at: usize| i32::from(four[at % 4]) * i32::from(quad.0[at]);
+            let product = |lane: usize, input: usize| {
+                i32::from(four[input]) * i32::from(quad.0[place_in_quad(lane, input)])
+            };
             std::array::from_fn(|lane| {
-                sums[lane] + (4 * lane..4 * lane + 4).map(product).sum::<i32>()
+                sums[lane] + (0..4).map(|input| product(lane, input)).sum::<i32>()
             })
         })
     }

@@ -20,25 +20,20 @@ pub(super) fn run(job: Job) -> [f32; 3] {
     forward(Simd128, job)
 }
 
-/// Adds in 16 bits, two lanes for each output. The weights are scaled so that a kernel row fits.
+/// Each instruction multiplies two inputs by their weights for four outputs, and adds the pairs.
 #[inline(always)]
-fn add_products(short: &mut [v128; 4], inputs: &Bytes, weights: &Chain) {
-    for (&four, &quad) in inputs.as_chunks().0.iter().zip(weights) {
-        let four = u32x4_splat(u32::from_le_bytes(four));
-        // SAFETY: both types are 64 bytes of plain numbers.
-        let weights = unsafe { transmute::<Quad, [v128; 4]>(quad) };
-        for (sum, weights) in short.iter_mut().zip(weights) {
-            *sum = i16x8_add(*sum, products_in_pairs(weights, four));
+fn add_products(sums: &mut [v128; 4], inputs: &Bytes, weights: &Chain) {
+    for (four, &quad) in inputs.as_chunks::<4>().0.iter().zip(weights) {
+        let four = u16x8_extend_low_u8x16(u32x4_splat(u32::from_le_bytes(*four)));
+        let first_pair = i32x4_shuffle::<0, 0, 0, 0>(four, four);
+        let second_pair = i32x4_shuffle::<1, 1, 1, 1>(four, four);
+        // SAFETY: both types are 128 bytes of plain numbers.
+        let [for_first, for_second] = unsafe { transmute::<Quad, [[v128; 4]; 2]>(quad) };
+        for i in 0..4 {
+            sums[i] = i32x4_add(sums[i], i32x4_dot_i16x8(for_first[i], first_pair));
+            sums[i] = i32x4_add(sums[i], i32x4_dot_i16x8(for_second[i], second_pair));
         }
     }
-}
-
-/// Shifts bring out the low and the high byte of each 16-bit lane, with their signs.
-#[inline(always)]
-fn products_in_pairs(weights: v128, inputs: v128) -> v128 {
-    let low = i16x8_mul(i16x8_shr(i16x8_shl(weights, 8), 8), v128_and(inputs, u16x8_splat(0xff)));
-    let high = i16x8_mul(i16x8_shr(weights, 8), u16x8_shr(inputs, 8));
-    i16x8_add(low, high)
 }
 
 impl Convolve for Simd128 {
@@ -58,12 +53,11 @@ impl Kernel for Simd128 {
     }
 
     #[inline(always)]
-    fn dot<const N: usize>(self, sums: Self::Sums, terms: [(&Bytes, &Chain); N]) -> Self::Sums {
-        let mut short = self.zero();
+    fn dot<const N: usize>(self, mut sums: Self::Sums, terms: [(&Bytes, &Chain); N]) -> Self::Sums {
         for (inputs, weights) in terms {
-            add_products(&mut short, inputs, weights);
+            add_products(&mut sums, inputs, weights);
         }
-        from_fn(|i| i32x4_add(sums[i], i32x4_extadd_pairwise_i16x8(short[i])))
+        sums
     }
 
     #[inline(always)]

@@ -13,8 +13,21 @@ pub(super) type Bytes = [u8; GROUP];
 #[repr(C, align(64))]
 pub(super) struct Aligned<T>(pub T);
 
-/// Four input channels for each of 16 output channels: one `vpdpbusd` operand.
-pub(super) type Quad = Aligned<[i8; 4 * GROUP]>;
+/// WebAssembly multiplies nothing narrower than 16 bits, so its weights are widened beforehand.
+#[cfg(all(target_arch = "wasm32", feature = "simd128"))]
+pub(super) type Weight = i16;
+#[cfg(not(all(target_arch = "wasm32", feature = "simd128")))]
+pub(super) type Weight = i8;
+
+/// Four input channels for each of 16 output channels. As bytes, that is one `vpdpbusd` operand.
+pub(super) type Quad = Aligned<[Weight; 4 * GROUP]>;
+
+/// An output's weights lie together as far as they fit its 32-bit lane.
+#[inline(always)]
+pub(super) fn place_in_quad(output: usize, input: usize) -> usize {
+    let together = 4 / size_of::<Weight>();
+    (input / together * GROUP + output) * together + input % together
+}
 
 /// The weights from 16 inputs to 16 outputs.
 pub(super) type Chain = [Quad; 4];
