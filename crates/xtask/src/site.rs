@@ -99,14 +99,12 @@ impl Site {
         path
     }
 
-    /// Lets the browser fetch all scripts and the `engine` at once, where it would find them import
-    /// by import.
-    fn preload(&mut self, engine: &str) {
+    /// Lets the browser fetch all scripts at once, where it would find them import by import.
+    fn preload_scripts(&mut self) {
         let scripts = self.0.keys().filter(|name| name.ends_with(".js") && *name != "offline.js");
-        let mut links: String = scripts
+        let links: String = scripts
             .map(|name| format!("  <link rel=\"modulepreload\" href=\"{name}\">\n"))
             .collect();
-        links += &format!("  <link rel=\"preload\" href=\"{engine}\" as=\"fetch\" crossorigin>\n");
         let page =
             String::from_utf8_lossy(&self.0["index.html"]).replace("</head>", &(links + "</head>"));
         self.0.insert("index.html".to_owned(), page.into_bytes());
@@ -137,8 +135,7 @@ pub fn build(out: &Path, model_paths: &[PathBuf]) -> Result<()> {
     let pages: Vec<_> = site.0.keys().map(String::as_str).chain([CONTENTS, "./"]).collect();
     let mut contents = json!({ "game": own_models.first().map_or(USUAL_GAME, |model| &model.game), "pages": pages });
 
-    let usual_engine = site.add_packed("engine-simd", &engine.simd);
-    contents["engines"]["simd"] = usual_engine.as_str().into();
+    contents["engines"]["simd"] = site.add_packed("engine-simd", &engine.simd).into();
     contents["engines"]["plain"] = site.add_packed("engine-plain", &engine.plain).into();
     for name in SHIPPED_MODELS {
         contents["shipped"][name] = site.add_packed(name, &wasm::shipped_model(name)?).into();
@@ -149,7 +146,7 @@ pub fn build(out: &Path, model_paths: &[PathBuf]) -> Result<()> {
     contents["models"] = Json::from_iter(listed);
     site.0.insert(CONTENTS.to_owned(), format!("export default {contents:#};\n").into_bytes());
     site.0.insert("LICENSE.txt".to_owned(), wasm::licences()?);
-    site.preload(&usual_engine);
+    site.preload_scripts();
     site.write_to(out)?;
     println!("{}", out.join("index.html").display());
     Ok(())

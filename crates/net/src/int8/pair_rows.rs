@@ -34,7 +34,7 @@ impl PairRow {
             starts: [Aligned([0; 2 * GROUP]); 2],
         };
         for (quad, at) in (0..4).flat_map(|quad| (0..4 * GROUP).map(move |at| (quad, at))) {
-            let mixed = mix_taps(taps.each_ref().map(|chain| chain[quad].0[at].into()));
+            let mixed = mix_taps(taps.each_ref().map(|chain| chain[quad].0[at] as i16));
             for (chain, weight) in row.chains.iter_mut().zip(mixed) {
                 chain[quad].0[at] = weight as Weight;
             }
