@@ -34,7 +34,8 @@ impl PairRow {
             starts: [Aligned([0; 2 * GROUP]); 2],
         };
         for (quad, at) in (0..4).flat_map(|quad| (0..4 * GROUP).map(move |at| (quad, at))) {
-            let mixed = mix_taps(taps.each_ref().map(|chain| chain[quad].0[at] as i16));
+            let weights = taps.each_ref().map(|chain| chain[quad].0[at]);
+            let mixed = mix_taps(weights.map(i16::from));
             for (chain, weight) in row.chains.iter_mut().zip(mixed) {
                 chain[quad].0[at] = weight as Weight;
             }
