@@ -42,7 +42,7 @@ test("a tournament's games can be stepped through, and names stay text", async (
 });
 
 test("a phone shows every row of the standings, and the whole of a long engine", async () => {
-  const engines = [..."abcdef"].flatMap((name) => ["--engine", `table:level=easy,defence=0.75,lapses=0.25,name=${name}`]);
+  const engines = [..."abcdef"].flatMap((name) => ["--engine", `table:level=medium,defence=1,lapses=0,choices=random,name=${name}`]);
   inarow("tournament", "--game", "connect4", ...engines, "--games", "2", "--out", "six");
   const page = await open(`file://${folder}/six/report.html`, phone);
   assert.deepEqual(await unreadable(page), []);

@@ -71,9 +71,10 @@ test("a new move ends the search under way, and the page answers meanwhile", asy
   const page = await open(`${(await hostSite()).url}#game=connect4&moves=4`);
   await stones(page, 1);
   await page.selectOption("#player1", "perfect");
-  const started = page.waitForEvent("worker");
+  // One worker draws the board, and the other is ready for moves.
+  while (page.workers().length < 2) await page.waitForEvent("worker");
+  const ended = new Promise((resolve) => page.workers().forEach((worker) => worker.once("close", resolve)));
   await page.click("#pause");
-  const ended = (await started).waitForEvent("close");
   await page.locator("#status.thinking").waitFor();
   await page.selectOption("#player1", "human");
   await ended;
