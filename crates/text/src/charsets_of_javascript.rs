@@ -33,7 +33,7 @@ pub(crate) fn as_utf8(
         _ if str::from_utf8(&bytes).is_ok() => "utf-8",
         _ => declaration(&bytes).and_then(|label| str::from_utf8(label).ok()).unwrap_or("latin1"),
     };
-    // As natively, a name that no encoding has is passed over.
+    // A file that names an unknown encoding is read as UTF-8.
     let text = match TextDecoder::new(label) {
         Ok(decoder) => decoder.decode(&bytes),
         Err(_) => String::from_utf8_lossy(&bytes).into_owned(),
