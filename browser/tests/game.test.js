@@ -26,6 +26,7 @@ test("a file that is no record leaves the game alone, and one that is can be tak
   }
   await page.setInputFiles("#record", file("game.sgf", "(;SZ[9];B[ee])"));
   await sees(page, "#notice", "The game is now Gomoku, 9×9.");
+  await sees(page, "#moves", /^1e5$/);
   await page.getByText("Back to my game").click();
   await sees(page, "#moves", /^142435$/);
   assert.equal(await page.inputValue("#game"), "connect4");
