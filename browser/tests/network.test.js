@@ -8,7 +8,7 @@ import { connect, createServer } from "node:net";
 import { describe, test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { addressOf, folder, launch, open, program, serve, visit } from "./harness.js";
-import { drop, sees, stones } from "./page.js";
+import { drop, press, sees, stones } from "./page.js";
 
 const url = await serve();
 
@@ -28,7 +28,7 @@ async function createRoom(address, options) {
 
 async function playInRoom(page, column, other, count) {
   await sees(page, "#room-status", "Your move");
-  await page.press("#room-board svg", column);
+  await press(page, column, "#room-board");
   await stones(other, count, "#room-board");
 }
 
@@ -43,7 +43,7 @@ test("the page outlasts a restart, and a game that ends meanwhile is tallied onc
   await drop(page, "121212");
   server.kill();
   await once(server, "exit");
-  await page.press("#board svg", "1");
+  await press(page, "1");
   await sees(page, "#delay", "The server does not answer. Trying again");
   // The server takes the game, but its answer is lost, and then the tab is closed.
   await page.route("**/api/finished", (route) => route.fetch().then(() => route.abort()).catch(() => {}));

@@ -4,9 +4,14 @@ export const sees = (page, selector, text) => page.locator(selector, { hasText: 
 export const stones = (page, count, board = "#board") =>
   page.waitForFunction(([selector, count]) => document.querySelectorAll(selector).length === count, [`${board} .stone`, count]);
 
+/** A board drops moves while the next position is on its way, so every move waits for this. */
+const openBoard = (page, board) => page.locator(`${board} svg[aria-disabled=false]`);
+
+export const press = (page, key, board = "#board") => openBoard(page, board).press(key);
+
 /** The middle of a cell on the screen, counted from the top left. */
 export const spot = (page, column, row, board = "#board") =>
-  page.locator(`${board} svg`).evaluate((svg, [x, y]) => {
+  openBoard(page, board).evaluate((svg, [x, y]) => {
     const point = new DOMPoint(20 * x + 10, 20 * y + 10).matrixTransform(svg.getScreenCTM());
     return [point.x, point.y];
   }, [column, row]);
@@ -21,7 +26,7 @@ export async function paste(page, moves) {
 export async function drop(page, columns, from = 0) {
   for (const [at, column] of [...columns].entries()) {
     await stones(page, from + at);
-    await page.press("#board svg", column);
+    await press(page, column);
   }
   await stones(page, from + columns.length);
 }

@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 import { folder, hold, inarow, open, overflows, serve } from "./harness.js";
-import { paste, sees, spot, stones } from "./page.js";
+import { paste, press, sees, spot, stones } from "./page.js";
 
 const url = await serve();
 const aimedAt = (page) => page.locator("#board [data-cell]:has(.ghost)").getAttribute("data-cell");
@@ -46,7 +46,7 @@ test("a game lost by keyboard shows its line and goes into the tally", async () 
   await page.selectOption("#player1", "perfect");
   // a1 is answered in the centre, a2 on a3, and b1 leaves the diagonal open.
   for (const [turn, keys] of [["ArrowUp", "ArrowLeft", "ArrowDown"], ["ArrowUp"], ["ArrowDown", "ArrowRight"]].entries()) {
-    for (const key of [...keys, "Enter"]) await page.press("#board svg", key);
+    for (const key of [...keys, "Enter"]) await press(page, key);
     await stones(page, 2 * turn + 2);
   }
   await sees(page, "#status", "O (perfect) wins");
@@ -82,7 +82,7 @@ test("analysis: a forced win, stepping, branching, records and a shared link", a
   await sees(page, "#findings:not(.stale)", /^Yellow: .*table score/);
   assert.ok((await page.locator("#board .heat").count()) > 0);
   assert.equal(await page.locator("#chances polyline").count(), 1);
-  await page.press("#board svg", "3");
+  await press(page, "3");
   await sees(page, "#moves", /^14243543$/);
   await sees(await open(await page.inputValue("#link")), "#moves", /^14243543$/);
   await page.setInputFiles("#record", { name: "g.sgf", mimeType: "text/plain", buffer: Buffer.from("\ufeff(;SZ[9];B[ee];W[aa])", "utf16le") });
@@ -153,7 +153,7 @@ test("two browsers share a room, and a reload keeps the seat", async () => {
     if (ply === 3) await page.reload();
     await stones(page, ply, "#room-board");
     await sees(page, "#room-status", "Your move");
-    await page.press("#room-board svg", column);
+    await press(page, column, "#room-board");
   }
   await sees(guest, "#score", "You 0 – 1");
   for (const page of [host, guest]) await page.click("#next");

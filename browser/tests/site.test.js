@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { hostSite } from "./built.js";
 import { open, overflows } from "./harness.js";
-import { file, paste, sees, spot, stones } from "./page.js";
+import { file, paste, press, sees, spot, stones } from "./page.js";
 
 const modelsIn = (asked) => [...new Set(asked.flatMap((path) => path.match(/packed\/(?!engine)(\w+)-/)?.[1] ?? []))];
 
@@ -29,7 +29,7 @@ test("it plays from a plain file server, fetches only the chosen game's model, a
   await playCentre(page);
   await page.selectOption("#game", "connect4");
   await sees(page, "#status", "as Red");
-  await page.press("#board svg", "4");
+  await press(page, "4");
   await sees(page, "#notice", "It needs a connection the first time");
   await sees(page, "#pause", "Play on");
   await page.selectOption("#player1", "table");
@@ -79,7 +79,7 @@ test("a new move ends the search under way, and the page answers meanwhile", asy
   await page.selectOption("#player1", "human");
   await ended;
   await sees(page, "#status", "Yellow to move");
-  await page.press("#board svg", "1");
+  await press(page, "1");
   await sees(page, "#moves", /^1421$/);
 });
 

@@ -128,7 +128,13 @@ export class Board {
 
   /** Takes no move until the next position is shown. */
   close() {
-    this.#isOpen = false;
+    this.#setOpen(false);
+  }
+
+  /** @param {boolean} isOpen */
+  #setOpen(isOpen) {
+    this.#isOpen = isOpen;
+    this.#root.setAttribute("aria-disabled", String(!isOpen));
   }
 
   /** @param {?number[]} cursor */
@@ -149,7 +155,8 @@ export class Board {
   /** @param {View} view @param {boolean} isOpen whether a person may move */
   show(view, isOpen) {
     const before = this.#view;
-    [this.#view, this.#isOpen] = [view, isOpen];
+    this.#view = view;
+    this.#setOpen(isOpen);
     if (before?.game !== view.game) this.#cursor = null;
     // Drawing the same stones again would cut their animation short.
     if (!before || drawn(before) !== drawn(view)) {
