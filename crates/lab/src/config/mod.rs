@@ -294,6 +294,14 @@ mod tests {
     }
 
     #[test]
+    fn a_preset_that_grows_for_long_runs_revives_its_idle_units() {
+        let presets = PRESETS.map(|preset| load(preset.name, &[]));
+        let growing: Vec<_> = presets.iter().filter(|it| !it.grow.blocks.is_empty()).collect();
+        assert!(!growing.is_empty());
+        assert!(growing.iter().all(|preset| preset.train.revive_steps > 0));
+    }
+
+    #[test]
     fn a_renamed_key_has_both_names() {
         let [new, old] = ["policy_temperature", "softness"]
             .map(|key| load("renju", &[&format!("selfplay.{key}=2")]));
