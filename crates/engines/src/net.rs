@@ -47,6 +47,17 @@ pub fn play_settings() -> Settings {
     settings
 }
 
+/// The defaults at five in a row for a search that only the clock limits. They win more games,
+/// but a counted search keeps `play_settings`, since stored datasets and tournaments must repeat.
+fn wide_settings() -> Settings {
+    let mut settings = play_settings();
+    settings.softness = 2.2;
+    settings.exploration = 1.2;
+    settings.first_play_reduction = 0.13;
+    settings.fours = 100;
+    settings
+}
+
 /// An option for each declared setting of the search.
 fn search_options() -> impl Iterator<Item = OptionInfo> {
     static TEXTS: LazyLock<Vec<[String; 3]>> = LazyLock::new(|| {
@@ -62,7 +73,7 @@ fn search_options() -> impl Iterator<Item = OptionInfo> {
     TEXTS.iter().map(|[key, default, help]| OptionInfo(key, default, help))
 }
 
-fn search_settings(spec: &Spec) -> Result<Settings> {
+fn search_settings(defaults: Settings, spec: &Spec) -> Result<Settings> {
     let mut stored_keys = spec.clone();
     if let Some(value) = spec.text(POLICY_TEMPERATURE.0) {
         if spec.text("softness").is_some() {
@@ -70,7 +81,7 @@ fn search_settings(spec: &Spec) -> Result<Settings> {
         }
         stored_keys.set("softness", value);
     }
-    let mut settings = with_options(play_settings(), &stored_keys)?;
+    let mut settings = with_options(defaults, &stored_keys)?;
     settings.tree_bytes = tree_bytes(spec)?;
     Ok(settings)
 }
@@ -79,6 +90,7 @@ fn search_settings(spec: &Spec) -> Result<Settings> {
 #[derive(Clone)]
 struct NetOptions {
     settings: Settings,
+    timed_settings: Settings,
     effort: Effort,
     cache_mb: usize,
     threads: usize,
@@ -86,13 +98,14 @@ struct NetOptions {
 
 impl NetOptions {
     fn over(self, evaluators: Evaluators) -> Blueprint {
-        let NetOptions { settings, effort, cache_mb, threads } = self;
+        let NetOptions { settings, timed_settings, effort, cache_mb, threads } = self;
         let fixed_search = effort
             .fixed_simulations()
             .map(|simulations| FixedSearch { settings: settings.clone(), simulations });
         let build = move || {
             let cached = (0..threads).map(|_| Cached::new(evaluators(), cache_mb << 20));
             Searcher::with_effort(cached.collect(), settings.clone(), effort)
+                .with_timed_settings(timed_settings.clone())
         };
         Blueprint::new(build).with_fixed_search(fixed_search)
     }
@@ -106,7 +119,8 @@ impl NetOptions {
 
     fn of(search: FixedSearch, cache_mb: usize) -> NetOptions {
         let effort = Effort::simulations(search.simulations);
-        NetOptions { settings: search.settings, effort, cache_mb, threads: 1 }
+        let timed_settings = search.settings.clone();
+        NetOptions { settings: search.settings, timed_settings, effort, cache_mb, threads: 1 }
     }
 }
 
@@ -127,10 +141,13 @@ pub fn batching_net_engine(
 
 fn prepare(spec: &Spec, rules: Rules, models: &Models) -> Result<Blueprint> {
     let mut effort = Effort::from_spec(spec)?;
-    let usual_share = if rules.k() == 5 && !rules.gravity() { USUAL_PROVING_SHARE } else { 0.0 };
+    let is_five_in_a_row = rules.k() == 5 && !rules.gravity();
+    let usual_share = if is_five_in_a_row { USUAL_PROVING_SHARE } else { 0.0 };
     effort.proving = spec.number("prove", 0.0..=0.9)?.unwrap_or(usual_share);
+    let timed_defaults = if is_five_in_a_row { wide_settings() } else { play_settings() };
     let options = NetOptions {
-        settings: search_settings(spec)?,
+        settings: search_settings(play_settings(), spec)?,
+        timed_settings: search_settings(timed_defaults, spec)?,
         effort,
         cache_mb: spec.number("cache", 0..=2048)?.unwrap_or(DEFAULT_CACHE_MB),
         threads: spec.number("threads", 1..=64)?.unwrap_or(1),

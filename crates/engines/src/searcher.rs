@@ -49,6 +49,9 @@ pub struct Searcher<E> {
     /// One for each thread of the search.
     evaluators: Vec<E>,
     mcts: Mcts,
+    settings: Settings,
+    /// What takes the place of `settings` in a search that only the clock limits.
+    timed_settings: Settings,
     effort: Effort,
     finisher: Finisher,
 }
@@ -95,7 +98,13 @@ impl<E: Evaluator + Send> Searcher<E> {
         effort: Effort,
     ) -> Searcher<E> {
         let finisher = Finisher::with_share(effort.proving);
-        Searcher { evaluators, mcts: Mcts::new(settings), effort, finisher }
+        let mcts = Mcts::new(settings.clone());
+        let timed_settings = settings.clone();
+        Searcher { evaluators, mcts, settings, timed_settings, effort, finisher }
+    }
+
+    pub(crate) fn with_timed_settings(self, timed_settings: Settings) -> Searcher<E> {
+        Searcher { timed_settings, ..self }
     }
 
     /// The most simulations and time for a move.
@@ -170,11 +179,14 @@ impl<E: Evaluator + Send> Searcher<E> {
         limits: &Limits,
         rng: &mut Stream,
     ) -> Result<Analysis, EngineError> {
+        let is_timed = allowance.is_some() && budget == MOST_SIMULATIONS;
+        let settings = self.mcts.settings_mut();
+        settings.clone_from(if is_timed { &self.timed_settings } else { &self.settings });
         if let Some(bytes) = limits.memory_bytes {
             // The arena doubles as it grows, and is copied when the root moves.
-            self.mcts.settings_mut().tree_bytes = usize::try_from(bytes / 8).unwrap_or(usize::MAX);
+            settings.tree_bytes = usize::try_from(bytes / 8).unwrap_or(usize::MAX);
         }
-        self.mcts.settings_mut().searches_forced_moves = limits.searches_forced_moves();
+        settings.searches_forced_moves = limits.searches_forced_moves();
         self.mcts.begin(at, budget);
         if let [evaluator] = &mut self.evaluators[..] {
             // Under a clock for the whole game, time that cannot change the move is kept for later.
