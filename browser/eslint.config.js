@@ -5,6 +5,6 @@ export default [
   js.configs.recommended,
   { languageOptions: { globals: globals.browser } },
   // A report holds its scripts inline, one after the other.
-  { files: ["crates/report/**"], languageOptions: { sourceType: "script" } },
+  { files: ["crates/lab/**"], languageOptions: { sourceType: "script" } },
   { files: ["browser/**"], languageOptions: { globals: globals.node } },
 ];

@@ -91,7 +91,7 @@ test("analysis: a forced win, stepping, branching, records and a shared link", a
 });
 
 test("a link, a binary record and a database open, and a stranger's file changes nothing", async () => {
-  const inputs = fileURLToPath(new URL("../../crates/cli/tests/inputs/", import.meta.url));
+  const inputs = fileURLToPath(new URL("../../crates/inarow/tests/inputs/", import.meta.url));
   const page = await open(`${url}#game=renju&moves=h8`);
   await sees(page, "#moves", /^1h8$/);
   await paste(page, "https://gomocalc.com/#/h8h9i8");

@@ -1,4 +1,4 @@
-include!("../cli/link.rs");
+include!("../inarow/link.rs");
 
 fn main() {
     link_libtorch();

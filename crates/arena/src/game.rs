@@ -3,11 +3,11 @@
 use std::time::{Duration, Instant};
 
 use inarow_base::seed::Stream;
+use inarow_base::settings::within;
+use inarow_base::text::excerpt;
 use inarow_base::{Cancel, Result};
 use inarow_engines::{Engine, EngineError, Forfeit, Limits};
 use inarow_game::{Choice, Opening, Outcome, Player, Seat};
-use inarow_settings::within;
-use inarow_text::excerpt;
 use serde::{Deserialize, Serialize};
 
 const MOVE_LIMIT: &str = "move-limit";

@@ -5,11 +5,11 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
+use inarow_base::text::table::{Table, text_cell};
 use inarow_base::{Error, IoContext, Result};
 use inarow_data::records::{self, ForeignGame};
+use inarow_data::store::check_version;
 use inarow_game::{Position, Rules};
-use inarow_store::check_version;
-use inarow_text::table::{Table, text_cell};
 use serde::{Deserialize, Serialize};
 
 use crate::pair::Pair;

@@ -3,9 +3,9 @@
 use std::ops::ControlFlow;
 
 use inarow_base::{Cancel, Error, Result, seed};
+use inarow_data::parallel;
 use inarow_engines::{Blueprint, Engine};
 use inarow_game::{Cell, Opening, OpeningRule, Position, Rules};
-use inarow_parallel as parallel;
 
 use crate::bench::Bench;
 use crate::{Controls, Game, Pair, game};

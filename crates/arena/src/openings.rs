@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::ops::{ControlFlow, RangeInclusive};
 
 use inarow_base::{Cancel, Error, Result, seed};
+use inarow_data::parallel;
 use inarow_engines::{Blueprint, Engine, Limits, Registry, shipped, starts};
 use inarow_game::{Cell, Position, Rules};
-use inarow_parallel as parallel;
 use rand::Rng;
 
 /// After this many known openings in a row, the game is taken to have no more.

@@ -1,6 +1,6 @@
 //! The sequential probability ratio test, on game pairs.
 
-use inarow_settings::within;
+use inarow_base::settings::within;
 use serde::{Deserialize, Serialize};
 
 use crate::Pentanomial;

@@ -1,7 +1,7 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use inarow_game::spec::SpecError;
+use crate::spec::SpecError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

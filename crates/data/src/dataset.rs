@@ -1,9 +1,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use crate::store::files;
 use inarow_base::{Cancel, Error, Result};
 use inarow_game::Rules;
-use inarow_store::files;
 
 use crate::{GameRecord, SHARD_SUFFIX, ShardReader};
 

@@ -3,9 +3,9 @@
 use std::io::Cursor;
 use std::path::Path;
 
+use inarow_base::text::counted;
 use inarow_base::{Error, Result};
 use inarow_game::{Cell, Position, Rules, Tactic};
-use inarow_text::counted;
 
 use crate::records::{Kind, Source};
 

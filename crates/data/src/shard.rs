@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
+use crate::store::files::Draft;
 use inarow_base::{Error, IoContext, Result};
-use inarow_store::files::Draft;
 
 use crate::GameRecord;
 

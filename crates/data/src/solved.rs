@@ -4,10 +4,10 @@
 use std::io::Read;
 use std::path::Path;
 
+use inarow_base::text::Document;
+use inarow_base::text::table::TableReader;
 use inarow_base::{Error, Result};
 use inarow_game::{Cell, Position, Rules};
-use inarow_text::Document;
-use inarow_text::table::TableReader;
 
 use crate::records::ForeignGame;
 

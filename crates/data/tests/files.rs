@@ -232,7 +232,7 @@ fn mangled_files_are_refused_or_legal() {
 }
 
 fn reference(folder: &str) -> Vec<PathBuf> {
-    inarow_store::files::list(
+    inarow_data::store::files::list(
         &Path::new(&std::env::var_os("INAROW_REFERENCE_DATA").unwrap()).join(folder),
     )
     .unwrap()

@@ -5,9 +5,9 @@ use std::io::Cursor;
 use std::path::Path;
 
 use inarow_base::seed::Stream;
+use inarow_base::text::table::{Table, TableReader};
 use inarow_base::{Error, Files, Result};
 use inarow_game::{Cell, Outcome, Position, Rules};
-use inarow_text::table::{Table, TableReader};
 use rand::seq::IndexedRandom;
 
 use crate::{Analysis, Candidate, shipped};

@@ -38,12 +38,7 @@ pub trait Engine: Send {
     }
 
     /// A value for the side to move at next to no cost, for balancing openings.
-    fn static_evaluation(&mut self, position: &Position) -> Option<f32> {
-        self.glance(position)
-    }
-
-    /// The earlier name of [`Engine::static_evaluation`]. An engine may implement either.
-    fn glance(&mut self, _position: &Position) -> Option<f32> {
+    fn static_evaluation(&mut self, _position: &Position) -> Option<f32> {
         None
     }
 

@@ -46,10 +46,6 @@ impl Engine for WithHabits {
         }
     }
 
-    fn glance(&mut self, position: &Position) -> Option<f32> {
-        self.static_evaluation(position)
-    }
-
     fn static_evaluation(&mut self, position: &Position) -> Option<f32> {
         self.inner.static_evaluation(position)
     }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use inarow_base::Result;
+use inarow_base::spec::Spec;
 use inarow_game::Rules;
-use inarow_game::spec::Spec;
 
 use crate::blueprint::Blueprint;
 

@@ -13,6 +13,7 @@
 //! ```
 
 mod alphabeta;
+mod best_lines;
 mod blueprint;
 mod book;
 mod engine;
@@ -21,11 +22,11 @@ mod hybrid;
 mod kind;
 mod lapses;
 mod limits;
-mod lines;
 mod models;
 mod negotiation;
 mod net;
 mod perfect;
+mod prove;
 mod proving;
 mod registry;
 mod review;
@@ -37,18 +38,19 @@ pub mod starts;
 mod table;
 mod weights;
 
+pub use best_lines::{Line, best_lines};
 pub use blueprint::{Blueprint, FixedSearch, NetSearch};
 pub use book::BookBuilder;
 pub use engine::{Analysis, Candidate, Decision, Engine, EngineError, Forfeit};
 pub use kind::{Kind, OptionInfo};
 pub use limits::Limits;
-pub use lines::{Line, best_lines};
 pub use models::{
     GivenNet, NetEvaluator, TorchScriptLoader, evaluators_of, model_named, model_named_as,
     read_model,
 };
 pub use net::{DEFAULT_CACHE_MB, batching_net_engine, net_engine, play_settings};
 pub use perfect::Solver;
+pub use prove::{By, ByWindows, Finding, MOVES_IN_AN_EVALUATION, Prover, Win};
 pub use proving::GuidedProver;
 pub use registry::Registry;
 pub use review::{Mark, Review, ReviewedMove};

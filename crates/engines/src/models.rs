@@ -4,9 +4,9 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
 
+use inarow_base::spec::Spec;
 use inarow_base::system::Disk;
 use inarow_base::{Error, Files, Result, fingerprint};
-use inarow_game::spec::Spec;
 use inarow_game::{Cell, Position, Rules};
 use inarow_net::{FloatNet, Int8Net, Model, Network};
 use inarow_search::{Batching, EvalError, Evaluator, Evaluators};

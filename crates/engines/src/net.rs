@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
+use inarow_base::settings::{Section, leaves, with_options};
+use inarow_base::spec::Spec;
 use inarow_base::{Error, Result};
 use inarow_game::Rules;
-use inarow_game::spec::Spec;
 use inarow_search::{Batching, Cached, Evaluators, Settings};
-use inarow_settings::{Section, leaves, with_options};
 
 use crate::blueprint::{Blueprint, FixedSearch};
 use crate::kind::{Kind, MS, OptionInfo};
@@ -16,9 +16,6 @@ use crate::searcher::{Effort, Searcher, TREE, tree_bytes};
 pub const DEFAULT_CACHE_MB: usize = 16;
 const USUAL_PROVING_SHARE: f64 = 0.05;
 
-const POLICY_TEMPERATURE: OptionInfo =
-    OptionInfo("policy_temperature", "1.5", "the usual name of softness");
-
 const BEFORE_THE_SEARCH_OPTIONS: [OptionInfo; 4] = [
     MODEL,
     OptionInfo("sims", "400 without a clock", "simulations a move; 0 is the bare policy"),
@@ -26,8 +23,7 @@ const BEFORE_THE_SEARCH_OPTIONS: [OptionInfo; 4] = [
     OptionInfo("temperature", "0", "draws the move from the search policy to this inverse power"),
 ];
 
-const AFTER_THE_SEARCH_OPTIONS: [OptionInfo; 6] = [
-    POLICY_TEMPERATURE,
+const AFTER_THE_SEARCH_OPTIONS: [OptionInfo; 5] = [
     OptionInfo(
         "prove",
         "0.05 at five in a row, else 0",
@@ -42,7 +38,7 @@ const AFTER_THE_SEARCH_OPTIONS: [OptionInfo; 6] = [
 /// The search that the `net` engine plays with, unless its options say otherwise.
 pub fn play_settings() -> Settings {
     let mut settings = Settings::default();
-    settings.softness = 1.5;
+    settings.policy_temperature = 1.5;
     settings.optimism = 8.0;
     settings
 }
@@ -51,7 +47,7 @@ pub fn play_settings() -> Settings {
 /// but a counted search keeps `play_settings`, since stored datasets and tournaments must repeat.
 fn wide_settings() -> Settings {
     let mut settings = play_settings();
-    settings.softness = 2.2;
+    settings.policy_temperature = 2.2;
     settings.exploration = 1.2;
     settings.first_play_reduction = 0.13;
     settings.fours = 100;
@@ -74,14 +70,7 @@ fn search_options() -> impl Iterator<Item = OptionInfo> {
 }
 
 fn search_settings(defaults: Settings, spec: &Spec) -> Result<Settings> {
-    let mut stored_keys = spec.clone();
-    if let Some(value) = spec.text(POLICY_TEMPERATURE.0) {
-        if spec.text("softness").is_some() {
-            return Err(Error::usage("net: policy_temperature and softness are one option"));
-        }
-        stored_keys.set("softness", value);
-    }
-    let mut settings = with_options(defaults, &stored_keys)?;
+    let mut settings = with_options(defaults, spec)?;
     settings.tree_bytes = tree_bytes(spec)?;
     Ok(settings)
 }

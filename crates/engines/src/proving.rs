@@ -6,8 +6,9 @@ use std::time::Duration;
 use inarow_base::{Error, Result};
 use inarow_game::{Cell, Position, Rules, Tactic};
 use inarow_net::Int8Net;
-use inarow_search::{By, ByWindows, Evaluator, Finding, MOVES_IN_AN_EVALUATION, Prover, Win};
+use inarow_search::Evaluator;
 
+use crate::prove::{By, ByWindows, Finding, MOVES_IN_AN_EVALUATION, Prover, Win};
 use crate::{EngineError, Limits, NetEvaluator, shipped};
 
 /// Few positions have enough fours to use it up, and those that do often hold a win.

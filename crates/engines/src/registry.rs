@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use inarow_base::spec::{Spec, SpecError};
 use inarow_base::system::Disk;
 use inarow_base::{Error, Files, Result};
-use inarow_game::spec::{Spec, SpecError};
 use inarow_game::{OpeningRule, Rules};
 
 use crate::blueprint::Blueprint;

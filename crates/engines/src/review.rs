@@ -3,11 +3,11 @@
 use inarow_base::seed::Stream;
 use inarow_base::{Error, Result};
 use inarow_game::{Cell, Player, Position, Rules};
-use inarow_search::{By, Proof};
+use inarow_search::Proof;
 use serde_json::{Value as Json, json};
 
-use crate::lines::{best_moves, line_of};
-use crate::{Analysis, Engine, GuidedProver, Limits};
+use crate::best_lines::{best_moves, line_of};
+use crate::{Analysis, By, Engine, GuidedProver, Limits};
 
 /// Of the time for a position. The rest is for second looks at the few that need them.
 const SHARE_FOR_THE_ENGINE: f64 = 0.55;

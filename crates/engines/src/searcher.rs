@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use inarow_base::Result;
 use inarow_base::seed::{self, Stream};
-use inarow_game::spec::Spec;
+use inarow_base::spec::Spec;
 use inarow_game::{Opening, Position};
 use inarow_search::{Evaluator, Mcts, Proof, Rollouts, SearchResult, Selection, Settings, softmax};
 use rand::SeedableRng;
@@ -39,7 +39,7 @@ fn warn_of_full_tree(simulations: u32) {
     WARNED.call_once(|| {
         log::warn!(
             "a search ended after {} simulations, as its tree had filled its memory; the engine's tree= gives it more megabytes",
-            inarow_text::grouped(simulations.into())
+            inarow_base::text::grouped(simulations.into())
         );
     });
 }
@@ -289,10 +289,6 @@ impl<E: Evaluator + Send> Engine for Searcher<E> {
     ) -> Result<Decision, EngineError> {
         let insight = self.insight(opening.position(), limits, true);
         negotiation::decide(self, insight, opening, limits, rng)
-    }
-
-    fn glance(&mut self, position: &Position) -> Option<f32> {
-        self.static_evaluation(position)
     }
 
     fn static_evaluation(&mut self, position: &Position) -> Option<f32> {

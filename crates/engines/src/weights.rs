@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use inarow_base::settings::{LARGEST_TOML_MB, Layers, within};
+use inarow_base::spec::Spec;
+use inarow_base::text::decode_file;
 use inarow_base::{Files, Result, fingerprint};
-use inarow_game::spec::Spec;
 use inarow_game::{Cell, Player, Position, Shape};
-use inarow_settings::{LARGEST_TOML_MB, Layers, within};
-use inarow_text::decode_file;
 use serde::{Deserialize, Serialize};
 
 const SHAPES: [(Shape, &str); 8] = [

@@ -1,9 +1,9 @@
 use std::collections::HashMap;
 
 use inarow_base::seed;
+use inarow_data::store::read;
 use inarow_engines::{Engine, Limits, Registry, Solver, starts};
 use inarow_game::{Outcome, Player, Position, Rules};
-use inarow_store::read;
 
 /// Plain negamax over the rules, in the solver's unit.
 fn naive(position: &mut Position, known: &mut HashMap<u64, i32>) -> i32 {

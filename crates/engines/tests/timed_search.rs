@@ -7,8 +7,8 @@ use inarow_base::{Clock, seed};
 use inarow_engines::{Limits, Registry};
 use inarow_game::{Position, Rules};
 
-const WIDE: &str = "softness=2.2,exploration=1.2,first_play=0.13,fours=100";
-const NARROW: &str = "softness=1.5,exploration=1.5,first_play=0.3,fours=50";
+const WIDE: &str = "policy_temperature=2.2,exploration=1.2,first_play=0.13,fours=100";
+const NARROW: &str = "policy_temperature=1.5,exploration=1.5,first_play=0.3,fours=50";
 
 /// A clock that moves a millisecond at each look, so that a timed search repeats.
 fn timed() -> Limits {

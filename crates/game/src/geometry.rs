@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use crate::lines::{Goal, LineSlot};
+use crate::line_bits::{Goal, LineSlot};
 use crate::shape::Shaper;
 use crate::{Cell, DIRECTIONS, Player, Rules};
 

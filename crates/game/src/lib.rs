@@ -12,7 +12,7 @@
 //! ```
 
 mod geometry;
-mod lines;
+mod line_bits;
 mod notation;
 mod opening;
 mod outcome;
@@ -23,11 +23,11 @@ mod renju;
 mod rules;
 mod set_up;
 mod shape;
-pub mod spec;
 mod symmetry;
 mod tactics;
 mod windows;
 
+pub use inarow_base::spec;
 pub use notation::NotationError;
 pub use opening::{Choice, Opening, OpeningError, OpeningRule, Seat, Task};
 pub use outcome::{Ending, Outcome, Player};

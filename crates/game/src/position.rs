@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use crate::geometry::Geometry;
-use crate::lines::Lines;
+use crate::line_bits::Lines;
 use crate::windows::Windows;
 use crate::{Cell, DIRECTIONS, Ending, MAX_SIDE, Outcome, Player, Rules, Shape, Symmetry, renju};
 

@@ -1,7 +1,7 @@
 //! Black's forbidden points.
 
 use crate::geometry::Geometry;
-use crate::lines::{CENTRE, Goal, Lines, Segment};
+use crate::line_bits::{CENTRE, Goal, Lines, Segment};
 use crate::{Cell, DIRECTIONS, Player, Shape};
 
 const K: usize = 5;

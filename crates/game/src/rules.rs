@@ -2,7 +2,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::Player;
-use crate::spec::{Spec, SpecError};
+use inarow_base::spec::{Spec, SpecError};
 
 /// The longest side of a board.
 pub const MAX_SIDE: usize = 22;

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::lines::{CENTRE, Goal, Segment, flanks_of};
+use crate::line_bits::{CENTRE, Goal, Segment, flanks_of};
 
 /// The best thing that a stone is part of along one line, gaps included.
 ///

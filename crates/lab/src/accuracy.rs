@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+use inarow_base::text::table::{Table, text_cell};
 use inarow_base::{Cancel, Error, Result, seed};
+use inarow_data::parallel;
 use inarow_data::records::{KINDS, Kind, Source};
 use inarow_data::solved::{self, Solved};
 use inarow_engines::{Blueprint, Limits, Solver};
 use inarow_game::{Cell, Position, Rules};
-use inarow_parallel as parallel;
-use inarow_text::table::{Table, text_cell};
 
 /// Games of at most this many cells are small enough to list every position of.
 const MOST_CELLS_LISTED: usize = 12;

@@ -1,6 +1,6 @@
 //! A run's budget, and how much of it is spent.
 
-use inarow_replay::Played;
+use inarow_zero::replay::Played;
 use serde::{Deserialize, Serialize};
 
 use crate::config::Config;

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use inarow_base::{Error, Result, fingerprint};
+use inarow_data::store::{files, read};
 use inarow_engines::{Blueprint, FixedSearch, batching_net_engine, net_engine, play_settings};
 use inarow_search::{Batching, Evaluators};
-use inarow_store::{files, read};
-use inarow_train::{BatchNet, ModelSource};
+use inarow_zero::train::{BatchNet, ModelSource};
 
 const LARGEST_CHECKPOINT_MB: u64 = 1024;
 

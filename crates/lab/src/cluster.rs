@@ -6,10 +6,10 @@
 use std::path::Path;
 use std::time::Duration;
 
+use crate::slurm::Round;
 use inarow_base::{Cancel, Error, Result};
-use inarow_replay::{Games, Played};
-use inarow_slurm::Round;
-use inarow_train::Backend;
+use inarow_zero::replay::{Games, Played};
+use inarow_zero::train::Backend;
 
 use crate::checkpoints::Checkpoints;
 use crate::events::{Event, Reporter};

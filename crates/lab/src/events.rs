@@ -4,15 +4,10 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use inarow_arena::Rating;
-use inarow_train::Losses;
+use inarow_zero::train::Losses;
 
-/// Each report comes twice: first as numbers, and then as text.
 #[non_exhaustive]
 pub enum Event<'a> {
-    /// [`Event::Working`], with the stage's name.
-    Progress(f64, &'a str),
-    /// [`Event::Rated`], as a line.
-    Generation(&'a str),
     /// The share of the schedule that has passed, and a stage under way. With a lag, two are.
     Working(f64, Stage),
     /// A generation has been trained, rated and saved.
@@ -113,11 +108,9 @@ impl<'a> Reporter<'a> {
         let before = self.furthest.fetch_max(share.abs().to_bits(), Relaxed);
         let share = share.max(f64::from_bits(before));
         (self.listener)(Event::Working(share, stage));
-        (self.listener)(Event::Progress(share, stage.name()));
     }
 
     pub fn rated(&self, summary: &Summary) {
         (self.listener)(Event::Rated(summary));
-        (self.listener)(Event::Generation(&summary.to_string()));
     }
 }

@@ -3,12 +3,12 @@
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+use inarow_base::settings::leaves;
 use inarow_base::{Cancel, Result};
+use inarow_data::store::Record;
 use inarow_engines::{Blueprint, DEFAULT_CACHE_MB, FixedSearch, play_settings};
-use inarow_replay::Played;
-use inarow_selfplay::{Job, Manifest, Part, Recipe};
-use inarow_settings::leaves;
-use inarow_store::Record;
+use inarow_zero::replay::Played;
+use inarow_zero::selfplay::{Job, Manifest, Part, Recipe};
 
 use crate::budget::total;
 use crate::checkpoints::{Checkpoints, generation_name};
@@ -21,7 +21,7 @@ const ALWAYS_NAMED: [&str; 11] = [
     "noise",
     "considered",
     "value_scale",
-    "softness",
+    "policy_temperature",
     "exploration",
     "tactics",
     "fours",

@@ -7,9 +7,9 @@
 use std::path::Path;
 
 use inarow_base::Result;
-use inarow_replay::Played;
-use inarow_store::{Record, VersionedFile};
-use inarow_train::{Losses, Progress, Saved};
+use inarow_data::store::{Record, VersionedFile};
+use inarow_zero::replay::Played;
+use inarow_zero::train::{Losses, Progress, Saved};
 use serde::{Deserialize, Serialize};
 
 use crate::budget::{Budget, Schedule};
@@ -68,6 +68,7 @@ pub(crate) struct History {
 
 impl Progress for History {
     const FOLDER_KIND: &str = "a run";
+    const FORMAT: &str = "inarow-run";
     const FORMAT_VERSION: u64 = 2;
 
     fn identity(&self) -> impl Serialize {

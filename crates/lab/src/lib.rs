@@ -26,8 +26,10 @@ mod output;
 mod overlap;
 mod pace;
 mod pruning;
+pub mod report;
 mod run;
 mod selfplay;
+pub mod slurm;
 mod sweep;
 mod training;
 

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
+use inarow_base::settings::Change;
 use inarow_base::{Error, Result};
 use inarow_engines::model_named_as;
 use inarow_net::Model;
-use inarow_settings::Change;
 
 use crate::budget::Budget;
 use crate::config::{Config, Machine};

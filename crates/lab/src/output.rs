@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use crate::report::{Costs, Ingredient, Judgement, Metrics, RunReport, Strength};
 use inarow_arena::{Game, Pentanomial};
+use inarow_base::settings::to_toml;
+use inarow_base::text::table::Table;
 use inarow_base::{Error, Result, seed};
+use inarow_data::store::files;
 use inarow_engines::Limits;
 use inarow_game::Position;
-use inarow_report::{Costs, Ingredient, Judgement, Metrics, RunReport, Strength};
-use inarow_settings::to_toml;
-use inarow_store::files;
-use inarow_text::table::Table;
-use inarow_train::tensorboard;
+use inarow_zero::train::tensorboard;
 
 use crate::checkpoints::{Checkpoint, bare_name, generation_name};
 use crate::config::Config;

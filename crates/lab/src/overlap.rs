@@ -53,7 +53,7 @@ impl<'a> Feed<'a> {
         }
         // Self-play holds every thread of its pool, so it gets a pool as large as training's. The
         // system then shares out the cores, and either stage has them all while the other waits.
-        let pool = inarow_parallel::pool(rayon::current_num_threads())?;
+        let pool = inarow_data::parallel::pool(rayon::current_num_threads())?;
         let (game_sender, games) = mpsc::channel();
         let (checkpoints, checkpoint_receiver) = mpsc::channel();
         let cancel = stage.cancel.child();

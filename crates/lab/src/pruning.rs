@@ -1,7 +1,7 @@
 //! The two `keep` rules. Nothing else removes a run's files.
 
 use inarow_base::Result;
-use inarow_store::files;
+use inarow_data::store::files;
 
 use crate::checkpoints::Checkpoints;
 use crate::config::Config;

@@ -3,18 +3,16 @@
 mod notices;
 mod rating;
 
-use std::any::Any;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
+use inarow_base::settings::{Change, to_toml};
 use inarow_base::{Cancel, Clock, Error, Result};
 use inarow_data::solved::Solved;
+use inarow_data::store::{Folder, files};
 use inarow_engines::{Blueprint, DEFAULT_CACHE_MB};
-use inarow_replay::{Games, Sampler, Window};
-use inarow_settings::{Change, to_toml};
-use inarow_store::{Folder, files};
-use inarow_train::{Backend, ModelSource, Notes, Saved, Trainer};
+use inarow_zero::replay::{Games, Sampler, Window};
+use inarow_zero::train::{Backend, Notes, Saved, Trainer};
 
 use crate::accuracy;
 use crate::budget::{Budget, milestones};
@@ -376,17 +374,5 @@ impl Run {
     /// The newest checkpoint, as `net:sims=N` would play it.
     pub fn engine(&self, simulations: u32) -> Result<Blueprint> {
         Ok(self.checkpoints.load(self.generation())?.player(simulations, DEFAULT_CACHE_MB))
-    }
-
-    pub fn trainer_mut<T: Trainer>(&mut self) -> Option<&mut T> {
-        (self.trainer.as_mut() as &mut dyn Any).downcast_mut()
-    }
-
-    /// For the same checkpoints, as on another device.
-    pub fn replace_models(
-        &mut self,
-        models: impl FnOnce(&inarow_train::Start) -> Arc<dyn ModelSource>,
-    ) {
-        self.checkpoints = Checkpoints::new(self.folder.path(), models(&self.config.start()));
     }
 }

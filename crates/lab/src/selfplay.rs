@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use inarow_base::{Cancel, Clock, Result};
 use inarow_data::SHARD_SUFFIX;
-use inarow_replay::{Games, Played};
-use inarow_store::files;
+use inarow_data::store::files;
+use inarow_zero::replay::{Games, Played};
 
 use crate::budget::Schedule;
 use crate::checkpoints::Checkpoints;

@@ -1,9 +1,9 @@
 //! The training stage: the steps that one generation's games have earned.
 
 use inarow_base::{Cancel, Clock, Result, seed};
-use inarow_parallel as parallel;
-use inarow_replay::{Batch, Played, Sampler};
-use inarow_train::{Losses, Trainer, batch_threads};
+use inarow_data::parallel;
+use inarow_zero::replay::{Batch, Played, Sampler};
+use inarow_zero::train::{Losses, Trainer, batch_threads};
 
 use crate::budget::{Schedule, total};
 use crate::config::Config;

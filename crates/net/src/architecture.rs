@@ -1,4 +1,4 @@
-use inarow_settings::{Any, Multiples, Section, settings};
+use inarow_base::settings::{Any, Multiples, Section, settings};
 use serde::{Deserialize, Serialize};
 
 use crate::layer::{Layer, Role, TensorSpec};

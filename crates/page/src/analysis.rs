@@ -6,10 +6,10 @@ use std::time::Duration;
 use inarow_base::seed::{self, Stream};
 use inarow_base::{Error, Result};
 use inarow_engines::{
-    Analysis, Blueprint, EngineError, Forfeit, GuidedProver, Limits, Review, shipped,
+    Analysis, Blueprint, By, EngineError, Forfeit, GuidedProver, Limits, Review, Win, shipped,
 };
 use inarow_game::{Cell, Player, Position};
-use inarow_search::{By, Proof, Win};
+use inarow_search::Proof;
 use serde_json::{Value as Json, json};
 
 use crate::levels::Level;

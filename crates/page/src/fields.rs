@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
-use inarow_text::excerpt;
+use inarow_base::text::excerpt;
 use serde_json::{Map, Value as Json};
 
 /// A request that does not have the form of its route.

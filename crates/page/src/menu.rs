@@ -90,7 +90,7 @@ impl Menu {
         offer.map(|offer| offer.1).ok_or_else(|| {
             Error::usage(format!(
                 "this site offers no engine {:?} for {rules}",
-                inarow_text::excerpt(name, 40)
+                inarow_base::text::excerpt(name, 40)
             ))
         })
     }

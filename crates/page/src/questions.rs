@@ -84,7 +84,7 @@ impl Finished {
     /// The game, if it counts, and the names that its opener and responder have in the statistics.
     pub fn checked(&self, menu: &Menu) -> Result<(Opening, [String; 2])> {
         let end = self.game.opening()?;
-        inarow_settings::within("seconds", self.seconds, 0.0..=LONGEST_GAME_SECONDS)
+        inarow_base::settings::within("seconds", self.seconds, 0.0..=LONGEST_GAME_SECONDS)
             .map_err(Error::Usage)?;
         if !end.position().is_over() {
             return Err(Error::usage("the game is not finished"));

@@ -4,10 +4,10 @@ use std::io::Cursor;
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use inarow_base::text::{counted, excerpt};
 use inarow_base::{Error, Result};
 use inarow_data::records::{ForeignGame, Kind, Source};
 use inarow_game::Rules;
-use inarow_text::{counted, excerpt};
 use serde_json::{Value as Json, json};
 
 use crate::fields::{Fields, FromJson, Malformed};

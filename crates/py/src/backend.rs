@@ -6,9 +6,9 @@ use inarow_base::{Error, Result, seed};
 use inarow_engines::evaluators_of;
 use inarow_game::Rules;
 use inarow_net::{Int8Net, Model};
-use inarow_replay::{Batch, Encoding, Form};
 use inarow_search::{Batching, Evaluators};
-use inarow_train::{
+use inarow_zero::replay::{Batch, Encoding, Form};
+use inarow_zero::train::{
     Backend, BatchNet, Losses, ModelSource, Notes, Settings, Start, Trainer, TrainerState,
 };
 use pyo3::prelude::*;

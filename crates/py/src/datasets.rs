@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
+use inarow_base::settings::{Layers, Section};
 use inarow_base::{Error, Result};
+use inarow_data::store::read;
 use inarow_data::{Dataset, GameRecord, Info, Search, ShardReader};
 use inarow_game::Rules;
-use inarow_replay::{Batch, BatchStream, Encoding, Input, Streaming};
-use inarow_settings::{Layers, Section};
-use inarow_store::read;
+use inarow_zero::replay::{Batch, BatchStream, Encoding, Input, Streaming};
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;

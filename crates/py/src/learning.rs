@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use inarow_base::Result;
 use inarow_lab::{Backends, Config, Event, Host, Run, Sweep, SweepEvent};
-use inarow_train::Backend;
+use inarow_zero::train::Backend;
 use pyo3::prelude::*;
 use pythonize::pythonize;
 use serde_json::{Value as Json, json};

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use inarow_arena::tournament::{Config, Tournament};
 use inarow_arena::{Ratings, Results};
+use inarow_base::settings::{Layers, to_toml, within};
 use inarow_base::{Error, Result};
+use inarow_data::store::{files, read};
 use inarow_lab::accuracy::{Exam, TestSet};
-use inarow_report::TournamentReport;
-use inarow_settings::{Layers, to_toml, within};
-use inarow_store::{files, read};
+use inarow_lab::report::TournamentReport;
 use pyo3::prelude::*;
 use pythonize::pythonize;
 use serde_json::{Value as Json, json};
@@ -19,7 +19,7 @@ use crate::task::Task;
 /// The text that a cell of one of our tables stands for.
 #[pyfunction]
 pub fn unguarded(cell: &str) -> &str {
-    inarow_text::table::unguarded(cell)
+    inarow_base::text::table::unguarded(cell)
 }
 
 fn play_tournament(

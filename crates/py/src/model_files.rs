@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
+use inarow_data::store::{files, read};
 use inarow_engines::model_named;
 use inarow_game::{Rules, WinRule};
 use inarow_net::{Architecture, Model};
-use inarow_replay::{Incidence, LineInput, Sets};
-use inarow_store::{files, read};
+use inarow_zero::replay::{Incidence, LineInput, Sets};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray4, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes, PyTuple};

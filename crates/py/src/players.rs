@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use inarow_base::seed::{self, Stream};
+use inarow_base::spec::Spec;
 use inarow_base::{Cancel, Error, Result};
 use inarow_engines::{
     Analysis, Blueprint, Engine, EngineError, Forfeit, GivenNet, Limits, Registry,
 };
-use inarow_game::spec::Spec;
 use inarow_game::{Position, Rules};
 use inarow_net::Model;
 use pyo3::prelude::*;
@@ -169,7 +169,7 @@ impl Player {
     fn check(&self, py: Python) -> PyResult<String> {
         // On a pool of its own, as threads of the global one would not survive a fork.
         let prepare = || self.blueprint(&Cancel::new());
-        let blueprint = py.detach(|| inarow_parallel::on_threads(Some(1), prepare));
+        let blueprint = py.detach(|| inarow_data::parallel::on_threads(Some(1), prepare));
         Ok(blueprint.map_err(exception)?.name().to_owned())
     }
 

@@ -205,7 +205,7 @@ impl PyPosition {
     /// The move on the cell with this index. Under gravity, that is its column.
     fn move_at<'py>(&self, py: Python<'py>, cell: i64) -> PyResult<Bound<'py, PyString>> {
         let rules = self.0.rules();
-        inarow_settings::within("cell", cell, 0..=rules.cell_count() as i64 - 1)
+        inarow_base::settings::within("cell", cell, 0..=rules.cell_count() as i64 - 1)
             .map_err(value_error)?;
         Ok(name(py, rules, Cell::from_index(cell as usize)))
     }
@@ -255,6 +255,6 @@ impl PyPosition {
     }
 
     fn _repr_svg_(&self) -> String {
-        inarow_report::position_svg(&self.0)
+        inarow_lab::report::position_svg(&self.0)
     }
 }

@@ -3,12 +3,12 @@
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
+use inarow_base::settings::within;
 use inarow_base::{Error, Result};
 use inarow_data::openings;
+use inarow_data::store::Record;
 use inarow_game::Rules;
-use inarow_selfplay::{Job, Manifest, Part, Recipe};
-use inarow_settings::within;
-use inarow_store::Record;
+use inarow_zero::selfplay::{Job, Manifest, Part, Recipe};
 use pyo3::prelude::*;
 
 use crate::players::Player;

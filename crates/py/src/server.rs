@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::thread::JoinHandle;
 
 use inarow_base::{Cancel, Result};
-use inarow_web::Options;
+use inarow_server::Options;
 use pyo3::prelude::*;
 
 use crate::errors::{exception, locked};
@@ -33,7 +33,7 @@ impl Server {
         let game = game.map(rules_of).transpose()?;
         let options =
             Options { run, game, engines, port, ..Options::new(registry(&cancel), &cancel) };
-        let server = inarow_web::Server::bind(options).map_err(exception)?;
+        let server = inarow_server::Server::bind(options).map_err(exception)?;
         let url = server.url().map_err(exception)?;
         let thread = std::thread::Builder::new().spawn(|| server.run())?;
         Ok(Server { url, cancel, thread: Mutex::new(Some(thread)) })

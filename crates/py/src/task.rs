@@ -3,8 +3,8 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use inarow_base::settings::within;
 use inarow_base::{Cancel, Result};
-use inarow_settings::within;
 use pyo3::prelude::*;
 
 use crate::errors::{Raised, locked, value_error};
@@ -55,7 +55,7 @@ impl Task {
         raised: impl IntoIterator<Item = &'a Raised>,
         work: impl FnOnce() -> Result<T> + Send,
     ) -> PyResult<T> {
-        let outcome = py.detach(|| inarow_parallel::on_threads(Some(self.threads), work));
+        let outcome = py.detach(|| inarow_data::parallel::on_threads(Some(self.threads), work));
         Raised::or_outcome(raised, outcome)
     }
 

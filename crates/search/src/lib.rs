@@ -17,7 +17,6 @@ mod evaluator;
 mod forcing;
 mod mcts;
 mod proof;
-mod prove;
 
 #[doc(hidden)]
 pub use cache::Cache;
@@ -28,4 +27,3 @@ pub use evaluator::{
 pub use forcing::ForcedWins;
 pub use mcts::{Mcts, MoveStats, SearchResult, Selection, Settings, Step};
 pub use proof::Proof;
-pub use prove::{By, ByWindows, Finding, MOVES_IN_AN_EVALUATION, Prover, Win};

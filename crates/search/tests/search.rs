@@ -282,7 +282,7 @@ fn a_graph_asks_about_each_position_once() {
 
 #[test]
 fn the_policy_temperature_divides_the_logits_and_the_lead_is_over_the_second_move() {
-    let mut mcts = Mcts::new(settings(|s| s.softness = 2.0));
+    let mut mcts = Mcts::new(settings(|s| s.policy_temperature = 2.0));
     let result =
         mcts.search(&toy(), 300, &mut Misleading, &mut ChaCha8Rng::seed_from_u64(1)).unwrap();
     assert!(((result.moves[0].prior / result.moves[1].prior).ln() - 1.0).abs() < 1e-5);

@@ -2,7 +2,7 @@
 //! file has them.
 
 use inarow_net::{Architecture, Layer, Role};
-use inarow_replay::{Auxiliary, Column};
+use inarow_zero::replay::{Auxiliary, Column};
 use ndarray::Array2;
 use tch::{Kind, Tensor};
 

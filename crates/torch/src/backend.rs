@@ -7,7 +7,7 @@ use inarow_engines::evaluators_of;
 use inarow_game::Rules;
 use inarow_net::{Int8Net, Model};
 use inarow_search::Evaluators;
-use inarow_train::{Backend, BatchNet, ModelSource, Precision, Start, Trainer};
+use inarow_zero::train::{Backend, BatchNet, ModelSource, Precision, Start, Trainer};
 
 use crate::device::Device;
 use crate::inference::TorchNet;
@@ -16,13 +16,6 @@ use crate::learner::Learner;
 /// The line net and the plain net. They train, and play in batches, on this device.
 #[derive(Debug, Clone, Copy)]
 pub struct BuiltIn(pub Device);
-
-impl BuiltIn {
-    #[doc(hidden)]
-    pub fn model_source(&self, start: &Start) -> Arc<dyn ModelSource> {
-        Arc::new(Models { rules: start.rules, device: self.0, precision: start.settings.precision })
-    }
-}
 
 impl Backend for BuiltIn {
     fn trainer(&self, start: &Start) -> Result<Box<dyn Trainer>> {
@@ -35,7 +28,8 @@ impl Backend for BuiltIn {
     }
 
     fn models(&self, start: &Start) -> Result<Arc<dyn ModelSource>> {
-        Ok(self.model_source(start))
+        let precision = start.settings.precision;
+        Ok(Arc::new(Models { rules: start.rules, device: self.0, precision }))
     }
 
     fn trains_on_gpu(&self) -> bool {

@@ -4,8 +4,8 @@
 use inarow_base::Result;
 use inarow_game::Position;
 use inarow_net::Model;
-use inarow_replay::{Encoder, Pick, ReplayBuffer};
-use inarow_train::{Precision, Settings, Trainer};
+use inarow_zero::replay::{Encoder, Pick, ReplayBuffer};
+use inarow_zero::train::{Precision, Settings, Trainer};
 use tch::Kind;
 
 use crate::device::Device;

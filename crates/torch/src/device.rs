@@ -4,7 +4,7 @@ use std::fmt;
 
 use inarow_base::{Error, Result};
 use inarow_net::{Architecture, NetKind};
-use inarow_train::Precision;
+use inarow_zero::train::Precision;
 use tch::kind::Element;
 use tch::{Kind, Tensor};
 

@@ -3,9 +3,9 @@
 use inarow_base::Result;
 use inarow_game::{Cell, Position};
 use inarow_net::{Model, NetKind, Network, Wdl};
-use inarow_replay::{self as replay, Encoder, Encoding};
 use inarow_search::{BatchEvaluator, EvalError};
-use inarow_train::{Answers, BatchNet, Precision};
+use inarow_zero::replay::{self as replay, Encoder, Encoding};
+use inarow_zero::train::{Answers, BatchNet, Precision};
 use tch::Kind;
 
 use crate::device::Device;

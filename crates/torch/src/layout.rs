@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use inarow_net::{Architecture, Layer, NetKind, Role, TensorSpec};
-use inarow_train::Settings;
+use inarow_zero::train::Settings;
 use tch::Tensor;
 
 use crate::auxiliary;

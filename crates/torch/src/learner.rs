@@ -4,8 +4,8 @@ use inarow_base::seed::Stream;
 use inarow_base::{Error, Result};
 use inarow_game::Rules;
 use inarow_net::{Architecture, Model};
-use inarow_replay::{Batch, Encoding, Form, Pick, ReplayBuffer, Sampler};
-use inarow_train::{Losses, Notes, Optimizer, Settings, Trainer, TrainerState, diverged};
+use inarow_zero::replay::{Batch, Encoding, Form, Pick, ReplayBuffer, Sampler};
+use inarow_zero::train::{Losses, Notes, Optimizer, Settings, Trainer, TrainerState, diverged};
 use rayon::prelude::*;
 use tch::{Kind, Tensor};
 

@@ -11,7 +11,7 @@ mod init;
 pub mod job;
 mod layout;
 mod learner;
-mod lines;
+mod line_net;
 mod loss;
 mod net;
 mod optimizer;

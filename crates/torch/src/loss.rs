@@ -1,7 +1,7 @@
 //! Cross-entropy of the policy, and of win, draw and loss.
 
-use inarow_replay::Batch;
-use inarow_train::{Losses, Settings};
+use inarow_zero::replay::Batch;
+use inarow_zero::train::{Losses, Settings};
 use tch::{Kind, Tensor};
 
 use crate::device::Device;

@@ -2,12 +2,12 @@
 //! threads exactly, and the trained weights are the model.
 
 use inarow_net::NetKind;
-use inarow_replay::Encoding;
+use inarow_zero::replay::Encoding;
 use tch::{Kind, Tensor};
 
 use crate::heads::Outputs;
 use crate::layout::Layout;
-use crate::lines::LineNet;
+use crate::line_net::LineNet;
 use crate::plain::PlainNet;
 use crate::tensors::Input;
 
@@ -80,8 +80,8 @@ mod tests {
     use inarow_data::GameRecord;
     use inarow_game::{Outcome, Position, Rules};
     use inarow_net::Architecture;
-    use inarow_replay::{Batch, Column, Pick, ReplayBuffer};
-    use inarow_train::Settings;
+    use inarow_zero::replay::{Batch, Column, Pick, ReplayBuffer};
+    use inarow_zero::train::Settings;
     use ndarray::Array2;
     use tch::Reduction;
 

@@ -1,7 +1,7 @@
 //! AdamW and Muon. They are ours because tch cannot save an optimiser.
 
 use inarow_base::Result;
-use inarow_train::{Settings, TrainerState};
+use inarow_zero::train::{Settings, TrainerState};
 use tch::{Kind, Tensor};
 
 use crate::tensors::floats;

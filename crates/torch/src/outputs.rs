@@ -2,7 +2,7 @@
 
 use inarow_base::{Error, Result};
 use inarow_net::Wdl;
-use inarow_train::Answers;
+use inarow_zero::train::Answers;
 use ndarray::{Array1, Array2};
 use tch::Tensor;
 

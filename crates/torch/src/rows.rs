@@ -4,8 +4,8 @@
 //! answer must not depend on which games happened to be beside it, so only rows that round alike are used.
 
 use inarow_base::{Error, Result};
-use inarow_replay::Input;
-use inarow_train::Answers;
+use inarow_zero::replay::Input;
+use inarow_zero::train::Answers;
 use ndarray::{Array4, ArrayView4, Axis};
 use tch::{Kind, Tensor};
 
@@ -109,8 +109,8 @@ impl Rows {
 #[cfg(test)]
 mod tests {
     use inarow_game::{Position, Rules};
-    use inarow_replay::{Encoder, Encoding};
-    use inarow_train::BatchNet;
+    use inarow_zero::replay::{Encoder, Encoding};
+    use inarow_zero::train::BatchNet;
 
     use super::*;
 

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use inarow_base::text::excerpt;
 use inarow_base::{Error, Result};
 use inarow_game::{Position, Rules};
-use inarow_replay::{Encoder, Encoding, Input};
 use inarow_search::Evaluators;
-use inarow_text::excerpt;
-use inarow_train::{Answers, BatchNet, OneAtATime};
+use inarow_zero::replay::{Encoder, Encoding, Input};
+use inarow_zero::train::{Answers, BatchNet, OneAtATime};
 use tch::{CModule, IValue, Tensor};
 
 use crate::device::Device;

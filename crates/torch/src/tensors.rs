@@ -1,7 +1,7 @@
 //! From arrays to tensors on a device, and back.
 
 use inarow_net::sparse::LINE_KINDS;
-use inarow_replay as replay;
+use inarow_zero::replay;
 use ndarray::{ArrayView, ArrayView4, Dimension};
 use tch::kind::Element;
 use tch::{Kind, Tensor};

@@ -27,7 +27,7 @@ Usage: cargo xtask COMMAND
   npm --out DIR
                Write that engine as an npm package";
 
-const PURE_CRATES: [&str; 7] = ["game", "base", "text", "settings", "search", "net", "engines"];
+const PURE_CRATES: [&str; 5] = ["game", "base", "search", "net", "engines"];
 
 /// Returns where libtorch is.
 fn setup() -> Result<PathBuf> {

@@ -129,7 +129,7 @@ pub fn build(out: &Path, model_paths: &[PathBuf]) -> Result<()> {
     let own_models = own_models(model_paths)?;
     let engine = Engine::build()?;
     let mut site = Site::default();
-    site.add_pages("crates/web/assets")?;
+    site.add_pages("crates/page/assets")?;
     site.add_pages("crates/wasm/assets")?;
     site.0.insert("bindings.js".to_owned(), engine.bindings.into_bytes());
     let pages: Vec<_> = site.0.keys().map(String::as_str).chain([CONTENTS, "./"]).collect();

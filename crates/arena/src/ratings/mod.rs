@@ -7,8 +7,8 @@ mod rating;
 mod results;
 mod table;
 
+use inarow_base::spec::SpecError;
 use inarow_base::{Error, Result};
-use inarow_game::spec::SpecError;
 use serde::Serialize;
 
 use crate::elo::{ELO_PER_NAT, Estimate, normal_cdf};

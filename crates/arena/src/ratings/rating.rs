@@ -1,6 +1,6 @@
 //! One player's rating.
 
-use inarow_text::counted;
+use inarow_base::text::counted;
 use serde::Serialize;
 
 use crate::elo::Estimate;

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
+use inarow_base::text::excerpt;
 use inarow_base::{Error, Result};
 use inarow_data::records::read_results;
 use inarow_game::{Outcome, Player};
-use inarow_text::excerpt;
 
 use super::fit::{Edge, Sample};
 use crate::Pair;

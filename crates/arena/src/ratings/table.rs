@@ -1,7 +1,7 @@
 //! Ratings as tables and sentences.
 
-use inarow_text::counted;
-use inarow_text::table::{Table, text_cell};
+use inarow_base::text::counted;
+use inarow_base::text::table::{Table, text_cell};
 
 use super::rating::signed;
 use super::{Bound, Rating, Ratings};

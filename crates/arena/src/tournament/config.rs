@@ -1,5 +1,5 @@
+use inarow_base::settings::within;
 use inarow_game::{OpeningRule, Rules};
-use inarow_settings::within;
 use serde::{Deserialize, Serialize};
 
 use crate::{Controls, Sprt};

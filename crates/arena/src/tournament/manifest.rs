@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use inarow_base::spec::Spec;
 use inarow_base::{Error, Result};
+use inarow_data::store::{Folder, Record, VersionedFile};
 use inarow_engines::{Blueprint, shipped};
 use inarow_game::Rules;
-use inarow_game::spec::Spec;
-use inarow_store::{Folder, Record, VersionedFile};
 use serde::{Deserialize, Serialize};
 
 use crate::Controls;

@@ -7,12 +7,12 @@ use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::path::Path;
 
+use inarow_base::spec::SpecError;
 use inarow_base::{Cancel, Error, Result};
 use inarow_data::openings as lists;
+use inarow_data::store::{Folder, files};
 use inarow_engines::{Blueprint, Registry};
 use inarow_game::Cell;
-use inarow_game::spec::SpecError;
-use inarow_store::{Folder, files};
 
 use crate::openings::Generator;
 use crate::{Fixture, Ledger, Match, Ratings, SprtState, Verdict};
@@ -238,7 +238,7 @@ impl Tournament {
         self.folder.publish("games.csv", self.ledger.games_table(self.config.game).csv())?;
         let ratings = Ratings::fit(&results, anchor, self.config.advantage)?;
         self.folder.publish("ratings.csv", ratings.data_table().csv())?;
-        let verdict = inarow_store::VersionedFile {
+        let verdict = inarow_data::store::VersionedFile {
             path: self.folder.path().join("sprt.json"),
             format: "inarow-sprt",
             version: 1,

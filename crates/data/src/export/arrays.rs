@@ -4,12 +4,12 @@ use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use crate::store::files::{self, Draft};
+use crate::store::{VersionedFile, read};
 use half::f16;
 use inarow_base::{Error, IoContext, Result};
 use inarow_game::Rules;
 use inarow_net::planes;
-use inarow_store::files::{self, Draft};
-use inarow_store::{VersionedFile, read};
 use npyz::{AutoSerialize, NpyWriter, WriteOptions, WriterBuilder};
 use serde_json::json;
 

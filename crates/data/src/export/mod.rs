@@ -5,10 +5,10 @@ mod arrays;
 use std::io::Write;
 use std::path::Path;
 
+use crate::store::files::{self, Draft};
+use inarow_base::text::table::{text_cell, write_row};
 use inarow_base::{IoContext, Result};
 use inarow_game::{Cell, Position, Symmetry};
-use inarow_store::files::{self, Draft};
-use inarow_text::table::{text_cell, write_row};
 
 use crate::records::{self, ForeignGame};
 use crate::{Dataset, GameRecord};

@@ -1,10 +1,10 @@
 //! Move lists: a `moves` column, and optionally `game`, `result`, `reason`, `start`, `first`, `second`.
 //! The columns `black`, `white` and `to_move` set up stones, in place of the moves or before them.
 
+use inarow_base::text::table::{Row, TableReader};
+use inarow_base::text::{Document, excerpt};
 use inarow_base::{Error, Result};
 use inarow_game::{Outcome, Player, Position, Rules};
-use inarow_text::table::{Row, TableReader};
-use inarow_text::{Document, excerpt};
 
 use super::kind::Visit;
 use super::{ForeignGame, list};

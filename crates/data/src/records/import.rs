@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::store::files;
+use inarow_base::text::excerpt;
 use inarow_base::{Cancel, Error, Result};
 use inarow_game::{Position, Rules};
-use inarow_store::files;
-use inarow_text::excerpt;
 
 use super::{ForeignGame, Kind, Source};
 use crate::{GAMES_PER_SHARD, GameRecord, SHARD_SUFFIX, ShardWriter};

@@ -4,10 +4,10 @@ use std::fs::File;
 use std::io::{Cursor, Read};
 use std::path::Path;
 
+use inarow_base::text::table::TableReader;
+use inarow_base::text::{Document, Text, excerpt};
 use inarow_base::{Error, IoContext, Result};
 use inarow_game::Rules;
-use inarow_text::table::TableReader;
-use inarow_text::{Document, Text, excerpt};
 
 use super::{ForeignGame, csv, list, piskvork, renjunet, renlib, sgf, tagged, yixin};
 

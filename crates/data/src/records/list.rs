@@ -1,9 +1,9 @@
 //! Lists with one position a line: moves in any pasted form, offsets from the centre
 //! (`0,0, 1,-1`), or moves and then a score, as in Pascal Pons's test sets.
 
+use inarow_base::text::Document;
 use inarow_base::{Error, Result};
 use inarow_game::{Cell, Position, Rules, is_link};
-use inarow_text::Document;
 
 use super::ForeignGame;
 use super::kind::Visit;

@@ -17,9 +17,9 @@ mod yixin;
 
 use std::path::Path;
 
+use inarow_base::text::{Document, excerpt};
 use inarow_base::{Error, Result};
 use inarow_game::{Cell, Outcome, Position, Rules, WinRule};
-use inarow_text::{Document, excerpt};
 
 #[cfg(not(target_family = "wasm"))]
 pub use import::{Imported, import};

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use inarow_base::text::{Document, excerpt};
 use inarow_base::{Error, IoContext, Result};
 use inarow_game::{Outcome, Player, Position, Rules};
-use inarow_text::{Document, excerpt};
 
 use super::replay::{Point, Replay, Rule};
 use super::{ForeignGame, name_of_rules, point_of, rules_by_name, short_file_lines};

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::io::{self, BufRead, Read};
 use std::path::PathBuf;
 
+use inarow_base::text::{Document, counted, excerpt};
 use inarow_base::{Error, Result};
 use inarow_game::{Ending, Outcome, Player, Position, Rules, WinRule};
-use inarow_text::{Document, counted, excerpt};
 use quick_xml::events::{BytesStart, Event};
 
 use super::kind::Visit;

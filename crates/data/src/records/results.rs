@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
+use inarow_base::text::table::TableReader;
+use inarow_base::text::{counted, excerpt, plain_name};
 use inarow_base::{Error, Result};
 use inarow_game::Outcome;
-use inarow_text::table::TableReader;
-use inarow_text::{counted, excerpt, plain_name};
 
 use super::kind::{Kind, Source};
 use super::tagged;

@@ -1,8 +1,8 @@
 //! Games under tags such as `[Result "1-0"]`: PlayOK's text, and PGN.
 
+use inarow_base::text::{Document, excerpt};
 use inarow_base::{Error, Result};
 use inarow_game::{Outcome, Player, Position, Rules, WinRule};
-use inarow_text::{Document, excerpt};
 
 use super::kind::Visit;
 use super::{ForeignGame, gomoku, settle_rules};

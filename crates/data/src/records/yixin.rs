@@ -3,9 +3,9 @@
 use std::io::Read;
 use std::path::Path;
 
+use inarow_base::text::{Document, excerpt};
 use inarow_base::{Error, IoContext, Result};
 use inarow_game::Rules;
-use inarow_text::{Document, excerpt};
 
 use super::replay::{Point, Replay, Rule};
 use super::{ForeignGame, short_file_lines};

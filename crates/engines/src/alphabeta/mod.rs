@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use inarow_base::seed::Stream;
+use inarow_base::spec::Spec;
 use inarow_base::{Files, Result};
-use inarow_game::spec::Spec;
 use inarow_game::{Cell, Opening, Position, Rules, Tactic};
 use inarow_search::{ForcedWins, Proof};
 use rand::seq::SliceRandom;
@@ -231,10 +231,6 @@ impl Engine for AlphaBeta {
         };
         let insight = Insight { simulations, time, has_policy: false };
         negotiation::decide(self, insight, opening, limits, rng)
-    }
-
-    fn glance(&mut self, position: &Position) -> Option<f32> {
-        self.static_evaluation(position)
     }
 
     fn static_evaluation(&mut self, position: &Position) -> Option<f32> {

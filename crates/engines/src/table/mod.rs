@@ -6,8 +6,8 @@ mod ranking;
 use std::sync::Arc;
 
 use inarow_base::seed::Stream;
+use inarow_base::spec::Spec;
 use inarow_base::{Files, Result};
-use inarow_game::spec::Spec;
 use inarow_game::{Position, Rules, Tactic};
 use rand::RngCore;
 

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use inarow_engines::{By, Win};
 use inarow_game::{Cell, Position, Rules, WinRule};
-use inarow_search::{By, Win};
 
 use crate::board::{Board, Point, other};
 

@@ -4,9 +4,11 @@ mod board;
 mod checker;
 
 use inarow_base::seed::{self, Stream};
-use inarow_engines::{GuidedProver, Limits, Mark, Registry, Review, best_lines, starts};
+use inarow_engines::{
+    By, Finding, GuidedProver, Limits, Mark, Registry, Review, best_lines, starts,
+};
 use inarow_game::{Cell, Outcome, Player, Position, Rules};
-use inarow_search::{By, Finding, ForcedWins, Proof};
+use inarow_search::{ForcedWins, Proof};
 use rand::seq::IteratorRandom;
 
 use board::Board;

@@ -6,8 +6,8 @@ mod words;
 
 use std::ops::Not;
 
-use crate::spec::SpecError;
 use crate::{Cell, Player, Position, Rules};
+use inarow_base::spec::SpecError;
 use rule::{AFTER_ADD_TWO, AFTER_OFFER_TEN, Steps};
 
 pub use rule::{OpeningRule, Task};

@@ -4,8 +4,8 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::Player::{self, First as BLACK, Second as WHITE};
-use crate::spec::SpecError;
 use crate::{Rules, WinRule};
+use inarow_base::spec::SpecError;
 
 /// The side of the largest central square that a rule names.
 const LEAST_RENJU_BOARD: usize = 9;

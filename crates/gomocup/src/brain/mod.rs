@@ -1,8 +1,8 @@
 //! One of our engines as a Gomocup brain.
 
+mod best_moves;
 mod board;
 mod limits;
-mod lines;
 mod swap2;
 
 use std::io::{self, Read, Write};
@@ -11,10 +11,10 @@ use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
 use inarow_base::seed::{self, Stream};
+use inarow_base::spec::Spec;
+use inarow_base::text::excerpt;
 use inarow_engines::{Engine, EngineError, Limits, Registry};
-use inarow_game::spec::Spec;
 use inarow_game::{Ending, MAX_SIDE, Position, Rules};
-use inarow_text::excerpt;
 
 use crate::wire::{self, Lines};
 use board::Board;
@@ -278,7 +278,8 @@ impl Brain<'_> {
     fn analyse(&mut self, count: usize, command: &Command) -> Reply {
         let position = self.position(&self.board)?;
         let rules = position.rules();
-        let cell = self.on_the_clock(rules, command, |at| lines::deepen(at, &position, count))?;
+        let cell =
+            self.on_the_clock(rules, command, |at| best_moves::deepen(at, &position, count))?;
         self.board = self.board.clone().after(wire::point_of(rules, cell));
         Ok(Some(wire::point_text(rules, cell)))
     }

@@ -1,11 +1,11 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use inarow_base::spec::Spec;
 use inarow_base::{Cancel, Error, IoContext, Result};
+use inarow_data::store::read;
 use inarow_engines::OptionInfo;
 use inarow_game::Rules;
-use inarow_game::spec::Spec;
-use inarow_store::read;
 
 use super::habits::Habits;
 

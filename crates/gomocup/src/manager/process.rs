@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use inarow_base::text::excerpt;
 use inarow_base::{Cancel, IoContext};
 use inarow_engines::{EngineError, Forfeit};
-use inarow_text::excerpt;
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
 use super::options::Options;

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use inarow_base::text::excerpt;
 use inarow_engines::{EngineError, Forfeit, Limits};
 use inarow_game::{Cell, Position};
-use inarow_text::excerpt;
 
 use super::options::Options;
 use super::process::{Process, forfeit};

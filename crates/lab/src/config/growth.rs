@@ -3,8 +3,8 @@
 
 use std::collections::BTreeSet;
 
+use inarow_base::settings::{Custom, settings, within};
 use inarow_net::Architecture;
-use inarow_settings::{Custom, settings, within};
 
 use super::Config;
 

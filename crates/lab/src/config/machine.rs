@@ -1,6 +1,6 @@
 //! The settings that a new run takes from its machine. docs/scaling.md lists them.
 
-use inarow_train::Backend;
+use inarow_zero::train::Backend;
 use serde::{Deserialize, Serialize};
 
 use crate::host::Host;

@@ -9,17 +9,17 @@ mod sections;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use inarow_base::{Error, Result};
-use inarow_game::Rules;
-use inarow_game::spec::SpecError;
-use inarow_net::Architecture;
-use inarow_settings::{
+use inarow_base::settings::{
     Any, Change, Custom, Layers, Nested, Section, Unlisted, changes, entries, key_of, leaves,
     settings, with_leaves,
 };
-use inarow_store::read;
-use inarow_text::table::Table;
-use inarow_train::Start;
+use inarow_base::spec::SpecError;
+use inarow_base::text::table::Table;
+use inarow_base::{Error, Result};
+use inarow_data::store::read;
+use inarow_game::Rules;
+use inarow_net::Architecture;
+use inarow_zero::train::Start;
 
 pub(crate) use machine::Machine;
 pub(crate) use origin::Origin;
@@ -54,13 +54,13 @@ settings! {
         pub init: String = String::new(), Any;
         pub net: Architecture = Architecture::default(), Nested;
         pub(crate) selfplay: SelfPlay = SelfPlay::default(), Nested;
-        pub(crate) replay: inarow_replay::Settings = Default::default(), Nested;
-        pub train: inarow_train::Settings = Default::default(), Nested;
+        pub(crate) replay: inarow_zero::replay::Settings = Default::default(), Nested;
+        pub train: inarow_zero::train::Settings = Default::default(), Nested;
         pub(crate) grow: Growth = Growth::default(), Nested;
         pub(crate) rating: Rating = Rating::default(), Nested;
         pub(crate) keep: Keep = Keep::default(), Nested;
         #[doc(hidden)]
-        pub slurm: inarow_slurm::Settings = Default::default(), Custom(inarow_slurm::Settings::check);
+        pub slurm: crate::slurm::Settings = Default::default(), Custom(crate::slurm::Settings::check);
         #[serde(skip)]
         pub(crate) origin: Origin = Origin::default(), Unlisted;
     }
@@ -103,7 +103,7 @@ impl Config {
         let mut layers = Layers::new(&Config::of_preset(preset)?, Config::check)?;
         let mut config = read::settings(&mut layers, file, overrides)?;
         config.origin.preset = preset.map_or("", |preset| preset.name).to_owned();
-        config.origin.chosen = layers.given_keys().clone();
+        config.origin.chosen = layers.named().keys().clone();
         Ok(config)
     }
 
@@ -299,12 +299,5 @@ mod tests {
         let growing: Vec<_> = presets.iter().filter(|it| !it.grow.blocks.is_empty()).collect();
         assert!(!growing.is_empty());
         assert!(growing.iter().all(|preset| preset.train.revive_steps > 0));
-    }
-
-    #[test]
-    fn a_renamed_key_has_both_names() {
-        let [new, old] = ["policy_temperature", "softness"]
-            .map(|key| load("renju", &[&format!("selfplay.{key}=2")]));
-        assert!(new == old && new.selfplay.search.policy_temperature() == 2.0);
     }
 }

@@ -1,7 +1,7 @@
 //! The sections of a run's settings that the loop itself reads.
 
+use inarow_base::settings::{Any, Custom, Flat, settings, with_leaves, within};
 use inarow_search::{Selection, Settings as Search};
-use inarow_settings::{Any, Custom, Flat, settings, with_leaves, within};
 use serde::{Deserialize, Deserializer};
 
 settings! {
@@ -62,7 +62,7 @@ fn default_search() -> Search {
     search.noise = 1.0;
     search.considered = 6;
     search.value_scale = 1.5;
-    search.softness = 1.2;
+    search.policy_temperature = 1.2;
     search.optimism = 8.0;
     search
 }

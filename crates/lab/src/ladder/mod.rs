@@ -12,10 +12,10 @@ use inarow_arena::openings::Generator;
 use inarow_arena::{Controls, Fixture, Ledger, Match};
 use inarow_base::{Cancel, Result};
 use inarow_data::openings as lists;
+use inarow_data::store::files;
 use inarow_engines::{Blueprint, Registry};
 use inarow_game::{Cell, Rules};
-use inarow_replay::Played;
-use inarow_store::files;
+use inarow_zero::replay::Played;
 
 pub(crate) use standings::Standings;
 

@@ -2,7 +2,7 @@
 
 use inarow_arena::{Bound, Pair, Rating, Ratings, Results};
 use inarow_base::Result;
-use inarow_replay::Played;
+use inarow_zero::replay::Played;
 
 use super::grouping::Grouping;
 use crate::checkpoints::{generation_name, generation_of};

@@ -1,7 +1,7 @@
 //! A sweep's own keys.
 
-use inarow_report::Costs;
-use inarow_settings::{Any, Custom, Nested, settings, within};
+use crate::report::Costs;
+use inarow_base::settings::{Any, Custom, Nested, settings, within};
 use serde::{Deserialize, Serialize};
 
 /// What a sweep's budget counts. The names are columns of a run's `elo.csv`.
@@ -44,7 +44,7 @@ settings! {
         /// Checkpoints rated in each run, at even shares of the budget.
         pub points: usize = 4, 1..=50;
         pub rating: Rating = Rating::default(), Nested;
-        pub slurm: inarow_slurm::Settings = Default::default(), Custom(inarow_slurm::Settings::check);
+        pub slurm: crate::slurm::Settings = Default::default(), Custom(crate::slurm::Settings::check);
     }
 }
 

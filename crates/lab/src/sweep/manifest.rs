@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use inarow_base::Result;
+use inarow_data::store::{Record, VersionedFile};
 use inarow_game::Rules;
-use inarow_store::{Record, VersionedFile};
 use serde::{Deserialize, Serialize};
 
 use super::config::Unit;

@@ -10,12 +10,12 @@ mod variants;
 
 use std::path::{Path, PathBuf};
 
+use crate::slurm::Round;
+use inarow_base::settings::LARGEST_TOML_MB;
+use inarow_base::text::table::Table;
 use inarow_base::{Error, Result};
-use inarow_settings::LARGEST_TOML_MB;
-use inarow_slurm::Round;
-use inarow_store::{Folder, Record, read};
-use inarow_text::table::Table;
-use inarow_train::Backend;
+use inarow_data::store::{Folder, Record, read};
+use inarow_zero::train::Backend;
 
 use crate::config::Machine;
 use crate::events::Event;
@@ -146,7 +146,7 @@ impl Sweep {
 
 /// On a cluster, the runs are the tasks of one round, and the rating gathers them.
 impl Sweep {
-    pub fn slurm(&self) -> &inarow_slurm::Settings {
+    pub fn slurm(&self) -> &crate::slurm::Settings {
         &self.plan.config.slurm
     }
 

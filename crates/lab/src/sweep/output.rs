@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
+use crate::report::{Chart, Page, Series};
 use inarow_base::Result;
-use inarow_report::{Chart, Page, Series};
-use inarow_settings::{leaves, to_toml};
-use inarow_store::files;
-use inarow_text::table::{Table, text_cell};
+use inarow_base::settings::{leaves, to_toml};
+use inarow_base::text::table::{Table, text_cell};
+use inarow_data::store::files;
 
 use super::plan::Plan;
 use super::rating::Point;

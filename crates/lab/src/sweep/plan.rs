@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use inarow_base::{Error, Result};
+use inarow_base::settings::{Layers, Section};
+use inarow_base::{Error, Result, migrate};
+use inarow_data::store::{files, read};
 use inarow_game::Rules;
-use inarow_settings::{Layers, Section, entries};
-use inarow_store::{files, read};
 
 use super::config::{Config, Unit};
 use super::variants::{Assignment, FIXED_KEYS, MOST_CHECKPOINTS, Setting, Variants};
@@ -68,7 +68,7 @@ impl Plan {
     /// `text` is the content of `path`.
     pub fn parse(text: String, path: &Path, overrides: &[String]) -> Result<Plan> {
         let (varied, own): (Vec<_>, _) =
-            entries(&text, path)?.into_iter().partition(Variants::is_theirs);
+            migrate::config_file(&text, path)?.into_iter().partition(Variants::is_theirs);
         let mut layers = Layers::new(&Config::default(), Config::check)?;
         layers.add_entries(own, path)?;
         let config = read::settings(&mut layers, None, overrides)?;

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::path::Path;
 
+use crate::report::Costs;
 use inarow_arena::{Controls, Fixture, Ledger, Match, Rating, Ratings};
 use inarow_base::{Error, Result};
+use inarow_data::store::files;
 use inarow_engines::Blueprint;
-use inarow_report::Costs;
-use inarow_store::files;
-use inarow_train::Backend;
+use inarow_zero::train::Backend;
 
 use super::Backends;
 use super::plan::{Plan, Trial};

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use inarow_base::settings::{Entry, key_of};
 use inarow_base::{Error, Result};
-use inarow_settings::{Entry, key_of};
 use toml::Value;
 
 use crate::config::Config as RunConfig;

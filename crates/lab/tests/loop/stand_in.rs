@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use inarow_base::{Clock, Error, Result};
 use inarow_game::{Cell, Position};
-use inarow_replay::Batch;
 use inarow_search::{EvalError, Evaluator, Evaluators};
-use inarow_train::{Backend, Losses, ModelSource, Notes, Start, Trainer, TrainerState};
+use inarow_zero::replay::Batch;
+use inarow_zero::train::{Backend, Losses, ModelSource, Notes, Start, Trainer, TrainerState};
 
 const EVALUATION: Duration = Duration::from_micros(100);
 const STEP: Duration = Duration::from_millis(30);

@@ -4,12 +4,12 @@ use inarow_game::Cell;
 
 use super::convolution::Convolve;
 use super::pack::Packed;
-use super::{lines, plain};
+use super::{line_net, plain};
 
 #[derive(Clone)]
 pub(super) enum Buffers {
     Plain(Box<plain::Buffers>),
-    Lines(Box<lines::Buffers>),
+    Lines(Box<line_net::Buffers>),
 }
 
 pub(super) struct Job<'a> {
@@ -27,6 +27,6 @@ pub(super) fn forward<K: Convolve>(
 ) -> [f32; 3] {
     match buffers {
         Buffers::Plain(buffers) => plain::forward(kernel, net, buffers, moves, logits),
-        Buffers::Lines(buffers) => lines::forward(kernel, net, buffers, moves, logits),
+        Buffers::Lines(buffers) => line_net::forward(kernel, net, buffers, moves, logits),
     }
 }

@@ -12,7 +12,7 @@ mod cpu_path;
 mod forward;
 mod heads;
 mod kernel;
-mod lines;
+mod line_net;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod pack;

@@ -1,7 +1,7 @@
 //! Export to ONNX, opset 13.
 
 mod graph;
-mod lines;
+mod line_net;
 
 use crate::{Model, NetKind, planes};
 use graph::Graph;
@@ -30,7 +30,7 @@ fn heads(graph: &mut Graph, trunk: &str, focus: Option<&str>) {
     graph.finish_as("policy", &["batch", "cells"]);
 
     let pooled = if focus.is_some() {
-        let sums = lines::board_sum(graph, trunk);
+        let sums = line_net::board_sum(graph, trunk);
         graph.add("Flatten", &[&sums], &[])
     } else {
         let over_the_board = [("axes", &[2, 3][..]), ("keepdims", &[0])];
@@ -59,7 +59,7 @@ pub fn export(model: &Model) -> Vec<u8> {
             heads(&mut graph, &trunk, None);
         }
         NetKind::Lines => {
-            let (trunk, focus) = lines::trunk(&mut graph, net, model.rules());
+            let (trunk, focus) = line_net::trunk(&mut graph, net, model.rules());
             heads(&mut graph, &trunk, Some(&focus));
         }
     }

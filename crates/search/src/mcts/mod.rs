@@ -315,7 +315,7 @@ impl Mcts {
     /// Gives the waiting leaf its children from the logits in `priors`.
     fn expand(&mut self, value: f32) -> Result<(), EvalError> {
         self.evaluations += 1;
-        let sharpness = self.settings.policy_temperature().recip();
+        let sharpness = self.settings.policy_temperature.recip();
         self.priors.iter_mut().for_each(|logit| *logit *= sharpness);
         softmax(&mut self.priors);
         // All priors are divided by their sum, so one that is not finite spoils the first too.

@@ -1,7 +1,7 @@
 //! What can be set in a search. A setting declared here is at once an option of the `net` engine,
 //! and a key of a run's `selfplay` section.
 
-use inarow_settings::{Any, Unlisted, settings};
+use inarow_base::settings::{Any, Unlisted, Unused, settings};
 use serde::{Deserialize, Serialize};
 
 /// How moves are picked for simulation.
@@ -30,8 +30,8 @@ settings! {
         pub considered: usize = 16, 2..=1000;
         /// Gumbel: the weight of values against logits.
         pub value_scale: f32 = 0.5, 0.0..=100.0;
-        /// The policy temperature: logits are divided by it, so above 1 more moves get a look.
-        pub softness: f32 = 1.0, 0.1..=10.0;
+        /// The net's logits are divided by it, so above 1 more moves get a look.
+        pub policy_temperature: f32 = 1.0, 0.1..=10.0;
         /// The exploration constant of PUCT or UCB1.
         pub exploration: f32 = 1.5, 0.0..=100.0;
         /// Whether wins in one, forced blocks and moves beneath a winning cell skip the net.
@@ -62,8 +62,16 @@ settings! {
 }
 
 impl Settings {
-    /// The field `softness`, under its usual name.
-    pub fn policy_temperature(&self) -> f32 {
-        self.softness
+    /// The settings that the others leave without effect.
+    pub fn unused(&self) -> Vec<Unused> {
+        let is_gumbel = self.selection == Selection::Gumbel;
+        let has_dirichlet_noise = !is_gumbel && self.noise > 0.0;
+        [
+            Unused::unless(is_gumbel, &["considered", "value_scale"], "it needs search=gumbel"),
+            Unused::unless(has_dirichlet_noise, &["dirichlet"], "it needs search=puct and noise"),
+            Unused::unless(self.tactics, &["fours"], "it needs tactics"),
+            Unused::unless(self.graph, &["optimism"], "it needs graph"),
+        ]
+        .concat()
     }
 }

@@ -1,6 +1,6 @@
+use inarow_base::settings::{Any, Nested, settings};
 use inarow_net::Architecture;
-use inarow_settings::{Any, Nested, settings};
-use inarow_train::Settings;
+use inarow_zero::train::Settings;
 
 settings! {
     #[non_exhaustive]

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use inarow_base::{Cancel, Error, Result, seed};
+use inarow_data::store::read;
 use inarow_data::{Dataset, GameRecord, ShardReader};
 use inarow_game::Rules;
-use inarow_replay::ReplayBuffer;
-use inarow_store::read;
+use inarow_zero::replay::ReplayBuffer;
 use rand::Rng;
 use rand::seq::SliceRandom;
 

@@ -7,15 +7,15 @@ mod progress;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use inarow_base::settings::{Section, to_toml};
+use inarow_base::text::table::Table;
 use inarow_base::{Cancel, Error, Result, seed};
 use inarow_data::Dataset;
+use inarow_data::parallel;
+use inarow_data::store::{Folder, Record, files};
 use inarow_net::Model;
-use inarow_parallel as parallel;
-use inarow_replay::{Batch, Pick, ReplayBuffer, with_random_symmetries};
-use inarow_settings::{Section, to_toml};
-use inarow_store::{Folder, Record, files};
-use inarow_text::table::Table;
-use inarow_train::{Losses, Notes, Saved, Trainer, batch_threads, diverged, tensorboard};
+use inarow_zero::replay::{Batch, Pick, ReplayBuffer, with_random_symmetries};
+use inarow_zero::train::{Losses, Notes, Saved, Trainer, batch_threads, diverged, tensorboard};
 use rand::seq::SliceRandom;
 
 pub use config::Config;

@@ -1,7 +1,7 @@
 //! How far a training has come.
 
-use inarow_text::table::Figure;
-use inarow_train::{Losses, Progress};
+use inarow_base::text::table::Figure;
+use inarow_zero::train::{Losses, Progress};
 use serde::{Deserialize, Serialize};
 
 use super::config::Config;
@@ -60,6 +60,7 @@ impl JobProgress {
 
 impl Progress for JobProgress {
     const FOLDER_KIND: &str = "a training folder";
+    const FORMAT: &str = "inarow-training";
     const FORMAT_VERSION: u64 = 1;
 
     fn identity(&self) -> impl Serialize {

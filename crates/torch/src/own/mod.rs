@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use inarow_base::{Error, Result};
 use inarow_game::Rules;
-use inarow_train::{Backend, ModelSource, Start, Trainer};
+use inarow_zero::train::{Backend, ModelSource, Start, Trainer};
 use tch::nn;
 
 pub use builder::Net;

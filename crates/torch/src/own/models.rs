@@ -2,10 +2,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use inarow_base::{Error, Result};
-use inarow_replay::Input;
+use inarow_data::store::check_version;
 use inarow_search::Evaluators;
-use inarow_store::check_version;
-use inarow_train::{Answers, BatchNet, ModelSource, OneAtATime};
+use inarow_zero::replay::Input;
+use inarow_zero::train::{Answers, BatchNet, ModelSource, OneAtATime};
 use safetensors::SafeTensors;
 use tch::Tensor;
 

@@ -1,9 +1,9 @@
 use std::collections::HashMap;
 
+use inarow_base::text::grouped;
 use inarow_base::{Error, Result};
-use inarow_replay::Batch;
-use inarow_text::grouped;
-use inarow_train::{Losses, Notes, Optimizer, Settings, Trainer, TrainerState, diverged};
+use inarow_zero::replay::Batch;
+use inarow_zero::train::{Losses, Notes, Optimizer, Settings, Trainer, TrainerState, diverged};
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
 use tch::{Kind, Tensor};

@@ -5,9 +5,9 @@ mod write;
 
 use std::path::Path;
 
+use inarow_base::text::{Document, excerpt};
 use inarow_base::{Error, Result};
 use inarow_game::{Cell, Outcome, Player, Position, Rules, WinRule};
-use inarow_text::{Document, excerpt};
 
 use super::kind::Visit;
 use super::{ForeignGame, gomoku, names_renju, play_point, rules_by_name, set_up, settle_rules};

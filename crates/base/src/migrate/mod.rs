@@ -1,0 +1,54 @@
+//! Reads what older releases stored. Each file is brought up to date here as it is opened, so
+//! nothing else knows of them. The values in these modules are what those releases did, and never change.
+
+mod players;
+mod runs;
+
+use std::path::Path;
+
+use serde_json::Value as Json;
+
+use crate::Result;
+use crate::settings::{Entry, entries, key_of};
+
+/// The version that every release before 0.3.0 gave itself.
+const FIRST_RELEASES: &str = "0.1.0";
+
+/// Brings a record of this `format` from its `version` to the present one.
+pub fn record(format: &str, version: u64, json: &mut Json) {
+    match (format, version) {
+        ("inarow-run", ..=2) => runs::state_of_run(json),
+        ("inarow-training", 1) => runs::state_of_training(json),
+        ("inarow-sweep", 1) => runs::sweep(json),
+        ("inarow-selfplay", 1) => players::dataset(json),
+        ("inarow-tournament", 1) => players::tournament(json),
+        _ => {}
+    }
+}
+
+/// The entries of a TOML file of settings, under their present names.
+pub fn config_file(text: &str, origin: &Path) -> Result<Vec<Entry>> {
+    let mut entries = entries(text, origin)?;
+    let is_full_list = runs::is_full_list(text, &entries);
+    for entry in &mut entries {
+        entry.is_listed = is_full_list;
+        if let [.., section, name] = &mut entry.path[..]
+            && key_of(&[&section, &name]) == "selfplay.softness"
+        {
+            *name = "policy_temperature".to_owned();
+        }
+        players::in_config(entry);
+    }
+    Ok(entries)
+}
+
+/// Gives `json` each field of `lacking` that it does not have, at every depth.
+fn fill(json: &mut Json, lacking: Json) {
+    let (Json::Object(fields), Json::Object(lacking)) = (json, lacking) else { return };
+    for (name, value) in lacking {
+        match fields.get_mut(&name) {
+            Some(present) => fill(present, value),
+            None => _ = fields.insert(name, value),
+        }
+    }
+}

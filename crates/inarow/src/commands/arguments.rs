@@ -1,0 +1,62 @@
+//! Arguments that several commands take.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use clap::Args;
+#[cfg(not(feature = "torch"))]
+use inarow_base::Error;
+use inarow_base::Result;
+use inarow_data::store::files;
+use inarow_game::Rules;
+
+use crate::console;
+
+#[derive(Args)]
+pub struct Game {
+    /// tictactoe, connect4, gomoku, renju or caro, with any options; or mnk:width=W,height=H,k=K
+    #[arg(long = "game", value_name = "GAME")]
+    pub text: String,
+}
+
+impl Game {
+    pub fn rules(&self) -> Result<Rules> {
+        Ok(self.text.parse()?)
+    }
+}
+
+/// Where a command with one text result puts it.
+#[derive(Args)]
+pub struct Output {
+    /// The file to write, which must be new [default: standard output]
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+}
+
+impl Output {
+    pub fn check(&self) -> Result<()> {
+        self.out.as_deref().map_or(Ok(()), files::check_new)
+    }
+
+    pub fn write(&self, text: &str) -> Result<()> {
+        self.out
+            .as_ref()
+            .map_or_else(|| console::print(text), |path| files::publish_new(path, text))
+    }
+}
+
+/// `N` or `LEAST-MOST`.
+pub fn parse_plies(text: &str) -> Result<RangeInclusive<usize>, String> {
+    let (least, most) = text.split_once('-').unwrap_or((text, text));
+    match (least.trim().parse(), most.trim().parse()) {
+        (Ok(least), Ok(most)) if least <= most && most <= 484 => Ok(least..=most),
+        _ => Err("expected a number of moves up to 484, or a range such as 2-6".to_owned()),
+    }
+}
+
+#[cfg(not(feature = "torch"))]
+pub fn needs_libtorch(command: &str) -> Result<()> {
+    Err(Error::failed(format!(
+        "`inarow {command}` needs libtorch, and this build is without it; build with the default features"
+    )))
+}

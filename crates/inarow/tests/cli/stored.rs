@@ -1,0 +1,166 @@
+//! Files of each format version, as users have them. They must open in every later release, so they
+//! are never made again.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use crate::{Sandbox, column};
+
+fn with_samples() -> Sandbox {
+    with_samples_of("version-1")
+}
+
+pub fn with_samples_of(version: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(version);
+    for path in inarow_data::store::files::find(std::slice::from_ref(&samples), &|_| true).unwrap()
+    {
+        sandbox.write(
+            path.strip_prefix(&samples).unwrap().to_str().unwrap(),
+            std::fs::read(&path).unwrap(),
+        );
+    }
+    sandbox
+}
+
+#[test]
+fn a_dataset_opens_and_grows() {
+    let sandbox = with_samples();
+    let before = sandbox.games("dataset");
+    sandbox.run("selfplay --game tictactoe --engine uct:sims=10 --games 12 --out dataset");
+    assert!(sandbox.run("dataset verify dataset").contains("12 games"));
+    assert!(before.len() == 8 && before.iter().all(|game| sandbox.games("dataset").contains(game)));
+}
+
+#[test]
+fn a_plain_model_and_a_line_model_give_their_answers() {
+    let sandbox = with_samples();
+    let answers = sandbox.text("answers.jsonl");
+    for (number, model) in ["model.safetensors", "run"].into_iter().enumerate() {
+        let answer = sandbox.run(&format!(
+            "analyze --game tictactoe --engine net:model={model},sims=0 --moves b2a1 --format json"
+        ));
+        let [now, then] = [&answer, answers.lines().nth(number).unwrap()]
+            .map(|text| serde_json::from_str::<serde_json::Value>(text).unwrap());
+        assert_eq!((&now["value"], &now["candidates"]), (&then["value"], &then["candidates"]));
+    }
+}
+
+#[test]
+fn a_tournament_grows() {
+    let sandbox = with_samples();
+    let before = sandbox.text("tournament/games.csv");
+    sandbox.run("tournament --config tournament/config.toml --games 8 --out tournament");
+    let after = sandbox.text("tournament/games.csv");
+    assert_eq!(
+        (column(&after, "moves").len(), &column(&after, "moves")[..4]),
+        (8, &column(&before, "moves")[..])
+    );
+}
+
+/// The mean distance between two models' weights.
+#[cfg(feature = "torch")]
+fn weight_gap(sandbox: &Sandbox, names: [&str; 2]) -> f32 {
+    let [one, other] =
+        names.map(|name| inarow::engines::read_model(&sandbox.path(name)).unwrap().0);
+    let mut sum = 0.0;
+    for spec in one.architecture().tensors() {
+        let pairs = one.tensor(&spec.name).iter().zip(other.tensor(&spec.name));
+        sum += pairs.map(|(a, b)| (a - b).abs()).sum::<f32>();
+    }
+    sum / one.architecture().parameter_count() as f32
+}
+
+/// `continued` holds what release 1 made of the samples under these commands.
+#[cfg(feature = "torch")]
+#[test]
+fn a_run_goes_on_to_the_games_and_weights_of_release_1() {
+    let sandbox = with_samples();
+    sandbox.refuses(
+        "run run/config.toml --generations 2 --out run",
+        0,
+        "Going on from generation 1",
+    );
+    assert_eq!(column(&sandbox.text("run/elo.csv"), "generation"), ["0", "1", "2"]);
+    assert_eq!(sandbox.games("run/shards/gen-0002"), sandbox.games("continued"));
+    // Another CPU may round differently, but by far less than one step moves the weights.
+    let expected = "continued/run.safetensors";
+    let one_step = weight_gap(&sandbox, [expected, "run/checkpoints/gen-0001.safetensors"]);
+    let gap = weight_gap(&sandbox, [expected, "run"]);
+    assert!(gap < one_step / 50.0, "{gap} against {one_step}");
+}
+
+#[cfg(feature = "torch")]
+#[test]
+fn a_training_goes_on_from_its_weights() {
+    let sandbox = with_samples();
+    sandbox.write("before.safetensors", sandbox.bytes("model.safetensors"));
+    sandbox.refuses(
+        "train --data dataset --config model.train/config.toml --epochs 2 --out model.safetensors",
+        0,
+        "Going on from step 1",
+    );
+    let [now, then] = ["model.train/metrics.csv", "continued/train-metrics.csv"]
+        .map(|name| crate::last_number(&sandbox.text(name), "policy_loss"));
+    // This plain net trains in bf16 on some CPUs.
+    assert!((now - then).abs() < 0.005, "{now} against {then}");
+    let gap = weight_gap(&sandbox, ["before.safetensors", "model.safetensors"]);
+    assert!(gap > 0.0 && gap < 0.002, "{gap}");
+}
+
+#[cfg(feature = "torch")]
+#[test]
+fn a_sweep_grows() {
+    let sandbox = with_samples();
+    let before = sandbox.text("sweep/games.csv");
+    sandbox.refuses("sweep sweep.toml --set seeds=[1,2] --out sweep", 0, "run 2 of 2");
+    assert!(sandbox.text("sweep/games.csv").starts_with(&before));
+}
+
+#[test]
+fn the_record_of_slurm_jobs_opens() {
+    let sandbox = with_samples();
+    let cluster = inarow_lab::slurm::Cluster::existing(&sandbox.path("dataset")).unwrap().unwrap();
+    assert!(cluster.summary(false).starts_with("Cancelled during self-play"));
+}
+
+#[test]
+fn statistics_grow() {
+    let sandbox = with_samples();
+    let server = crate::server::Server::start(sandbox.command("serve"));
+    server.ask("finished", json!({ "game": "connect4", "moves": "1212121", "players": ["rules", "human"], "seconds": 1 }));
+    let tally = server.ask("tally", json!({ "game": "connect4" }));
+    assert_eq!(tally, json!([{ "engine": "rules", "wins": 1, "draws": 0, "losses": 1 }]));
+}
+
+/// It has passed generation 100, so part of its history is in an archive.
+#[cfg(feature = "torch")]
+#[test]
+fn a_run_of_version_2_goes_on_to_the_same_games_and_weights() {
+    let sandbox = with_samples_of("version-2");
+    let before = sandbox.text("run/elo.csv");
+    sandbox.refuses(
+        "run run/config.toml --generations 103 --out run",
+        0,
+        "Going on from generation 102",
+    );
+    assert_eq!(
+        column(&sandbox.text("run/elo.csv"), "evaluations")[..103],
+        column(&before, "evaluations")
+    );
+    assert_eq!(sandbox.games("run/shards/gen-0103"), sandbox.games("continued"));
+    let expected = "continued/run.safetensors";
+    let one_step = weight_gap(&sandbox, [expected, "run/checkpoints/gen-0102.safetensors"]);
+    let gap = weight_gap(&sandbox, [expected, "run"]);
+    assert!(gap < one_step / 20.0, "{gap} against {one_step}");
+}
+
+#[test]
+fn a_tournament_under_an_opening_rule_opens_and_grows() {
+    let sandbox = with_samples_of("version-1-opening-rule");
+    let before = sandbox.text("tournament/games.csv");
+    sandbox.run("tournament --config tournament/config.toml --games 6 --out tournament");
+    let after = sandbox.text("tournament/games.csv");
+    assert!(after.starts_with(&before) && column(&after, "opener").len() == 6);
+}

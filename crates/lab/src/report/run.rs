@@ -1,0 +1,174 @@
+//! The report of a training run.
+
+use inarow_arena::{Game, Rating, Ratings};
+use inarow_base::text::{counted, grouped};
+use inarow_game::{Cell, Player, Position, Rules};
+use maud::html;
+
+use crate::report::rows::{Ingredient, Metrics, Strength};
+use crate::report::{Chart, Page, Series, board, page, viewer};
+
+const WIDEST_INTERVAL_OF_A_LEVEL: f64 = 150.0;
+
+/// A position, and the net's policy and value there.
+pub type Judgement = (Position, Vec<(Cell, f32)>, f32);
+
+pub struct RunReport<'a> {
+    pub rules: Rules,
+    /// Says how far the run has come.
+    pub status: &'a str,
+    pub warning: Option<String>,
+    pub strength: &'a [Strength],
+    pub ingredients: &'a [Ingredient],
+    pub metrics: &'a [Metrics],
+    pub ratings: &'a Ratings,
+    /// The classical players among `ratings`.
+    pub rungs: &'a [String],
+    pub rating_sims: u32,
+    pub judgements: &'a [Judgement],
+    pub games: &'a [&'a Game],
+    pub config: &'a str,
+}
+
+fn elo_of(row: &Strength) -> Option<f64> {
+    Some(row.rating.as_ref()?.estimate.elo)
+}
+
+impl RunReport<'_> {
+    /// Of the newest checkpoint that has this figure.
+    fn latest(&self, figure: fn(&Strength) -> Option<f64>) -> Option<f64> {
+        self.strength.iter().rev().find_map(figure)
+    }
+
+    fn tiles(&self) -> Vec<(String, String)> {
+        let mut tiles = Vec::new();
+        let mut add = |figure: String, label: &str| tiles.push((figure, label.to_owned()));
+        if let Some(rating) = self.strength.iter().rev().find_map(|row| row.rating.as_ref()) {
+            add(rating.shown(), &format!("Elo above the table: {}", rating.evidence()));
+        }
+        if let Some(score) = self.latest(|row| row.score_against_table) {
+            add(format!("{:.0}%", 100.0 * score), "score against the table");
+        }
+        if let Some(rate) = self.latest(|row| row.policy_error) {
+            add(format!("{:.1}%", 100.0 * rate), "bare policy's error rate");
+        }
+        if let Some(Strength { costs, .. }) = self.strength.last() {
+            let seconds = costs.seconds as u64;
+            add(grouped(costs.games), "self-play games");
+            add(format!("{}:{:02}", seconds / 60, seconds % 60), "until this checkpoint");
+        }
+        tiles
+    }
+
+    fn strength_over_time(&self, label: &str, figure: impl Fn(&Strength) -> Option<f64>) -> Series {
+        Series::new(
+            label,
+            self.strength.iter().filter_map(|row| Some((row.costs.seconds, figure(row)?))),
+        )
+    }
+
+    fn metric_over_time(&self, label: &str, figure: fn(&Metrics) -> f64) -> Series {
+        Series::new(label, self.metrics.iter().map(|row| (row.seconds, figure(row))))
+    }
+
+    fn training_charts(&self) -> [Chart; 4] {
+        let line = |label, figure| self.metric_over_time(label, figure);
+        let chart = |title| Chart::new(title, "seconds");
+        let mut losses = chart("Loss, nats")
+            .line(line("policy", |row| row.losses.policy()))
+            .line(line("value", |row| row.losses.value()));
+        if self.metrics.iter().any(|row| row.losses.own().is_some()) {
+            losses = losses.line(line("your own loss", |row| row.losses.own().unwrap_or(f64::NAN)));
+        }
+        let speed = chart("Speed, a second")
+            .line(line("self-play evaluations", Metrics::evaluations_per_second))
+            .line(line("training samples", Metrics::samples_per_second));
+        let length = chart("Mean game length, moves").line(line("length", Metrics::game_length));
+        let results = chart("Self-play results, %")
+            .line(line("first player's score", |row| 100.0 * row.first_player_share()))
+            .line(line("draws", |row| 100.0 * row.draw_share()));
+        [losses, speed.including_zero(), length.including_zero(), results.including_zero()]
+    }
+
+    fn strength_charts(&self) -> Vec<Chart> {
+        let band = self.strength.iter().filter_map(|row| {
+            let estimate = row.rating.as_ref()?.estimate;
+            Some((row.costs.seconds, estimate.low, estimate.high))
+        });
+        let mut elo = Chart::new("Elo, with its 95% interval", "seconds")
+            .line(self.strength_over_time("Elo", elo_of).with_band(band));
+        // A rung that rests on a sweep has no place to be drawn at, and random lies far below all.
+        let is_placed = |rung: &&Rating| rung.bound.is_none() && rung.name != "random";
+        for rung in self.rungs.iter().filter_map(|name| self.ratings.get(name)).filter(is_placed) {
+            // The ladder's table has the others, whose few games place them only roughly.
+            if rung.estimate.high - rung.estimate.low < WIDEST_INTERVAL_OF_A_LEVEL {
+                elo = elo.level(&rung.name, rung.estimate.elo);
+            }
+        }
+        let has_solved_positions = self.latest(|row| row.policy_error).is_some();
+        let title = match has_solved_positions {
+            true => "Bare policy's errors on solved positions, %",
+            false => "Score against the table, %",
+        };
+        let percent = self.strength_over_time(title, |row| {
+            Some(
+                100.0
+                    * if has_solved_positions {
+                        row.policy_error
+                    } else {
+                        row.score_against_table
+                    }?,
+            )
+        });
+        vec![elo, Chart::new(title, "seconds").line(percent).including_zero()]
+    }
+
+    pub fn html(&self) -> String {
+        let mut page = Page::new(&format!("Learning {}", self.rules), self.status);
+        self.warning.iter().for_each(|warning| page.warning(warning));
+        page.tiles(&self.tiles());
+        let games: u64 = self.ratings.players.iter().map(|player| player.games).sum();
+        let method = format!(
+            "Every checkpoint plays at {} simulations a move, from even openings with both colours. All {} go into one fit, with the table at 0, in which neighbouring checkpoints inform each other. elo.csv also rates each on its own. {}",
+            self.rating_sims,
+            counted(games / 2, "game"),
+            self.ratings.draw_note().unwrap_or_default()
+        );
+        page.charts("Strength", &self.strength_charts(), &method);
+        if !self.ingredients.is_empty() {
+            page.table(
+                "What the Elo is made of",
+                &Ingredient::table(self.ingredients),
+                "The search takes wins, blocks threats and follows runs of fours whatever the net knows, so even an untrained net scores with it. The bare policy is the net alone.",
+            );
+        }
+
+        page.charts(
+            "Training and self-play",
+            &self.training_charts(),
+            "Losses are on ever harder games, so they need not fall while the net improves.",
+        );
+
+        let sides = if self.rules.gravity() { ["Red", "Yellow"] } else { ["Black", "White"] };
+        page.section("What the net sees", html! {
+            .grid.boards { @for (position, policy, value) in self.judgements { figure {
+                (board::heat_map(position, policy))
+                figcaption { (sides[usize::from(position.mover() == Player::Second)]) " to move, value " (format!("{value:+.2}")) }
+            } } }
+            p.note { "The latest model's policy in percent, without any search." }
+        });
+        page.section(
+            "Games of the latest checkpoint",
+            viewer::viewer(self.rules, self.games.iter().copied()),
+        );
+        page.section(
+            "The ladder",
+            html! { (page::table(&self.ratings.standings())) (page::notes(&self.ratings.notes())) },
+        );
+        page.section(
+            "Settings",
+            html! { details { summary { "config.toml" } pre { (self.config) } } },
+        );
+        page.html()
+    }
+}

@@ -1,0 +1,82 @@
+//! Which positions go into a batch, and how each is turned.
+
+use inarow_base::seed::Stream;
+use inarow_base::{Error, Result};
+use inarow_game::{Rules, Symmetry};
+use rand::Rng;
+use rand::seq::IndexedRandom;
+
+use crate::replay::buffer::ReplayBuffer;
+
+/// A position of a buffer, and how to turn it.
+#[derive(Clone, Copy)]
+pub struct Pick<'a> {
+    pub(crate) buffer: &'a ReplayBuffer,
+    pub(crate) index: usize,
+    pub(crate) symmetry: Symmetry,
+}
+
+impl<'a> Pick<'a> {
+    pub fn as_played(buffer: &'a ReplayBuffer, index: usize) -> Pick<'a> {
+        Pick { buffer, index, symmetry: Symmetry::IDENTITY }
+    }
+}
+
+/// Data augmentation: a mirror image of a position teaches as much as the position.
+pub fn with_random_symmetries<'a>(
+    rules: Rules,
+    mut picks: Vec<Pick<'a>>,
+    rng: &mut Stream,
+) -> Vec<Pick<'a>> {
+    for pick in &mut picks {
+        pick.symmetry = rules.symmetries().choose(rng).copied().unwrap_or(Symmetry::IDENTITY);
+    }
+    picks
+}
+
+/// Draws positions from several buffers, with replacement.
+pub struct Sampler<'a> {
+    buffers: Vec<&'a ReplayBuffer>,
+    /// For each buffer, the positions in it and in those before it.
+    ends: Vec<u64>,
+    positions: u64,
+    settled_weight: f64,
+}
+
+impl<'a> Sampler<'a> {
+    /// A position whose result the search had proven is drawn `settled_weight` times as often.
+    pub fn new(buffers: Vec<&'a ReplayBuffer>, settled_weight: f64) -> Result<Sampler<'a>> {
+        let mut ends = Vec::new();
+        let mut positions = 0;
+        for buffer in &buffers {
+            positions += buffer.len() as u64;
+            ends.push(positions);
+        }
+        if positions == 0 {
+            return Err(Error::failed("there are no positions to train on"));
+        }
+        Ok(Sampler { buffers, ends, positions, settled_weight })
+    }
+
+    pub fn positions(&self) -> u64 {
+        self.positions
+    }
+
+    fn draw_one(&self, rng: &mut Stream) -> Pick<'a> {
+        loop {
+            let drawn = rng.random_range(0..self.positions);
+            let which = self.ends.partition_point(|&end| end <= drawn);
+            let buffer = self.buffers[which];
+            let index = (self.ends[which] - 1 - drawn) as usize;
+            if !buffer.is_settled(index) || rng.random_bool(self.settled_weight) {
+                return Pick::as_played(buffer, index);
+            }
+        }
+    }
+
+    /// `count` positions, each with a random symmetry.
+    pub fn draw(&self, rules: Rules, count: usize, rng: &mut Stream) -> Vec<Pick<'a>> {
+        let picks = (0..count).map(|_| self.draw_one(rng)).collect();
+        with_random_symmetries(rules, picks, rng)
+    }
+}

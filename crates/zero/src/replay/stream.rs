@@ -1,0 +1,112 @@
+//! One shuffled pass over a dataset of any size.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use inarow_base::seed::{self, Stream};
+use inarow_base::settings::settings;
+use inarow_base::{Cancel, Error, Result};
+use inarow_data::{GameRecord, ShardReader};
+use inarow_game::Rules;
+use rand::seq::SliceRandom;
+
+use crate::replay::batch::Batch;
+use crate::replay::buffer::ReplayBuffer;
+use crate::replay::input::Encoding;
+use crate::replay::sampler::{Pick, with_random_symmetries};
+
+settings! {
+    pub struct Streaming {
+        /// Positions in a batch.
+        pub size: usize = 256, 1..=65_536;
+        /// Decides the order and the symmetries.
+        pub seed: u64 = 0, 0..=i64::MAX as u64;
+        /// Whether each position gets a random symmetry.
+        pub augment: bool = true, inarow_base::settings::Any;
+        /// As `train.value_mix`.
+        pub value_mix: f64 = 0.07, 0.0..=1.0;
+        /// The positions that are shuffled together take this much memory.
+        pub memory_mb: usize = 16, 1..=2048;
+    }
+}
+
+/// Reads shards in a random order until its memory is full, and deals out those positions shuffled.
+pub struct BatchStream {
+    rules: Rules,
+    settings: Streaming,
+    rng: Stream,
+    unread_shards: Vec<PathBuf>,
+    reading: Option<(PathBuf, ShardReader)>,
+    /// Dealt from the end.
+    waiting: Vec<(Arc<ReplayBuffer>, usize)>,
+}
+
+impl BatchStream {
+    /// Over part `part` of `parts`, which between them have every shard once.
+    pub fn new(
+        rules: Rules,
+        shards: &[PathBuf],
+        settings: Streaming,
+        [part, parts]: [usize; 2],
+    ) -> BatchStream {
+        let mut shards = shards.to_vec();
+        shards.shuffle(&mut seed::stream("shard order", &[settings.seed]));
+        BatchStream {
+            rules,
+            rng: seed::stream("batch stream", &[settings.seed, part as u64]),
+            settings,
+            unread_shards: shards.into_iter().skip(part).step_by(parts.max(1)).collect(),
+            reading: None,
+            waiting: Vec::new(),
+        }
+    }
+
+    fn next_game(&mut self) -> Result<Option<GameRecord>> {
+        loop {
+            if let Some((path, reader)) = &mut self.reading
+                && let Some(record) = reader.next().transpose()?
+            {
+                if record.rules != self.rules {
+                    let cause = format!("holds {}, and other shards {}", record.rules, self.rules);
+                    return Err(Error::at_line(path, reader.line(), cause));
+                }
+                return Ok(Some(record));
+            }
+            let Some(path) = self.unread_shards.pop() else { return Ok(None) };
+            let reader = ShardReader::open(&path)?;
+            self.reading = Some((path, reader));
+        }
+    }
+
+    /// False once no games are left.
+    fn refill(&mut self, cancel: &Cancel) -> Result<bool> {
+        let mut buffer = ReplayBuffer::default();
+        let mut bytes = 0;
+        while bytes < self.settings.memory_mb << 20
+            && let Some(record) = self.next_game()?
+        {
+            cancel.check()?;
+            bytes += ReplayBuffer::bytes_for(&record);
+            buffer.add(&record, self.settings.value_mix);
+        }
+        let buffer = Arc::new(buffer);
+        let mut fresh: Vec<_> = (0..buffer.len()).map(|index| (buffer.clone(), index)).collect();
+        fresh.shuffle(&mut self.rng);
+        // Those left over go first, which lets go of their buffer.
+        fresh.append(&mut self.waiting);
+        self.waiting = fresh;
+        Ok(bytes > 0)
+    }
+
+    /// The last batch may be smaller.
+    pub fn next_batch(&mut self, encoding: Encoding, cancel: &Cancel) -> Result<Option<Batch>> {
+        while self.waiting.len() < self.settings.size && self.refill(cancel)? {}
+        let dealt = self.waiting.split_off(self.waiting.len().saturating_sub(self.settings.size));
+        let mut picks: Vec<_> =
+            dealt.iter().map(|(buffer, index)| Pick::as_played(buffer, *index)).collect();
+        if self.settings.augment {
+            picks = with_random_symmetries(self.rules, picks, &mut self.rng);
+        }
+        Ok((!picks.is_empty()).then(|| Batch::new(self.rules, &picks, encoding)))
+    }
+}

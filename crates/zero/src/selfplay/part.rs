@@ -1,0 +1,44 @@
+use std::path::Path;
+use std::str::FromStr;
+
+use inarow_base::Result;
+use inarow_data::store::Record;
+
+use crate::selfplay::manifest::Manifest;
+
+const MOST_PARTS: u64 = 1_000_000;
+
+/// Part `I/N` of a job: the games whose number leaves `I` when divided by `N`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Part {
+    pub(crate) index: u64,
+    pub(crate) count: u64,
+}
+
+impl Part {
+    pub const WHOLE: Part = Part { index: 0, count: 1 };
+
+    /// The parts that the dataset in `folder` was begun in, or `count` of them for a new one.
+    #[doc(hidden)]
+    pub fn all_of(folder: &Path, count: u64) -> Result<Vec<Part>> {
+        let count =
+            Manifest::peek(folder)?.map_or(count, |stored| stored.parts).clamp(1, MOST_PARTS);
+        Ok((0..count).map(|index| Part { index, count }).collect())
+    }
+}
+
+impl FromStr for Part {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Part, String> {
+        let numbers = text
+            .split_once('/')
+            .and_then(|(i, n)| i.trim().parse().ok().zip(n.trim().parse().ok()));
+        match numbers {
+            Some((index, count)) if index < count && count <= MOST_PARTS => {
+                Ok(Part { index, count })
+            }
+            _ => Err(format!("expected I/N, with I from 0 to N-1 and N at most {MOST_PARTS}")),
+        }
+    }
+}
