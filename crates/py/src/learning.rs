@@ -47,9 +47,6 @@ fn learn(
 ) -> Result<Json> {
     let Request { source, settings, minutes, generations, out, call } = request;
     let config = Config::load(source, settings)?.with_budget(*minutes, *generations)?;
-    if !config.names_its_game(source) {
-        log::warn!("{source} names no game, so this run learns {}", config.game);
-    }
     let mut run = Run::open(&config, call, out, backend, &host_for(task))?;
     run.greetings().into_iter().for_each(|line| task.tell(line));
     run.learn(|event| match event {
