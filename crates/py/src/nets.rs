@@ -7,7 +7,7 @@ use inarow_game::Rules;
 use inarow_net::Wdl;
 use inarow_search::{Batching, Evaluators};
 use inarow_zero::replay::{Encoding, Input};
-use inarow_zero::train::{Answers, BatchNet, OneAtATime, SharedNets};
+use inarow_zero::train::{Answers, BatchNet, OneAtATime, SharedNets, SteadyRows};
 use ndarray::ArrayView1;
 use numpy::{PyReadonlyArray2, ToPyArray};
 use pyo3::prelude::*;
@@ -29,6 +29,8 @@ pub struct PythonNets {
     encoding: Encoding,
     /// How many can work side by side.
     most: usize,
+    /// Only a PyTorch module says. Its batches are filled up to sizes that round alike.
+    is_on_gpu: Option<bool>,
     raised: Raised,
 }
 
@@ -37,6 +39,7 @@ impl PythonNets {
         Ok(PythonNets {
             encoding: encoding_of(source)?,
             most: source.getattr("most")?.extract()?,
+            is_on_gpu: source.getattr_opt("is_on_gpu")?.map(|it| it.extract()).transpose()?,
             source: Arc::new(source.clone().unbind()),
             raised: raised.clone(),
         })
@@ -52,7 +55,11 @@ impl PythonNets {
     }
 
     pub fn for_selfplay(&self, batch: usize, threads: usize) -> Vec<Box<dyn BatchNet>> {
-        (0..threads.clamp(1, self.most)).map(|_| Box::new(self.net(batch)) as _).collect()
+        let make = |_| match self.is_on_gpu {
+            Some(is_on_gpu) => Box::new(SteadyRows::new(self.net(batch), batch, is_on_gpu)) as _,
+            None => Box::new(self.net(batch)) as _,
+        };
+        (0..threads.clamp(1, self.most)).map(make).collect()
     }
 
     pub fn for_matches(&self, rules: Rules) -> Result<Batching> {
@@ -71,7 +78,7 @@ struct PythonNet {
 fn value_of(output: ArrayView1<f32>) -> f32 {
     match output.len() {
         3 => Wdl::from_logits([output[0], output[1], output[2]]).value(),
-        _ => output[0].clamp(-1.0, 1.0),
+        _ => output[0],
     }
 }
 

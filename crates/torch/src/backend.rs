@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use inarow_base::settings::Unused;
 use inarow_base::{Error, Result};
 use inarow_engines::evaluators_of;
 use inarow_game::Rules;
-use inarow_net::{Int8Net, Model};
+use inarow_net::{Int8Net, Model, NetKind};
 use inarow_search::Evaluators;
 use inarow_zero::train::{Backend, BatchNet, ModelSource, Precision, Start, Trainer};
 
@@ -30,6 +31,17 @@ impl Backend for BuiltIn {
     fn models(&self, start: &Start) -> Result<Arc<dyn ModelSource>> {
         let precision = start.settings.precision;
         Ok(Arc::new(Models { rules: start.rules, device: self.0, precision }))
+    }
+
+    fn unused_settings(&self, start: &Start) -> Vec<Unused> {
+        let net = start.init.map_or(start.net, Model::architecture);
+        let of_line_nets = ["train.auxiliary_weight", "train.revive_steps"];
+        [
+            Unused::unless(net.kind == NetKind::Lines, &of_line_nets, "it needs net.kind=lines"),
+            Unused::unless(start.init.is_none(), &["net"], "the net is that of init"),
+            self.0.unused_settings(),
+        ]
+        .concat()
     }
 
     fn trains_on_gpu(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use inarow_base::settings::Unused;
 use inarow_base::{Error, Result};
 use inarow_net::{Architecture, NetKind};
 use inarow_zero::train::Precision;
@@ -50,6 +51,10 @@ impl Device {
 
     pub(crate) fn selfplay_batch(self) -> usize {
         if self.is_gpu() { Device::GPU_SELFPLAY_BATCH } else { Device::CPU_SELFPLAY_BATCH }
+    }
+
+    pub(crate) fn unused_settings(self) -> Vec<Unused> {
+        Unused::unless(!self.is_gpu(), &["train.threads"], "a GPU takes each step whole")
     }
 
     /// Of `cpu_parts` that would work side by side on a CPU, a GPU is one.

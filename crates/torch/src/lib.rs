@@ -19,7 +19,6 @@ mod outputs;
 mod own;
 mod plain;
 mod revive;
-mod rows;
 mod scaling;
 mod script;
 mod tensors;

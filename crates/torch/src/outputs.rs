@@ -2,11 +2,14 @@
 
 use inarow_base::{Error, Result};
 use inarow_net::Wdl;
+use inarow_zero::replay::Input;
 use inarow_zero::train::Answers;
 use ndarray::{Array1, Array2};
-use tch::Tensor;
+use tch::{Kind, Tensor};
 
-use crate::tensors::floats;
+use crate::device::Device;
+use crate::tensors::{floats, planes};
+use crate::threads::use_one_thread;
 
 /// The policy and the value, checked for `rows` positions of `cells` cells.
 pub(crate) fn policy_and_value(
@@ -48,4 +51,17 @@ pub(crate) fn answers(
     values.truncate(positions);
     let logits = Array2::from_shape_vec((positions, cells), logits).map_err(Error::failed)?;
     Ok(Answers::new(logits, Array1::from(values)))
+}
+
+/// What `forward` answers to the planes of `input`.
+pub(crate) fn answers_to(
+    input: &Input,
+    device: Device,
+    forward: impl FnOnce(Tensor) -> Result<Vec<Tensor>>,
+) -> Result<Answers> {
+    use_one_thread();
+    let array = input.planes().ok_or_else(|| Error::failed("this net reads planes"))?;
+    let (rows, _, height, width) = array.dim();
+    let outputs = tch::no_grad(|| forward(planes(array, 0, Kind::Float, device)))?;
+    answers(&outputs, rows, rows, height * width)
 }

@@ -7,11 +7,11 @@ use inarow_base::{Error, Result};
 use inarow_game::{Position, Rules};
 use inarow_search::Evaluators;
 use inarow_zero::replay::{Encoder, Encoding, Input};
-use inarow_zero::train::{Answers, BatchNet, OneAtATime};
+use inarow_zero::train::{Answers, BatchNet, OneAtATime, SteadyRows};
 use tch::{CModule, IValue, Tensor};
 
 use crate::device::Device;
-use crate::rows::Rows;
+use crate::outputs::answers_to;
 use crate::threads::use_one_thread;
 
 /// How far a position's answers in a batch may lie from those that it gets alone.
@@ -24,7 +24,6 @@ pub struct ScriptNet {
     module: Arc<CModule>,
     rules: Rules,
     device: Device,
-    rows: Rows,
     encoding: Encoding,
 }
 
@@ -58,13 +57,7 @@ impl ScriptNet {
             ))
         })?;
         module.f_set_eval().map_err(cause)?;
-        let net = ScriptNet {
-            module: Arc::new(module),
-            rules,
-            device,
-            rows: Rows::new(1, device),
-            encoding: Encoding::Planes,
-        };
+        let net = ScriptNet { module: Arc::new(module), rules, device, encoding: Encoding::Planes };
         net.try_on(&[Position::new(rules)])
             .map_err(|cause| Error::failed(format!("cannot play {rules}: {cause}")))?;
         Ok(net)
@@ -79,10 +72,7 @@ impl ScriptNet {
     fn try_on(&self, positions: &[Position]) -> Result<Answers> {
         let mut encoder = Encoder::new(self.rules, self.encoding);
         positions.iter().for_each(|position| encoder.push(position));
-        Answers::ask(
-            &mut ScriptNet { rows: Rows::new(positions.len(), self.device), ..self.clone() },
-            encoder,
-        )
+        Answers::ask(&mut self.clone(), encoder)
     }
 
     /// Refuses a module that fails on a batch or mixes its rows, as one traced on a single position may.
@@ -123,10 +113,8 @@ impl ScriptNet {
                 encoding = Encoding::PlanesChannelsLast;
             }
         }
-        let make = |_| {
-            Box::new(ScriptNet { rows: Rows::new(batch, self.device), encoding, ..self.clone() })
-                as _
-        };
+        let net = ScriptNet { encoding, ..self.clone() };
+        let make = |_| Box::new(SteadyRows::new(net.clone(), batch, self.device.is_gpu())) as _;
         Ok((0..self.device.parts(threads)).map(make).collect())
     }
 }
@@ -139,7 +127,7 @@ impl BatchNet for ScriptNet {
     fn forward(&mut self, input: &Input) -> Result<Answers> {
         // The optimiser would change the arithmetic after the first few calls.
         tch::jit::set_graph_executor_optimize(false);
-        self.rows.answer(input, &|planes| {
+        answers_to(input, self.device, |planes| {
             self.module.forward_is(&[IValue::Tensor(planes)]).map(tensors_of).map_err(cause)
         })
     }

@@ -6,6 +6,7 @@ mod trainer;
 
 use std::sync::Arc;
 
+use inarow_base::settings::Unused;
 use inarow_base::{Error, Result};
 use inarow_game::Rules;
 use inarow_zero::train::{Backend, ModelSource, Start, Trainer};
@@ -19,7 +20,8 @@ use trainer::OwnTrainer;
 use crate::device::Device;
 
 /// Puts a [`Net`] into a run. The run's `train` settings apply, but for `revive_steps`,
-/// `auxiliary_weight` and `precision`. Its checkpoints are safetensors files of the net's variables.
+/// `auxiliary_weight`, `value_weight` and `precision`, which are refused. Its checkpoints are
+/// safetensors files of the net's variables.
 #[derive(Clone)]
 pub struct OwnNet {
     build: Arc<Build>,
@@ -55,6 +57,18 @@ impl Backend for OwnNet {
 
     fn models(&self, start: &Start) -> Result<Arc<dyn ModelSource>> {
         Ok(Arc::new(OwnModels { builder: self.builder(start), device: self.device }))
+    }
+
+    fn unused_settings(&self, _: &Start) -> Vec<Unused> {
+        let of_shape = ["net", "init", "grow.blocks", "grow.channels"];
+        let of_loss = ["train.value_weight", "train.auxiliary_weight"];
+        [
+            Unused::all(&of_shape, "a net of your own has the shape and weights that you build"),
+            Unused::all(&of_loss, "a net of your own has its own loss"),
+            Unused::all(&["train.revive_steps", "train.precision"], "it is for the built-in nets"),
+            self.device.unused_settings(),
+        ]
+        .concat()
     }
 
     fn trains_on_gpu(&self) -> bool {

@@ -5,13 +5,13 @@ use inarow_base::{Error, Result};
 use inarow_data::store::check_version;
 use inarow_search::Evaluators;
 use inarow_zero::replay::Input;
-use inarow_zero::train::{Answers, BatchNet, ModelSource, OneAtATime};
+use inarow_zero::train::{Answers, BatchNet, ModelSource, OneAtATime, SteadyRows};
 use safetensors::SafeTensors;
 use tch::Tensor;
 
 use super::builder::{Builder, Built, Net};
 use crate::device::Device;
-use crate::rows::Rows;
+use crate::outputs::answers_to;
 
 pub(super) const CHECKPOINT_KEY: &str = "inarow-own-net";
 pub(super) const CHECKPOINT_VERSION: u64 = 1;
@@ -34,11 +34,11 @@ fn read_weights(checkpoint: &[u8]) -> Result<Weights> {
 /// A net with a checkpoint's weights.
 struct Player {
     net: Box<dyn Net>,
-    rows: Rows,
+    device: Device,
 }
 
 impl Player {
-    fn new(builder: &Builder, weights: &Weights, device: Device, batch: usize) -> Result<Player> {
+    fn new(builder: &Builder, weights: &Weights, device: Device) -> Result<Player> {
         let Built { net, variables } = builder.build(device);
         for (name, variable) in variables {
             let values = weights.get(&name).filter(|values| values.len() == variable.numel());
@@ -46,13 +46,13 @@ impl Player {
                 values.ok_or_else(|| Error::failed(format!("its {name} is not this net's")))?;
             variable.detach().copy_(&Tensor::from_slice(values).view_as(&variable));
         }
-        Ok(Player { net, rows: Rows::new(batch, device) })
+        Ok(Player { net, device })
     }
 }
 
 impl BatchNet for Player {
     fn forward(&mut self, input: &Input) -> Result<Answers> {
-        self.rows.answer(input, &|planes| Ok(self.net.forward(&planes, false)))
+        answers_to(input, self.device, |planes| Ok(self.net.forward(&planes, false)))
     }
 }
 
@@ -65,7 +65,7 @@ impl ModelSource for OwnModels {
     fn evaluators(&self, checkpoint: &[u8]) -> Result<Evaluators> {
         let weights = read_weights(checkpoint)?;
         let builder = self.builder.clone();
-        let build = move || Player::new(&builder, &weights, Device::CPU, 1);
+        let build = move || Player::new(&builder, &weights, Device::CPU);
         build()?;
         Ok(Arc::new(move || Box::new(OneAtATime(build().expect("these weights have fitted once")))))
     }
@@ -77,8 +77,10 @@ impl ModelSource for OwnModels {
         threads: usize,
     ) -> Result<Vec<Box<dyn BatchNet>>> {
         let weights = read_weights(checkpoint)?;
-        let build =
-            |_| Ok(Box::new(Player::new(&self.builder, &weights, self.device, batch)?) as _);
+        let build = |_| {
+            let player = Player::new(&self.builder, &weights, self.device)?;
+            Ok(Box::new(SteadyRows::new(player, batch, self.device.is_gpu())) as _)
+        };
         (0..self.device.parts(threads)).map(build).collect()
     }
 }

@@ -6,6 +6,7 @@
 mod backend;
 mod losses;
 mod models;
+mod rows;
 mod saved;
 mod settings;
 mod shared;
@@ -15,6 +16,7 @@ mod trainer;
 pub use backend::{Backend, Start};
 pub use losses::Losses;
 pub use models::{Answers, BatchNet, ModelSource, OneAtATime};
+pub use rows::SteadyRows;
 pub use saved::{Progress, Saved};
 pub use settings::{Optimizer, Precision, Settings};
 pub use shared::SharedNets;

@@ -4,7 +4,10 @@ use crate::replay::{Encoder, Encoding, Input};
 use inarow_base::{Error, Result};
 use inarow_game::{Cell, Position};
 use inarow_search::{Batching, EvalError, Evaluator, Evaluators};
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, Axis};
+
+/// How far rounding may take a value past -1 or 1.
+const ROUNDING: f32 = 1e-4;
 
 /// Reads the checkpoints that a [`Trainer`](crate::train::Trainer) writes.
 pub trait ModelSource: Send + Sync {
@@ -59,21 +62,38 @@ impl Answers {
         Answers { logits, values }
     }
 
-    /// What `net` answers to the positions of `encoder`, checked for its shape.
+    pub(super) fn none(cells: usize) -> Answers {
+        Answers::new(Array2::zeros((0, cells)), Array1::zeros(0))
+    }
+
+    pub(super) fn append(&mut self, more: &Answers) {
+        self.logits.append(Axis(0), more.logits.view()).expect("their shape has been checked");
+        self.values.append(Axis(0), more.values.view()).expect("there is one axis");
+    }
+
+    pub(super) fn check_shape(&self, positions: usize, cells: usize) -> Result<()> {
+        if self.logits.dim() == (positions, cells) && self.values.len() == positions {
+            return Ok(());
+        }
+        Err(Error::failed(format!(
+            "the net gave {:?} logits and {} values, for {positions} positions of {cells} cells",
+            self.logits.shape(),
+            self.values.len(),
+        )))
+    }
+
+    /// What `net` answers to the positions of `encoder`, checked for its shape and its values.
     #[doc(hidden)]
     pub fn ask(net: &mut dyn BatchNet, encoder: Encoder) -> Result<Answers> {
-        let wanted = (encoder.count(), encoder.rules().cell_count());
+        let (positions, cells) = (encoder.count(), encoder.rules().cell_count());
         let answers = net.forward(&encoder.finish())?;
-        if answers.logits.dim() != wanted || answers.values.len() != wanted.0 {
-            return Err(Error::failed(format!(
-                "the net gave {:?} logits and {} values, for {} positions of {} cells",
-                answers.logits.shape(),
-                answers.values.len(),
-                wanted.0,
-                wanted.1
-            )));
+        answers.check_shape(positions, cells)?;
+        match answers.values.iter().find(|value| value.is_nan() || value.abs() > 1.0 + ROUNDING) {
+            None => Ok(answers),
+            Some(value) => Err(Error::failed(format!(
+                "the net gave a value of {value}, which must be from -1 to 1; end it with tanh, or give three logits for a win, a draw and a loss"
+            ))),
         }
-        Ok(answers)
     }
 
     fn logits_of(&self, row: usize, moves: &[Cell]) -> Vec<f32> {
@@ -107,5 +127,28 @@ impl<N: BatchNet> Evaluator for OneAtATime<N> {
         let answers = Answers::ask(&mut self.0, encoder)?;
         logits.copy_from_slice(&answers.logits_of(0, moves));
         Ok(answers.values[0])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use inarow_game::Rules;
+
+    use super::*;
+
+    struct Says(f32);
+
+    impl BatchNet for Says {
+        fn forward(&mut self, _: &Input) -> Result<Answers> {
+            Ok(Answers::new(Array2::zeros((1, 9)), ndarray::array![self.0]))
+        }
+    }
+
+    #[test]
+    fn a_value_out_of_range_is_an_error() {
+        let board = Position::new(Rules::TICTACTOE);
+        let ask = |value| OneAtATime(Says(value)).evaluate(&board, &[], &mut []).ok();
+        assert_eq!([-1.0, 1.0].map(ask), [-1.0, 1.0].map(Some));
+        assert_eq!([7.0, -1.01, f32::NAN, f32::INFINITY].map(ask), [None; 4]);
     }
 }

@@ -1,4 +1,4 @@
-use inarow_base::settings::{Any, Section, settings};
+use inarow_base::settings::{Any, Section, Unused, settings};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,13 +38,13 @@ settings! {
         /// to large steps; 0 turns that off.
         pub cooling_steps: u64 = 2000, Any;
         /// After each this many steps, a line net's units that no longer fire start afresh; 0 is never.
-        pub revive_steps: u64 = 0, Any;
+        pub revive_steps: u64 = 50, Any;
         /// Positions a step, each with a random symmetry.
         pub batch: usize = 256, 1..=16_384;
         /// The weight of the value loss beside the policy loss.
         pub value_weight: f64 = 1.5, 0.0..=100.0;
         /// The weight of a line net's auxiliary targets, such as who fills each cell; 0 turns them off.
-        pub auxiliary_weight: f64 = 0.0, 0.0..=100.0;
+        pub auxiliary_weight: f64 = 1.0, 0.0..=100.0;
         /// The value target runs back from the result, and takes this share of the search's value
         /// at each move.
         pub value_mix: f64 = 0.07, 0.0..=1.0;
@@ -66,6 +66,11 @@ impl Settings {
     /// Says what is out of range.
     pub fn check(&self) -> Result<(), String> {
         Section::check(self)
+    }
+
+    /// The keys that its other settings turn off.
+    pub fn unused(&self) -> Vec<Unused> {
+        Unused::unless(self.optimizer == Optimizer::Muon, &["muon_rate"], "it needs optimizer=muon")
     }
 
     /// The factor on the rates when `progress`, from 0 to 1, of the schedule has passed.

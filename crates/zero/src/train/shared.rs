@@ -158,7 +158,7 @@ mod tests {
 
     use super::*;
 
-    /// Its value is the number of stones. It tells each batch's size, and then waits to be let go.
+    /// Its value is the stones, in eighths. It tells each batch's size, and then waits to be let go.
     struct CountsStones {
         sizes: Sender<usize>,
         go: Receiver<()>,
@@ -171,7 +171,7 @@ mod tests {
             let planes = input.planes().unwrap();
             let stones = planes
                 .outer_iter()
-                .map(|board| f32::from(board.slice(ndarray::s![1..3, .., ..]).sum()));
+                .map(|board| f32::from(board.slice(ndarray::s![1..3, .., ..]).sum()) / 8.0);
             Ok(Answers::new(ndarray::Array2::zeros((input.positions(), 42)), stones.collect()))
         }
     }
@@ -184,7 +184,10 @@ mod tests {
         let shared = SharedNets::new(Rules::CONNECT4, vec![net], 3).unwrap();
         let ask = |moves: &str| {
             let position = Position::from_notation(Rules::CONNECT4, moves).unwrap();
-            (&shared).evaluate_all(&[(&position, &[][..]); 2]).map(|answers| answers[1].0).ok()
+            (&shared)
+                .evaluate_all(&[(&position, &[][..]); 2])
+                .map(|answers| answers[1].0 * 8.0)
+                .ok()
         };
         std::thread::scope(|scope| {
             let first = scope.spawn(|| ask("1"));
