@@ -2,14 +2,16 @@
 
 use serde::Serialize;
 
-use crate::Estimate;
-use crate::elo::{ELO_PER_NAT, Z_95, normal_cdf};
+use crate::elo::{ELO_PER_NAT, Estimate, Z_95, expected_score, normal_cdf};
 
 /// Stands in for an empty count in the likelihood ratio, as in Fishtest.
 const EMPTY_COUNT: f64 = 0.001;
 const SCORES: [f64; 5] = [0.0, 0.25, 0.5, 0.75, 1.0];
 
 /// How many pairs gave an engine 0, 1/2, 1, 3/2 and 2 points.
+///
+/// It knows no openings, so its figures take each pair to have its own. Where pairs may share one,
+/// use [`Ratings`](crate::Ratings) and [`SprtState::add_pair`](crate::SprtState::add_pair).
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 pub struct Pentanomial(pub [u64; 5]);
 
@@ -75,7 +77,7 @@ impl Pentanomial {
     /// Of the likeliest distribution whose mean score matches `elo`, less a constant. That has
     /// `p = frequency / (1 + tilt * (score - mean))`, for the one tilt that makes the mean right.
     fn best_log_likelihood(&self, elo: f64) -> f64 {
-        let mean = 1.0 / (1.0 + libm::exp(-elo / ELO_PER_NAT));
+        let mean = expected_score(elo);
         let terms = || {
             self.0.iter().zip(SCORES).map(|(&n, score)| ((n as f64).max(EMPTY_COUNT), score - mean))
         };

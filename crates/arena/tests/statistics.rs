@@ -1,8 +1,9 @@
 //! Ratings and SPRT against Ordo's and Fishtest's answers, and against simulation.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
-use inarow_arena::{Bound, Pentanomial, Ratings, Results, Sprt, Verdict};
+use inarow_arena::{Bound, Pair, Pentanomial, Ratings, Results, Sprt, Verdict};
 use inarow_base::seed::{self, Stream};
 use inarow_game::{Outcome, Player};
 use rand::Rng;
@@ -33,6 +34,7 @@ fn draw_game(lead: f64, rng: &mut Stream) -> Outcome {
     }
 }
 
+/// The widths are a plain sandwich estimate's, which the small-sample correction widens by under 1%.
 #[test]
 fn the_fit_agrees_with_ordo() {
     let [plain, full] =
@@ -48,11 +50,11 @@ fn the_fit_agrees_with_ordo() {
         let estimate = full.get(name).unwrap().estimate;
         assert_near(plain.get(name).unwrap().estimate.elo, without, 0.01);
         assert_near(estimate.elo, with, 0.01);
-        assert_near(estimate.high - estimate.elo, half_width, 0.06);
+        assert_near(estimate.high - estimate.elo, half_width, 0.01 * half_width);
     }
     let advantage = full.advantage.unwrap();
     assert_near(advantage.elo, 56.37, 0.01);
-    assert_near(advantage.high - advantage.elo, 19.6, 0.06);
+    assert_near(advantage.high - advantage.elo, 19.6, 0.1);
 }
 
 #[test]
@@ -182,6 +184,123 @@ fn sprt_keeps_its_error_rates() {
     }
 }
 
+/// Two games from the opening whose one stone is in row `opening`.
+fn pair_from(opening: usize, names: [&str; 2], lead: f64, rng: &mut Stream) -> Pair {
+    static BLANK: LazyLock<Pair> = LazyLock::new(|| {
+        let game = serde_json::json!({
+            "names": ["", ""], "result": "1-0", "reason": "", "detail": "", "moves": "",
+            "opening": "", "start": 1, "length": 2, "microseconds": [0, 0]
+        });
+        serde_json::from_value(serde_json::json!({ "number": 0, "games": [game, game] })).unwrap()
+    });
+    let mut pair = BLANK.clone();
+    let seatings = [(names, lead), ([names[1], names[0]], -lead)];
+    for (game, (names, lead)) in pair.games.iter_mut().zip(seatings) {
+        game.names = names.map(String::from);
+        game.outcome = draw_game(lead, rng);
+        game.moves = format!("a{opening}b{}", rng.random::<u8>());
+    }
+    pair
+}
+
+/// How far each of so many openings suits a player, in Elo: by up to `most` either way.
+fn leans(openings: usize, most: f64, rng: &mut Stream) -> Vec<f64> {
+    (0..openings).map(|_| rng.random_range(-most..=most)).collect()
+}
+
+/// Equal players, whom each opening suits in its own way, whoever the opponent is.
+#[test]
+fn intervals_cover_the_truth_with_few_openings_and_with_many() {
+    let rng = &mut seed::stream("shared openings", &[]);
+    let names = ["0", "1", "2", "3"];
+    for (players, openings, pairs, most) in [
+        (2, 2, 100, 200.0),
+        (2, 4, 100, 200.0),
+        (2, 10, 100, 200.0),
+        (2, 10, 100, 0.0),
+        (2, 26, 104, 200.0),
+        (2, 100, 100, 200.0),
+        (4, 5, 20, 200.0),
+        (4, 20, 20, 200.0),
+    ] {
+        let is_covered = |_: &usize| {
+            let leans: Vec<_> = (0..players).map(|_| leans(openings, most, rng)).collect();
+            let mut played = Vec::new();
+            for opening in (0..pairs).map(|number| number % openings) {
+                for (a, b) in (0..players).flat_map(|a| (a + 1..players).map(move |b| (a, b))) {
+                    let lead = leans[a][opening] - leans[b][opening];
+                    played.push(pair_from(opening, [names[a], names[b]], lead, rng));
+                }
+            }
+            let ratings = Ratings::fit(&Results::of_pairs(&played).unwrap(), None, true).unwrap();
+            let estimate = ratings.get("1").unwrap().estimate;
+            assert!(openings > 2 || estimate.high - estimate.elo > 400.0, "{estimate:?}");
+            (estimate.low..=estimate.high).contains(&0.0)
+        };
+        let covered = (0..500).filter(is_covered).count();
+        println!("{players} players, {openings} openings: {:.1}%", covered as f64 / 5.0);
+        let most_covered = if openings > 2 { 490 } else { 500 };
+        assert!((460..=most_covered).contains(&covered), "{covered} of 500");
+    }
+}
+
+#[test]
+fn an_opening_is_its_stones_in_any_order_and_the_empty_board_is_none() {
+    let width = |games: [&str; 2], start| {
+        let mut results = Results::default();
+        for number in 0..200 {
+            let outcome = [WIN, LOSS][number / 2 % 2];
+            results.add_game_from(games[number % 2], start, ["a", "b"], outcome).unwrap();
+        }
+        Ratings::fit(&results, None, false).unwrap().get("b").unwrap().estimate.high
+    };
+    // The widest intervals that one observation, two, and 200 can give.
+    let [one, two, all] = [1.0, 2.0, 200f64].map(|count| 681.0 / count.sqrt());
+    assert_near(width(["h8i9j10a1", "J10 i9 h8 b2"], 3), one, 1.0);
+    assert_near(width(["h8i9j10", "h8i9j11"], 3), two, 1.0);
+    assert_near(width(["4536", "3541"], 3), one, 1.0);
+    assert_near(width(["4454", "5444"], 3), two, 1.0);
+    assert_near(width(["4454", "4454"], 0), all, 1.0);
+}
+
+/// Plays a list of openings round and round, until the test ends.
+fn verdict_from(leans: &[f64], lead: f64, bounds: [f64; 2], rng: &mut Stream) -> Verdict {
+    let mut state = Sprt::new(bounds[0], bounds[1], 0.05, 0.05).unwrap().start();
+    for (opening, lean) in leans.iter().enumerate().cycle() {
+        state.add_pair(&pair_from(opening, ["a", "b"], lead + lean, rng), "a");
+        if state.verdict != Verdict::Undecided || state.has_worn_out_its_openings() {
+            break;
+        }
+    }
+    state.verdict
+}
+
+#[test]
+fn sprt_takes_an_opening_as_one_observation() {
+    let rng = &mut seed::stream("sprt of shared openings", &[]);
+    for openings in [2, 5, 12, 26] {
+        let verdicts = (0..200).map(|_| {
+            let leans = leans(openings, 250.0, rng);
+            verdict_from(&leans, 0.0, [0.0, 60.0], rng)
+        });
+        let errors = verdicts.filter(|&verdict| verdict == Verdict::H1).count();
+        println!("{openings} openings: wrong in {errors} of 200");
+        assert!(errors <= 14, "{errors}");
+    }
+    for lead in [-2000.0, -300.0, 0.0, 300.0, 2000.0] {
+        assert_eq!(verdict_from(&[0.0; 2], lead, [0.0, 100.0], rng), Verdict::Undecided);
+    }
+    assert_eq!(verdict_from(&leans(26, 100.0, rng), 200.0, [0.0, 20.0], rng), Verdict::H1);
+}
+
+#[test]
+fn with_fresh_openings_sprt_is_that_of_the_counts() {
+    let rng = &mut seed::stream("fresh openings", &[]);
+    let mut state = Sprt::new(0.0, 5.0, 0.05, 0.05).unwrap().start();
+    (0..100).for_each(|opening| state.add_pair(&pair_from(opening, ["a", "b"], 0.0, rng), "a"));
+    assert_eq!((state.path.len(), state.llr), (100, state.pentanomial.llr(0.0, 5.0)));
+}
+
 #[test]
 fn a_pair_column_pairs_games_in_any_order() {
     let folder = tempfile::tempdir().unwrap();
@@ -306,6 +425,27 @@ fn a_smoothed_curve_errs_less_covers_the_truth_and_still_shows_a_collapse() {
     let [smoothed, _] =
         learning_curve(|step| if step == 20 { -200.0 } else { truth(step) }, 20, rng);
     assert!(smoothed.get("20").unwrap().estimate.high < 0.0, "{smoothed}");
+}
+
+/// Every checkpoint meets the table on the same few openings, so their leans never average out.
+#[test]
+fn a_smoothed_curve_covers_the_truth_with_few_openings() {
+    let rng = &mut seed::stream("curves of shared openings", &[]);
+    let curve: Vec<_> = (1..=10).map(|step| (step.to_string(), f64::from(step).ln())).collect();
+    let is_covered = |_: &usize| {
+        let leans = leans(8, 300.0, rng);
+        let mut played = Vec::new();
+        for (name, _) in &curve {
+            played.extend((0..24).map(|n| pair_from(n % 8, [name, "table"], leans[n % 8], rng)));
+        }
+        let results = Results::of_pairs(&played).unwrap();
+        let plain = Ratings::fit(&results, None, false).unwrap();
+        let estimate = plain.smoothed(&results, &curve).unwrap().get("5").unwrap().estimate;
+        (estimate.low..=estimate.high).contains(&0.0)
+    };
+    let covered = (0..300).filter(is_covered).count();
+    println!("a curve from 8 openings: {:.1}%", covered as f64 / 3.0);
+    assert!((274..=296).contains(&covered), "{covered} of 300");
 }
 
 #[test]

@@ -1,16 +1,27 @@
 //! Ratings along a learning curve, on which neighbours inform each other.
 //!
 //! As in whole-history rating (Coulom, 2008), strength takes a random walk, and the fit finds the
-//! likeliest path given the games. This walk has a drift, as a net mostly improves, and the drift
-//! may fade. Its steps have the heavy tails of Student's t, so that a real jump or collapse still shows.
+//! likeliest path given the games. From one checkpoint to the next, a `length` further on,
+//!
+//! ```text
+//! later - earlier = length * (drift + fade * distance from the curve's middle) + noise
+//! ```
+//!
+//! The drift is there as a net mostly improves, and the fade as it does so ever more slowly. The
+//! noise has the heavy tails of Student's t, so that a real jump or collapse still shows.
+//!
+//! The values of the fit are the players' ratings, the drift, the fade, and an advantage of moving
+//! first, which stays at zero.
 
 use nalgebra::{DMatrix, DVector};
 
-use super::fit::{self, Edge, Fit, MOST_ITERATIONS};
-use super::{Bound, Ratings, Results, ranked};
+use super::likelihood::{Derivatives, Edge, MOST_ITERATIONS};
+use super::misses::Misses;
+use super::rating::{Bound, Leads, ranked};
+use super::{Ratings, Results};
 use crate::elo::ELO_PER_NAT;
 
-/// The usual size of a step, beside the drift: over one unit of the curve's axis, and over none.
+/// The usual size of the noise: over one unit of the curve's axis, and over none.
 const STEP: f64 = 60.0 / ELO_PER_NAT;
 const LEAST_STEP: f64 = 8.0 / ELO_PER_NAT;
 /// The usual change of the drift over one unit.
@@ -21,100 +32,142 @@ const LEAST_DISPERSION: f64 = 0.5;
 /// So wide that it matters only after a clean sweep, where it does about what half a point would.
 const VAGUE: f64 = 600.0 / ELO_PER_NAT;
 
+/// A checkpoint, and where it stands on the curve's axis.
+struct Point {
+    player: usize,
+    place: f64,
+}
+
 /// The belief that a weighted sum of the values is near zero.
 struct Prior {
+    /// Each value's index, and its weight.
     terms: Vec<(usize, f64)>,
     variance: f64,
     has_heavy_tails: bool,
 }
 
 impl Prior {
-    fn vague(terms: Vec<(usize, f64)>) -> Prior {
-        Prior { terms, variance: VAGUE * VAGUE, has_heavy_tails: false }
+    fn normal(terms: Vec<(usize, f64)>, deviation: f64) -> Prior {
+        Prior { terms, variance: deviation * deviation, has_heavy_tails: false }
     }
 
-    fn add_to(
-        &self,
-        values: &DVector<f64>,
-        gradient: &mut DVector<f64>,
-        information: &mut DMatrix<f64>,
-    ) {
-        let sum: f64 = self.terms.iter().map(|&(at, weight)| weight * values[at]).sum();
-        // Student's t is a normal distribution that widens for a surprise.
-        let variance = match self.has_heavy_tails {
-            true => (DEGREES_OF_FREEDOM * self.variance + sum * sum) / (DEGREES_OF_FREEDOM + 1.0),
-            false => self.variance,
-        };
-        for &(row, a) in &self.terms {
-            gradient[row] -= a * sum / variance;
-            for &(column, b) in &self.terms {
-                information[(row, column)] += a * b / variance;
-            }
+    fn sum(&self, values: &DVector<f64>) -> f64 {
+        self.terms.iter().map(|&(index, weight)| weight * values[index]).sum()
+    }
+
+    /// Student's t acts as a normal distribution that widens for a surprise.
+    fn variance_at(&self, values: &DVector<f64>) -> f64 {
+        if !self.has_heavy_tails {
+            return self.variance;
         }
+        let surprise = self.sum(values);
+        (DEGREES_OF_FREEDOM * self.variance + surprise * surprise) / (DEGREES_OF_FREEDOM + 1.0)
     }
 }
 
-/// The values are the players', then the drift at the curve's middle, and then its change.
-fn priors(curve: &[(usize, f64)], edges: &[Edge], players: usize, anchor: usize) -> Vec<Prior> {
+/// The beliefs about the walk: where it starts, its drift and fade, and each of its steps.
+fn walk(points: &[Point], players: usize) -> Vec<Prior> {
     let drift = players;
     let fade = players + 1;
-    let middle = (curve[0].1 + curve[curve.len() - 1].1) / 2.0;
-    let mut priors = vec![Prior::vague(vec![(drift, 1.0)]), Prior::vague(vec![(curve[0].0, 1.0)])];
-    priors.push(Prior { terms: vec![(fade, 1.0)], variance: FADE * FADE, has_heavy_tails: false });
-    for (&(earlier, from), &(later, to)) in curve.iter().zip(&curve[1..]) {
-        let length = to - from;
-        let past_the_middle = (from + to) / 2.0 - middle;
-        priors.push(Prior {
-            terms: vec![
-                (later, 1.0),
-                (earlier, -1.0),
-                (drift, -length),
-                (fade, -length * past_the_middle),
-            ],
-            variance: STEP * STEP * length + LEAST_STEP * LEAST_STEP,
-            has_heavy_tails: true,
-        });
+    let mut priors = vec![
+        Prior::normal(vec![(points[0].player, 1.0)], VAGUE),
+        Prior::normal(vec![(drift, 1.0)], VAGUE),
+        Prior::normal(vec![(fade, 1.0)], FADE),
+    ];
+    let middle = (points[0].place + points[points.len() - 1].place) / 2.0;
+    for (earlier, later) in points.iter().zip(&points[1..]) {
+        let length = later.place - earlier.place;
+        let from_middle = (earlier.place + later.place) / 2.0 - middle;
+        let noise = vec![
+            (later.player, 1.0),
+            (earlier.player, -1.0),
+            (drift, -length),
+            (fade, -length * from_middle),
+        ];
+        let variance = STEP * STEP * length + LEAST_STEP * LEAST_STEP;
+        priors.push(Prior { terms: noise, variance, has_heavy_tails: true });
     }
-    // Any other player is somewhere near its first opponent.
-    let mut is_placed = vec![false; players];
-    curve.iter().for_each(|&(player, _)| is_placed[player] = true);
-    is_placed[anchor] = true;
-    for &Edge { units: [a, b], .. } in edges {
-        if !std::mem::replace(&mut is_placed[b], true)
-            || !std::mem::replace(&mut is_placed[a], true)
-        {
-            priors.push(Prior::vague(vec![(a, 1.0), (b, -1.0)]));
+    priors
+}
+
+/// The belief that each player who is not yet placed is somewhere near an opponent.
+fn near_opponents(edges: &[Edge], mut is_placed: Vec<bool>) -> Vec<Prior> {
+    let mut priors = Vec::new();
+    for &Edge { units: [earlier, later], .. } in edges {
+        if let Some(newcomer) = [later, earlier].into_iter().find(|&player| !is_placed[player]) {
+            is_placed[newcomer] = true;
+            priors.push(Prior::normal(vec![(earlier, 1.0), (later, -1.0)], VAGUE));
         }
     }
     priors
 }
 
-fn likeliest(edges: &[Edge], priors: &[Prior], players: usize, anchor: usize) -> Option<Fit> {
-    // The edges expect a first-move advantage after all else. It stays at 0.
-    let advantage = players + 2;
-    let mut values = DVector::zeros(players + 3);
-    let mut dispersion = 1.0;
-    for iteration in 1.. {
-        let (mut gradient, mut information) = fit::derivatives(edges, &values);
-        gradient /= dispersion;
-        information /= dispersion;
-        priors.iter().for_each(|prior| prior.add_to(&values, &mut gradient, &mut information));
-        for pinned in [anchor, advantage] {
-            fit::clear(&mut information, pinned);
-            information[(pinned, pinned)] = 1.0;
-            gradient[pinned] = 0.0;
+/// How much results vary, as a share of what decisive, independent games would. Draws and paired
+/// colours bring it below 1, and a game then counts for more than one.
+fn dispersion(edges: &[Edge], values: &DVector<f64>) -> f64 {
+    // A few games say little, so both sums begin as after twenty decisive ones.
+    let mut seen = 5.0;
+    let mut expected = 5.0;
+    for edge in edges {
+        seen += edge.squared_misses(values, [1.0; 2]);
+        for (score, p) in edge.total.iter().zip(edge.expected(values)) {
+            expected += score.games * p * (1.0 - p);
         }
-        let factor = information.cholesky()?;
-        let step = factor.solve(&gradient);
-        if step.amax() < 1e-3 || iteration == MOST_ITERATIONS {
-            let mut covariance = factor.inverse();
-            fit::clear(&mut covariance, anchor);
-            return Some(Fit { values, covariance });
-        }
-        values += fit::shortened(step, edges);
-        dispersion = fit::dispersion(edges, &values).clamp(LEAST_DISPERSION, 1.0);
     }
-    None
+    (seen / expected).clamp(LEAST_DISPERSION, 1.0)
+}
+
+/// The likeliest values, given the games and the priors.
+struct Curve {
+    values: DVector<f64>,
+    /// Their covariance, if games from one opening were independent.
+    covariance: DMatrix<f64>,
+    priors: Vec<Prior>,
+    misses: Misses,
+    weight_of_a_game: f64,
+}
+
+impl Curve {
+    fn fit(edges: &[Edge], priors: Vec<Prior>, players: usize, anchor: usize) -> Option<Curve> {
+        let advantage = players + 2;
+        let pinned = [anchor, advantage];
+        let mut values = DVector::zeros(players + 3);
+        let mut weight_of_a_game = 1.0;
+        for iteration in 1.. {
+            let mut derivatives = Derivatives::of_games(edges, &values, weight_of_a_game);
+            for prior in &priors {
+                let precision = 1.0 / prior.variance_at(&values);
+                derivatives.add(&prior.terms, -prior.sum(&values) * precision, precision);
+            }
+            let step = derivatives.newton_step(&pinned)?;
+            if step.change.amax() < 1e-3 || iteration == MOST_ITERATIONS {
+                let covariance = step.responses(&pinned);
+                let misses = Misses::new(edges, &values);
+                return Some(Curve { values, covariance, priors, misses, weight_of_a_game });
+            }
+            values += step.shortened(edges);
+            weight_of_a_game = 1.0 / dispersion(edges, &values);
+        }
+        None
+    }
+}
+
+impl Leads for Curve {
+    fn lead(&self, one: usize, other: usize) -> f64 {
+        self.values[one] - self.values[other]
+    }
+
+    /// The doubt comes from the priors and from the games. The games' part is what the model
+    /// expects of independent ones, unless their openings show more.
+    fn variance_of_lead(&self, one: usize, other: usize) -> f64 {
+        let response = self.covariance.column(one) - self.covariance.column(other);
+        let if_independent = response[one] - response[other];
+        let of_prior =
+            |prior: &Prior| prior.sum(&response).powi(2) / prior.variance_at(&self.values);
+        let of_priors: f64 = self.priors.iter().map(of_prior).sum();
+        let of_openings = self.misses.spread(&(response * self.weight_of_a_game)).variance();
+        if_independent.max(of_priors + of_openings)
+    }
 }
 
 impl Ratings {
@@ -124,27 +177,34 @@ impl Ratings {
     #[doc(hidden)]
     pub fn smoothed(&self, results: &Results, curve: &[(String, f64)]) -> Option<Ratings> {
         let anchor = results.number_of(self.anchors.first()?)?;
-        let points = curve.iter().filter_map(|(name, x)| Some((results.number_of(name)?, *x)));
-        let points: Vec<_> = points.collect();
-        let (first, _) = *points.first()?;
+        let points: Vec<_> = curve
+            .iter()
+            .filter_map(|(name, place)| {
+                Some(Point { player: results.number_of(name)?, place: *place })
+            })
+            .collect();
+        let first = points.first()?.player;
         let players = results.players.len();
+        let is_on_curve = |player: usize| points.iter().any(|point| point.player == player);
+
         let edges = results.edges();
-        let fit = likeliest(&edges, &priors(&points, &edges, players, anchor), players, anchor)?;
+        let is_placed = (0..players).map(|player| player == anchor || is_on_curve(player));
+        let mut priors = walk(&points, players);
+        priors.extend(near_opponents(&edges, is_placed.collect()));
+        let fit = Curve::fit(&edges, priors, players, anchor)?;
 
         // One checkpoint that took points from the anchor, and one that gave some, place them all.
         let plain_bound = |player: usize| self.get(&results.players[player].name)?.bound;
-        let curves_bound = plain_bound(first)
-            .filter(|&bound| points.iter().all(|&(player, _)| plain_bound(player) == Some(bound)));
+        let is_shared = points.iter().all(|point| plain_bound(point.player) == plain_bound(first));
         let bound = |player: usize| match results.players[player].games {
             _ if player == anchor => None,
-            _ if points.iter().any(|point| point.0 == player) => curves_bound,
-            [0, 0, _] => Some(Bound::Lower),
-            [_, 0, 0] => Some(Bound::Upper),
+            _ if is_on_curve(player) => plain_bound(first).filter(|_| is_shared),
+            [0, 0, _wins] => Some(Bound::Lower),
+            [_losses, 0, 0] => Some(Bound::Upper),
             _ => plain_bound(player),
         };
-        let difference = |one, other| fit.difference(one, other);
         Some(Ratings {
-            players: ranked(results, (0..players).collect(), anchor, difference, bound),
+            players: ranked(results, (0..players).collect(), anchor, &fit, bound),
             anchors: self.anchors[..1].to_vec(),
             ..Ratings::default()
         })

@@ -2,6 +2,8 @@
 
 mod curve;
 mod fit;
+mod likelihood;
+mod misses;
 mod model;
 mod rating;
 mod results;
@@ -11,8 +13,9 @@ use inarow_base::spec::SpecError;
 use inarow_base::{Error, Result};
 use serde::Serialize;
 
-use crate::elo::{ELO_PER_NAT, Estimate, normal_cdf};
+use crate::elo::{ELO_PER_NAT, Estimate};
 use model::Model;
+use rating::ranked;
 
 pub use rating::{Bound, Rating};
 pub use results::Results;
@@ -30,36 +33,6 @@ pub struct Ratings {
     pub advantage: Option<Estimate>,
     /// The fit of the games that ended on the board, if any other did not.
     pub without_forfeits: Option<Box<Ratings>>,
-}
-
-/// The ratings of a group, strongest first. `difference` gives that of two players, with its variance.
-fn ranked(
-    results: &Results,
-    mut members: Vec<usize>,
-    zero: usize,
-    difference: impl Fn(usize, usize) -> (f64, f64),
-    bound: impl Fn(usize) -> Option<Bound>,
-) -> Vec<Rating> {
-    members.sort_by(|&a, &b| difference(b, zero).0.total_cmp(&difference(a, zero).0));
-    let rate = |(rank, &player): (usize, &usize)| {
-        let record = &results.players[player];
-        let [losses, draws, wins] = record.games;
-        let lead = members.get(rank + 1).map(|&next| difference(player, next));
-        Rating {
-            name: record.name.clone(),
-            estimate: Estimate::from_nats(difference(player, zero)),
-            bound: bound(player),
-            group: 1,
-            superiority: lead.map(|(lead, variance)| normal_cdf(lead / variance.sqrt().max(1e-12))),
-            games: wins + draws + losses,
-            wins,
-            draws,
-            losses,
-            repeats: record.repeats,
-            forfeits: record.forfeits,
-        }
-    };
-    members.iter().enumerate().map(rate).collect()
 }
 
 impl Ratings {
@@ -122,9 +95,8 @@ impl Ratings {
         for (group, (zero, level)) in (1..).zip([known[0]].into_iter().chain(other_zeros)) {
             let members =
                 everyone.clone().filter(|&player| model.group[player] == model.group[zero]);
-            let difference = |one, other| model.difference(one, other);
             let bound = |player| model.bound(player, zero);
-            for rating in ranked(results, members.collect(), zero, difference, bound) {
+            for rating in ranked(results, members.collect(), zero, &model, bound) {
                 let estimate = rating.estimate.raised_by(level * ELO_PER_NAT);
                 ratings.players.push(Rating { group, estimate, ..rating });
             }

@@ -10,8 +10,9 @@ use petgraph::algo::{has_path_connecting, kosaraju_scc};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::unionfind::UnionFind;
 
-use super::fit::{Edge, Fit};
-use super::rating::Bound;
+use super::fit::Fit;
+use super::likelihood::{Edge, SIGNS};
+use super::rating::{Bound, Leads};
 use super::results::Results;
 
 pub(super) struct Model {
@@ -32,13 +33,14 @@ pub(super) struct Model {
 fn who_took_points(units: usize, edges: &[Edge]) -> DiGraph<(), ()> {
     let mut graph = DiGraph::new();
     let nodes: Vec<_> = (0..units).map(|_| graph.add_node(())).collect();
-    for Edge { units: [a, b], clusters, .. } in edges {
-        let mut points = clusters.iter().flat_map(|cluster| &cluster.1).map(|game| game.1);
-        if points.clone().any(|points| points > 0.0) {
-            graph.add_edge(nodes[*a], nodes[*b], ());
+    for edge in edges {
+        let [one, other] = edge.units.map(|unit| nodes[unit]);
+        let points = edge.total[0].points + edge.total[1].points;
+        if points > 0.0 {
+            graph.add_edge(one, other, ());
         }
-        if points.any(|points| points < 1.0) {
-            graph.add_edge(nodes[*b], nodes[*a], ());
+        if points < edge.games() {
+            graph.add_edge(other, one, ());
         }
     }
     graph
@@ -56,19 +58,19 @@ fn groups(unit: &[usize], edges: &[Edge]) -> Vec<usize> {
 fn between_tiers(mut sweeps: Vec<Edge>, tier: &[usize], within: &Fit) -> Vec<Edge> {
     let mut swept_games = HashMap::<[usize; 2], f64>::new();
     let sorted = |[a, b]: [usize; 2]| [a.min(b), a.max(b)];
-    let advantage = within.advantage().0;
+    let advantage = within.advantage();
     for edge in &mut sweeps {
-        let lead = edge.offsets[0] + within.difference(edge.units[0], edge.units[1]).0;
+        let lead = edge.offsets[0] + within.lead(edge.units[0], edge.units[1]);
         edge.units = edge.units.map(|unit| tier[unit]);
-        edge.offsets = [lead - advantage, lead + advantage];
-        *swept_games.entry(sorted(edge.units)).or_default() +=
-            edge.clusters.iter().map(|(n, games)| n * games.len() as f64).sum::<f64>();
+        edge.offsets = SIGNS.map(|sign| lead + sign * advantage);
+        *swept_games.entry(sorted(edge.units)).or_default() += edge.games();
     }
     for edge in &mut sweeps {
         // Counted as at least two games, so that a lone win is still a lead.
         let gift = 0.5 / swept_games[&sorted(edge.units)].max(2.0);
-        for game in edge.clusters.iter_mut().flat_map(|cluster| &mut cluster.1) {
-            game.1 = game.1.clamp(gift, 1.0 - gift);
+        let by_opening = edge.by_opening.iter_mut().flat_map(|entry| &mut entry.1);
+        for score in by_opening.chain(&mut edge.total) {
+            score.points = score.points.clamp(gift * score.games, (1.0 - gift) * score.games);
         }
     }
     sweeps
@@ -114,17 +116,9 @@ impl Model {
         Some(Model { unit, offset, took_points, tier, group, within, between, has_advantage })
     }
 
-    /// Between two players, with its variance.
-    pub fn difference(&self, one: usize, other: usize) -> (f64, f64) {
-        let known = self.offset[one] - self.offset[other];
-        let [one, other] = [self.unit[one], self.unit[other]];
-        let inner = self.within.difference(one, other);
-        let outer = self.between.difference(self.tier[one], self.tier[other]);
-        (known + inner.0 + outer.0, inner.1 + outer.1)
-    }
-
+    /// With its variance.
     pub fn advantage(&self) -> Option<(f64, f64)> {
-        self.has_advantage.then(|| self.within.advantage())
+        self.has_advantage.then(|| (self.within.advantage(), self.within.variance_of_advantage()))
     }
 
     pub fn bound(&self, player: usize, anchor: usize) -> Option<Bound> {
@@ -139,5 +133,19 @@ impl Model {
                 _ => Bound::Either,
             }
         })
+    }
+}
+
+impl Leads for Model {
+    fn lead(&self, one: usize, other: usize) -> f64 {
+        let known = self.offset[one] - self.offset[other];
+        let [one, other] = [self.unit[one], self.unit[other]];
+        known + self.within.lead(one, other) + self.between.lead(self.tier[one], self.tier[other])
+    }
+
+    fn variance_of_lead(&self, one: usize, other: usize) -> f64 {
+        let [one, other] = [self.unit[one], self.unit[other]];
+        let between = self.between.variance_of_lead(self.tier[one], self.tier[other]);
+        self.within.variance_of_lead(one, other) + between
     }
 }

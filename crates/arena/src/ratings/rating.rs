@@ -3,7 +3,8 @@
 use inarow_base::text::counted;
 use serde::Serialize;
 
-use crate::elo::Estimate;
+use super::results::Results;
+use crate::elo::{Estimate, normal_cdf};
 
 /// Marks a rating that only clean sweeps tie to its anchor.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -35,6 +36,43 @@ pub struct Rating {
     pub repeats: u64,
     /// Those of its losses that were off the board.
     pub forfeits: u64,
+}
+
+/// What a fit says of any two players, in nats.
+pub(super) trait Leads {
+    fn lead(&self, one: usize, other: usize) -> f64;
+    fn variance_of_lead(&self, one: usize, other: usize) -> f64;
+}
+
+/// The ratings of a group, strongest first.
+pub(super) fn ranked(
+    results: &Results,
+    mut members: Vec<usize>,
+    zero: usize,
+    fit: &impl Leads,
+    bound: impl Fn(usize) -> Option<Bound>,
+) -> Vec<Rating> {
+    members.sort_by(|&a, &b| fit.lead(b, zero).total_cmp(&fit.lead(a, zero)));
+    let difference = |one, other| (fit.lead(one, other), fit.variance_of_lead(one, other));
+    let rate = |(rank, &player): (usize, &usize)| {
+        let record = &results.players[player];
+        let [losses, draws, wins] = record.games;
+        let lead = members.get(rank + 1).map(|&next| difference(player, next));
+        Rating {
+            name: record.name.clone(),
+            estimate: Estimate::from_nats(difference(player, zero)),
+            bound: bound(player),
+            group: 1,
+            superiority: lead.map(|(lead, variance)| normal_cdf(lead / variance.sqrt().max(1e-12))),
+            games: wins + draws + losses,
+            wins,
+            draws,
+            losses,
+            repeats: record.repeats,
+            forfeits: record.forfeits,
+        }
+    };
+    members.iter().enumerate().map(rate).collect()
 }
 
 impl Bound {

@@ -1,4 +1,4 @@
-//! Results counted by pairing, so that a fit costs the same however many games there are.
+//! Results, counted by pairing and by opening.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
@@ -8,36 +8,10 @@ use inarow_base::{Error, Result};
 use inarow_data::records::read_results;
 use inarow_game::{Outcome, Player};
 
-use super::fit::{Edge, Sample};
-use crate::Pair;
+use super::likelihood::Edge;
+use crate::pair::{Pair, opening_name, pair_name};
 
 const MOST_PLAYERS: usize = 1000;
-
-/// Counts by the half points of the pairing's lower-numbered player.
-#[derive(Debug, Clone, Default)]
-struct Counts {
-    /// Lone games in which that player moved first, then second.
-    singles: [[u64; 3]; 2],
-    /// By its game as the first player, then its game as the second.
-    pairs: [[u64; 3]; 3],
-}
-
-impl Counts {
-    /// Each set of games that are not independent of each other, and how often it occurred.
-    fn clusters(&self) -> impl Iterator<Item = (f64, Vec<Sample>)> + '_ {
-        let points = |half: usize| half as f64 / 2.0;
-        let counted = |counts: &'_ [u64]| {
-            counts.iter().copied().enumerate().filter(|&(_, n)| n > 0).collect::<Vec<_>>()
-        };
-        let singles = counted(self.singles.as_flattened())
-            .into_iter()
-            .map(move |(at, n)| (n as f64, vec![(at < 3, points(at % 3))]));
-        let pairs = counted(self.pairs.as_flattened())
-            .into_iter()
-            .map(move |(at, n)| (n as f64, vec![(true, points(at / 3)), (false, points(at % 3))]));
-        singles.chain(pairs)
-    }
-}
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Record {
@@ -53,7 +27,11 @@ pub(super) struct Record {
 pub struct Results {
     numbers: HashMap<String, usize>,
     pub(super) players: Vec<Record>,
-    pairings: BTreeMap<(usize, usize), Counts>,
+    /// By the two players, the lower-numbered first.
+    pairings: BTreeMap<[usize; 2], Edge>,
+    /// The numbers of the openings that have a name, and the count of all.
+    named_openings: HashMap<String, usize>,
+    openings: usize,
     /// The games that ended on the board, once any other has not.
     pub(super) without_forfeits: Option<Box<Results>>,
 }
@@ -61,17 +39,15 @@ pub struct Results {
 #[derive(Clone, Copy)]
 struct Played {
     outcome: Outcome,
+    opening: usize,
     is_forfeit: bool,
+    is_repeat: bool,
 }
 
 impl Played {
-    fn on_the_board(outcome: Outcome) -> Played {
-        Played { outcome, is_forfeit: false }
+    fn on_the_board(outcome: Outcome, opening: usize) -> Played {
+        Played { outcome, opening, is_forfeit: false, is_repeat: false }
     }
-}
-
-fn half_points(outcome: Outcome, player: Player) -> usize {
-    (2.0 * outcome.points_for(player)) as usize
 }
 
 fn check_names(names: [&str; 2]) -> Result<(), String> {
@@ -102,93 +78,65 @@ impl Results {
         Ok(names.map(|name| self.numbers[name]))
     }
 
-    fn add_to_totals(&mut self, numbers: [usize; 2], game: Played, is_repeat: bool) {
-        for side in Player::BOTH {
-            let record = &mut self.players[numbers[side.index()]];
-            let half_points = half_points(game.outcome, side);
+    /// An opening without a name is taken to differ from all others.
+    fn opening_number(&mut self, name: String) -> usize {
+        let next = self.openings;
+        let number =
+            if name.is_empty() { next } else { *self.named_openings.entry(name).or_insert(next) };
+        self.openings = next.max(number + 1);
+        number
+    }
+
+    fn add(&mut self, names: [&str; 2], game: Played) -> Result<(), String> {
+        if game.is_forfeit && self.without_forfeits.is_none() {
+            self.without_forfeits = Some(Box::new(self.clone()));
+        }
+        let [first, second] = self.enrol(names)?;
+        if let Some(played_out) = self.without_forfeits.as_mut().filter(|_| !game.is_forfeit) {
+            played_out.add(names, game)?;
+        }
+        for (player, side) in [(first, Player::First), (second, Player::Second)] {
+            let record = &mut self.players[player];
+            let half_points = (2.0 * game.outcome.points_for(side)) as usize;
             record.games[half_points] += 1;
-            record.repeats += u64::from(is_repeat);
+            record.repeats += u64::from(game.is_repeat);
             record.forfeits += u64::from(game.is_forfeit && half_points == 0);
         }
-    }
-
-    /// `again` is the result of the same opening with the colours swapped.
-    fn add_to_pairing(
-        &mut self,
-        [first, second]: [usize; 2],
-        outcome: Outcome,
-        again: Option<Outcome>,
-    ) {
-        let counts = self.pairings.entry((first.min(second), first.max(second))).or_default();
-        let side = Player::BOTH[usize::from(first > second)];
-        let own = half_points(outcome, side);
-        match (again.map(|outcome| half_points(outcome, !side)), side) {
-            (None, _) => counts.singles[side.index()][own] += 1,
-            (Some(other), Player::First) => counts.pairs[own][other] += 1,
-            (Some(other), Player::Second) => counts.pairs[other][own] += 1,
-        }
-    }
-
-    /// Adds a game, and perhaps the same opening `again` with the colours swapped.
-    fn add(
-        &mut self,
-        names: [&str; 2],
-        game: Played,
-        again: Option<Played>,
-        is_repeat: bool,
-    ) -> Result<(), String> {
-        let [first, second] = self.enrol(names)?;
-        let has_forfeit = game.is_forfeit || again.is_some_and(|again| again.is_forfeit);
-        if has_forfeit && self.without_forfeits.is_none() {
-            self.without_forfeits = Some(Box::new(self.of_those_who_have_played()));
-        }
-        if let Some(played_out) = &mut self.without_forfeits {
-            match (game.is_forfeit, again.filter(|again| !again.is_forfeit)) {
-                (false, again) => played_out.add(names, game, again, is_repeat)?,
-                (true, Some(again)) => {
-                    played_out.add([names[1], names[0]], again, None, is_repeat)?
-                }
-                (true, None) => {}
-            }
-        }
-        self.add_to_totals([first, second], game, is_repeat);
-        if let Some(again) = again {
-            self.add_to_totals([second, first], again, is_repeat);
-        }
-        if !is_repeat {
-            self.add_to_pairing([first, second], game.outcome, again.map(|again| again.outcome));
+        if !game.is_repeat {
+            let units = [first.min(second), first.max(second)];
+            let side = if first < second { Player::First } else { Player::Second };
+            let edge = self.pairings.entry(units).or_insert(Edge { units, ..Edge::default() });
+            edge.add_game(game.opening, side.index(), game.outcome.points_for(side));
         }
         Ok(())
     }
 
-    /// A copy without the players who are enrolled, but have no game yet.
-    fn of_those_who_have_played(&self) -> Results {
-        let mut players = self.players.clone();
-        players.retain(|player| player.games != [0; 3]);
-        let numbers: HashMap<_, _> = players
-            .iter()
-            .enumerate()
-            .map(|(number, player)| (player.name.clone(), number))
-            .collect();
-        let renumbered = |player: usize| numbers[&self.players[player].name];
-        let pairings = self.pairings.iter();
-        let pairings =
-            pairings.map(|(&(a, b), counts)| ((renumbered(a), renumbered(b)), counts.clone()));
-        Results { pairings: pairings.collect(), numbers, players, without_forfeits: None }
-    }
-
     /// Adds a game that is independent of all others.
     pub fn add_game(&mut self, first: &str, second: &str, outcome: Outcome) -> Result<()> {
-        self.add([first, second], Played::on_the_board(outcome), None, false).map_err(Error::Failed)
+        self.add_game_from("", 0, [first, second], outcome)
     }
 
-    /// Adds two games from one opening; in the second, `second` moved first.
+    /// Adds a game whose opening was the first `start` of its `moves`.
+    pub fn add_game_from(
+        &mut self,
+        moves: &str,
+        start: usize,
+        names: [&str; 2],
+        outcome: Outcome,
+    ) -> Result<()> {
+        let opening = self.opening_number(opening_name(moves, start));
+        self.add(names, Played::on_the_board(outcome, opening)).map_err(Error::Failed)
+    }
+
+    /// Adds two games from an opening of their own; in the second, `second` moved first.
     pub fn add_pair(&mut self, first: &str, second: &str, outcomes: [Outcome; 2]) -> Result<()> {
-        let [game, again] = outcomes.map(Played::on_the_board);
-        self.add([first, second], game, Some(again), false).map_err(Error::Failed)
+        let opening = self.opening_number(String::new());
+        let [game, again] = outcomes.map(|outcome| Played::on_the_board(outcome, opening));
+        self.add([first, second], game).map_err(Error::Failed)?;
+        self.add([second, first], again).map_err(Error::Failed)
     }
 
-    /// Repeats count in the players' totals, and not in the fit.
+    /// Games from one opening are one cluster. Repeats count in the players' totals, and not in the fit.
     pub fn of_pairs<'a>(pairs: impl IntoIterator<Item = &'a Pair>) -> Result<Results> {
         let mut results = Results::default();
         for pair in pairs {
@@ -200,45 +148,42 @@ impl Results {
     /// Adds `pair` with these names for the players of its first game.
     #[doc(hidden)]
     pub fn add_pair_as(&mut self, names: [&str; 2], pair: &Pair) -> Result<()> {
-        let [game, again] = (pair.games.each_ref())
-            .map(|game| Played { outcome: game.outcome, is_forfeit: game.forfeiter().is_some() });
-        // Under an opening rule, a player can have one colour twice.
-        let added = match pair.games[0].names == pair.games[1].names {
-            true => [game, again]
-                .into_iter()
-                .try_for_each(|lone| self.add(names, lone, None, pair.repeat)),
-            false => self.add(names, game, Some(again), pair.repeat),
-        };
-        added.map_err(Error::Failed)
+        for (game, opening) in pair.games.iter().zip(pair.openings()) {
+            let played = Played {
+                outcome: game.outcome,
+                opening: self.opening_number(opening),
+                is_forfeit: game.forfeiter().is_some(),
+                is_repeat: pair.repeat,
+            };
+            // Under an opening rule, a player can have one colour twice.
+            let is_swapped = game.names != pair.games[0].names;
+            let names = if is_swapped { [names[1], names[0]] } else { names };
+            self.add(names, played).map_err(Error::Failed)?;
+        }
+        Ok(())
     }
 
-    /// Reads a CSV of `first,second,result`, a PGN file, or records of games. Two games of two
-    /// players with swapped colours and the same `pair` cell are a pair, and a `repeat` cell of 1
-    /// keeps a game out of the fit. A folder stands for its `games.csv`.
+    /// Reads a CSV of `first,second,result`, a PGN file, or records of games. Games are one cluster
+    /// if their first `start` `moves` are the same, or else if their players and `pair` cells are. A
+    /// `repeat` cell of 1 keeps a game out of the fit. A folder stands for its `games.csv`.
     pub fn read(path: &Path) -> Result<Results> {
         let path = if path.is_dir() { &path.join("games.csv") } else { path };
         let mut results = Results::default();
-        let mut waiting = BTreeMap::<([String; 2], String), Played>::new();
-        read_results(path, |read| {
-            let fault = |cause| Error::at_line(path, read.line, cause);
-            let game = Played { outcome: read.outcome, is_forfeit: read.is_forfeit };
-            let [first, second] = &read.names;
-            results.enrol([first, second]).map_err(fault)?;
-            let partner = ([second.clone(), first.clone()], read.pair.clone());
-            let (game, again) = if read.pair.is_empty() || read.is_repeat {
-                (game, None)
-            } else if let Some(earlier) = waiting.remove(&partner) {
-                (game, Some(earlier))
-            } else if let Some(lone) = waiting.insert((read.names.clone(), partner.1), game) {
-                (lone, None)
-            } else {
-                return Ok(());
+        read_results(path, |game| {
+            let mut opening = opening_name("", 0);
+            if opening.is_empty() && !game.pair.is_empty() {
+                opening = pair_name(&game.names, &game.pair);
+            }
+            let played = Played {
+                outcome: game.outcome,
+                opening: results.opening_number(opening),
+                is_forfeit: game.is_forfeit,
+                is_repeat: game.is_repeat,
             };
-            results.add([first, second], game, again, read.is_repeat).map_err(fault)
+            let [first, second] = &game.names;
+            let added = results.add([first, second], played);
+            added.map_err(|cause| Error::at_line(path, game.line, cause))
         })?;
-        for (([first, second], _), lone) in waiting {
-            results.add([&first, &second], lone, None, false).map_err(Error::Failed)?;
-        }
         match results.players.is_empty() {
             true => Err(Error::in_file(path, "holds no games")),
             false => Ok(results),
@@ -247,12 +192,7 @@ impl Results {
 
     /// One for each two players who have met, the lower-numbered first.
     pub(super) fn edges(&self) -> Vec<Edge> {
-        let edge = |(&(a, b), counts): (_, &Counts)| Edge {
-            units: [a, b],
-            offsets: [0.0; 2],
-            clusters: counts.clusters().collect(),
-        };
-        self.pairings.iter().map(edge).collect()
+        self.pairings.values().cloned().collect()
     }
 
     /// In the order of their first games.
