@@ -35,6 +35,9 @@ pub struct GameResult {
     /// Two games with swapped colours and the same text here were played from one opening.
     pub pair: String,
     pub is_repeat: bool,
+    /// As they are typed, where the file has them. The first `start` were given as the opening.
+    pub moves: String,
+    pub start: usize,
     pub line: u64,
 }
 
@@ -50,6 +53,8 @@ impl GameResult {
             is_forfeit: is_forfeit && outcome != Outcome::Draw,
             pair: String::new(),
             is_repeat: false,
+            moves: String::new(),
+            start: 0,
             line,
         }
     }
@@ -59,13 +64,20 @@ fn read_table(source: Source, visit: &mut dyn FnMut(GameResult) -> Result<()>) -
     let mut table = TableReader::of_document(source.into_document()?, &COLUMNS)?;
     let [first, second, result, reason, pair, repeat] =
         table.columns(["first", "second", "result", "reason", "pair", "repeat"]);
+    let [moves, start] = table.columns(["moves", "start"]);
     while let Some(row) = table.next_row()? {
         let outcome = Outcome::parse(row.get(result)).ok_or_else(|| {
             let result = excerpt(row.get(result), 40);
             row.error(format!("unknown result {result:?}; write 1-0, 0-1 or 1/2-1/2"))
         })?;
         let names = [first, second].map(|side| row.get(side));
+        let start = row.number(start)?.unwrap_or(0.0);
+        if start < 0.0 || start.fract() != 0.0 {
+            return Err(row.error("start must be a count of moves"));
+        }
         visit(GameResult {
+            moves: row.get(moves).to_owned(),
+            start: start as usize,
             pair: row.get(pair).to_owned(),
             is_repeat: ["1", "1.0", "true"]
                 .iter()
@@ -79,8 +91,8 @@ fn read_table(source: Source, visit: &mut dyn FnMut(GameResult) -> Result<()>) -
 pub fn read_results(path: &Path, mut visit: impl FnMut(GameResult) -> Result<()>) -> Result<()> {
     let source = Source::open(path)?;
     let mut unfinished = 0;
-    let mut add = |names: [&str; 2], outcome: Option<Outcome>, reason: &str, line| match outcome {
-        Some(outcome) => visit(GameResult::new(names, outcome, reason, line)),
+    let mut add = |result: Option<GameResult>| match result {
+        Some(result) => visit(result),
         None => {
             unfinished += 1;
             Ok(())
@@ -91,17 +103,19 @@ pub fn read_results(path: &Path, mut visit: impl FnMut(GameResult) -> Result<()>
         Kind::Pgn => tagged::for_each(source.into_document()?, |game| {
             let result = game.result().map_err(|cause| Error::at_line(path, game.line, cause))?;
             let names = ["Black", "White"].map(|side| game.get(side));
-            add(names, result.map(tagged::reversed), game.get("Termination"), game.line)
+            let outcome = result.map(tagged::reversed);
+            add(outcome
+                .map(|outcome| GameResult::new(names, outcome, game.get("Termination"), game.line)))
         })?,
         Kind::Sgf | Kind::Psq | Kind::Rec | Kind::PlayOk | Kind::RenjuNet => {
             source.read(None, |game| {
                 let game = game?;
-                add(
-                    game.names.each_ref().map(String::as_str),
-                    game.outcome,
-                    &game.reason,
-                    game.line,
-                )
+                let names = game.names.each_ref().map(String::as_str);
+                add(game.outcome.map(|outcome| GameResult {
+                    moves: game.rules.notation(&game.moves),
+                    start: game.start,
+                    ..GameResult::new(names, outcome, &game.reason, game.line)
+                }))
             })?;
         }
         _ if source.has_columns(&COLUMNS) => return read_table(source, &mut visit),
