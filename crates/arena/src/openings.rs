@@ -5,7 +5,7 @@ use std::ops::{ControlFlow, RangeInclusive};
 
 use inarow_base::{Cancel, Error, Result, seed};
 use inarow_data::parallel;
-use inarow_engines::{Blueprint, Engine, Limits, Registry, shipped, starts};
+use inarow_engines::{Blueprint, Engine, Limits, Registry, opening_judge, starts};
 use inarow_game::{Cell, Position, Rules};
 use rand::Rng;
 
@@ -30,7 +30,7 @@ impl Generator {
     /// Judges by a frozen net's value, or by `alphabeta`'s shape score where there is no such net.
     /// So a seed gives the same list in every release.
     pub fn new(rules: Rules, seed: u64) -> Result<Generator> {
-        let judge = match shipped::opening_judge(rules)? {
+        let judge = match opening_judge(rules)? {
             Some(net) => net,
             None => Registry::standard().prepare("alphabeta", rules)?,
         };

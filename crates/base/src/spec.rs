@@ -1,6 +1,6 @@
 //! The `name:key=value,key=value` syntax that games and engines share.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
@@ -44,7 +44,7 @@ impl FromStr for Spec {
 
     fn from_str(text: &str) -> Result<Self, SpecError> {
         let (name, mut rest) = text.trim().split_once(':').unwrap_or((text.trim(), ""));
-        let mut spec = Spec { name: name.trim().to_lowercase(), options: Vec::new() };
+        let mut spec = Spec::new(name);
         while !rest.trim().is_empty() {
             let Some((key, tail)) = split_key(rest) else {
                 return Err(SpecError(format!("expected key=value at {rest:?} in {text:?}")));
@@ -59,6 +59,19 @@ impl FromStr for Spec {
             rest = tail;
         }
         Ok(spec)
+    }
+}
+
+/// The text that parses to it again.
+impl Display for Spec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.name)?;
+        for (place, (key, value)) in self.options().enumerate() {
+            let separator = if place == 0 { ':' } else { ',' };
+            let quote = if split_value(value) == Some((value, "")) { "" } else { "\"" };
+            write!(f, "{separator}{key}={quote}{value}{quote}")?;
+        }
+        Ok(())
     }
 }
 
@@ -79,14 +92,25 @@ fn split_value(text: &str) -> Option<(&str, &str)> {
 }
 
 impl Spec {
+    pub fn new(name: &str) -> Spec {
+        Spec { name: name.trim().to_lowercase(), options: Vec::new() }
+    }
+
     pub fn name(&self) -> &str {
         &self.name
     }
 
     /// Sets an option to any text, with no need for quoting.
     pub fn set(&mut self, key: &str, value: &str) {
-        self.options.retain(|(name, _)| !name.eq_ignore_ascii_case(key));
-        self.options.push((key.to_owned(), value.to_owned()));
+        match self.options.iter_mut().find(|(name, _)| name.eq_ignore_ascii_case(key)) {
+            Some(option) => option.1 = value.to_owned(),
+            None => self.options.push((key.to_owned(), value.to_owned())),
+        }
+    }
+
+    /// Keeps the options whose key, in lower case, is `wanted`.
+    pub fn retain(&mut self, wanted: impl Fn(&str) -> bool) {
+        self.options.retain(|(key, _)| wanted(&key.to_lowercase()));
     }
 
     /// Every option as typed, in order.
@@ -160,6 +184,7 @@ mod tests {
         assert_eq!(spec.text("cmd"), Some("/a b,c/x"));
         assert_eq!(spec.number("ms", 0..=9), Ok(Some(5)));
         assert_eq!(spec.text("name"), Some("x,y=z"));
+        assert_eq!(spec.to_string().parse(), Ok(spec));
     }
 
     #[test]

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use inarow_base::settings::Unused;
+use inarow_base::spec::Spec;
 use inarow_base::{Error, Result};
 use inarow_game::OpeningRule;
 use inarow_net::Model;
@@ -34,54 +36,86 @@ struct Batched {
     build: Build,
 }
 
+type Remake = Arc<dyn Fn(&Spec) -> Result<Blueprint> + Send + Sync>;
+
 /// An engine with its files loaded and its options checked. Each thread builds its own from it.
 #[derive(Clone)]
 pub struct Blueprint {
-    name: String,
-    description: String,
+    pub(crate) name: String,
+    pub(crate) description: String,
+    /// Its kind and options; empty for an engine that has no kind.
+    pub(crate) resolved: String,
+    pub(crate) revision: &'static str,
     fingerprints: Vec<String>,
-    fixed_search: Option<FixedSearch>,
-    net_search: Option<Arc<NetSearch>>,
-    torchscript: Option<Arc<[u8]>>,
+    /// Prepares it again, with the options of a record in place of the defaults.
+    pub(crate) remake: Option<Remake>,
+    /// The options that the others leave without effect.
+    pub(crate) unused: Vec<Unused>,
+    pub(crate) fixed_search: Option<FixedSearch>,
+    pub(crate) net_search: Option<Arc<NetSearch>>,
+    pub(crate) torchscript: Option<Arc<[u8]>>,
     build: Build,
     batched: Option<Batched>,
     needs_a_core: bool,
+    watches_a_clock: bool,
+    pub(crate) threads: usize,
     opening_rules: &'static [OpeningRule],
 }
 
 impl Blueprint {
     pub fn new<E: Engine + 'static>(build: impl Fn() -> E + Send + Sync + 'static) -> Blueprint {
-        let build = Arc::new(move || Box::new(build()) as Box<dyn Engine>);
         Blueprint {
             name: "custom".into(),
             description: "custom".into(),
-            fingerprints: vec![],
+            resolved: String::new(),
+            revision: "",
+            fingerprints: Vec::new(),
+            remake: None,
+            unused: Vec::new(),
             fixed_search: None,
             net_search: None,
             torchscript: None,
-            build,
+            build: Arc::new(move || Box::new(build())),
             batched: None,
             needs_a_core: false,
+            watches_a_clock: false,
+            threads: 1,
             opening_rules: OpeningRule::ALL,
         }
     }
 
     /// Sets the name and the description both.
     pub fn named(self, name: &str) -> Blueprint {
-        self.described(name, name)
+        Blueprint { name: name.to_owned(), description: name.to_owned(), ..self }
+    }
+
+    /// Spells out the values that its options took, the defaults too, as in `mine:depth=3`.
+    pub fn resolved_as(self, text: impl ToString) -> Blueprint {
+        Blueprint { resolved: text.to_string(), ..self }
     }
 
     /// Adds the hash of a model, program or other file that decides how it plays.
     pub fn with_fingerprint(mut self, fingerprint: impl Into<Option<String>>) -> Blueprint {
         self.fingerprints.extend(fingerprint.into());
+        // The registry could not make it so again.
+        self.remake = None;
         self
     }
 
-    /// For an engine that watches a clock, or is too large to exist many times. Its games are
-    /// never more than the threads.
+    pub(crate) fn with_unused(mut self, unused: Vec<Unused>) -> Blueprint {
+        self.unused.extend(unused);
+        self
+    }
+
+    /// For an engine that is too large to exist many times. Its games are never more than the threads.
     #[doc(hidden)]
     pub fn needing_a_core(self) -> Blueprint {
         Blueprint { needs_a_core: true, ..self }
+    }
+
+    /// For an engine that plays worse when it must share a core.
+    pub fn watching_a_clock(self) -> Blueprint {
+        Blueprint { watches_a_clock: true, needs_a_core: true, ..self }
     }
 
     /// For an engine that cannot be asked for the choices of every opening rule.
@@ -124,23 +158,26 @@ impl Blueprint {
         self.batched.as_ref().map_or_else(|| self.build(), |batched| (batched.build)())
     }
 
-    pub(crate) fn described(self, name: &str, description: &str) -> Blueprint {
-        Blueprint { name: name.to_owned(), description: description.to_owned(), ..self }
-    }
-
-    pub(crate) fn with_fixed_search(self, fixed_search: Option<FixedSearch>) -> Blueprint {
-        Blueprint { fixed_search, ..self }
-    }
-
-    pub(crate) fn with_model(self, model: Model) -> Blueprint {
-        let search = self.fixed_search.clone().map(|FixedSearch { settings, simulations }| {
-            Arc::new(NetSearch { model, settings, simulations })
-        });
-        Blueprint { net_search: search, ..self }
-    }
-
-    pub(crate) fn with_torchscript(self, bytes: Arc<[u8]>) -> Blueprint {
-        Blueprint { torchscript: Some(bytes), ..self }
+    /// How many games of these `engines` may be played at once, of `wanted`, if a clock times any
+    /// of them. Each searching thread then needs a core to itself.
+    #[doc(hidden)]
+    pub fn games_on_the_clock(
+        engines: &[&Blueprint],
+        has_match_clock: bool,
+        wanted: usize,
+    ) -> Result<Option<usize>> {
+        let is_timed = has_match_clock || engines.iter().any(|engine| engine.watches_a_clock);
+        let widest = engines.iter().max_by_key(|engine| engine.threads);
+        let Some(Blueprint { name, threads, .. }) = widest.filter(|_| is_timed) else {
+            return Ok(None);
+        };
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        if *threads > cores {
+            return Err(Error::usage(format!(
+                "{name:?} searches on {threads} threads, and under a clock each needs one of the {cores} cores"
+            )));
+        }
+        Ok(Some(wanted.min(cores / threads)))
     }
 
     /// Puts each engine inside another, which decides the moves.
@@ -148,10 +185,16 @@ impl Blueprint {
         self,
         wrap: impl Fn(Box<dyn Engine>) -> E + Send + Sync + 'static,
     ) -> Blueprint {
-        let fingerprints = self.fingerprints.clone();
-        let Blueprint { needs_a_core, opening_rules, .. } = self;
-        let wrapped = Blueprint::new(move || wrap(self.build()));
-        Blueprint { fingerprints, needs_a_core, opening_rules, ..wrapped }
+        let inner = self.build.clone();
+        let build: Build = Arc::new(move || Box::new(wrap(inner())));
+        Blueprint {
+            build,
+            batched: None,
+            fixed_search: None,
+            net_search: None,
+            torchscript: None,
+            ..self
+        }
     }
 
     #[doc(hidden)]
@@ -178,6 +221,17 @@ impl Blueprint {
     /// The text it was made from.
     pub fn description(&self) -> &str {
         &self.description
+    }
+
+    /// Its text with every option that decides its play spelled out, and no `name=`. That gives the
+    /// same player whatever the defaults become. For an engine without a kind, it is the description.
+    pub fn resolved(&self) -> &str {
+        if self.resolved.is_empty() { &self.description } else { &self.resolved }
+    }
+
+    /// Which code plays; see [`Kind::with_revision`](crate::Kind::with_revision).
+    pub fn revision(&self) -> &str {
+        self.revision
     }
 
     /// The hashes of its files, joined by `+`; empty when it has none.

@@ -14,12 +14,15 @@ use crate::{Analysis, Candidate, shipped};
 
 const LARGEST_BOOK_MB: u64 = 64;
 
-/// For each canonical position, its moves in that orientation with their weights.
-pub(crate) struct Book(HashMap<u64, Vec<(Cell, f64)>>);
+pub(crate) struct Book {
+    /// For each canonical position, its moves in that orientation with their weights.
+    moves: HashMap<u64, Vec<(Cell, f64)>>,
+    pub fingerprint: String,
+}
 
 impl Book {
-    /// Reads a file, or the shipped book; also returns its fingerprint.
-    pub fn load(source: &str, rules: Rules, files: &dyn Files) -> Result<(Book, String)> {
+    /// Reads a file, or the shipped book.
+    pub fn load(source: &str, rules: Rules, files: &dyn Files) -> Result<Book> {
         let path = Path::new(source);
         let bytes = match source {
             "shipped" => shipped::book(rules)?.to_vec(),
@@ -54,14 +57,14 @@ impl Book {
             return Err(Error::in_file(path, "holds no moves"));
         }
         book.values_mut().for_each(|moves| moves.sort_by(|a, b| b.1.total_cmp(&a.1)));
-        Ok((Book(book), fingerprint))
+        Ok(Book { moves: book, fingerprint })
     }
 
     fn moves(&self, position: &Position) -> Vec<(Cell, f64)> {
         let (key, symmetry) = position.canonical_hash();
         let turned_back =
             |&(cell, weight)| (symmetry.inverse().apply(position.rules(), cell), weight);
-        self.0.get(&key).into_iter().flatten().map(turned_back).collect()
+        self.moves.get(&key).into_iter().flatten().map(turned_back).collect()
     }
 
     /// A move drawn by weight, while the position is in the book.

@@ -21,7 +21,8 @@ pub(crate) fn kind(models: Models) -> Kind {
         let table = Table::new(rules, None)?;
         let LoadedModel { evaluators, fingerprint, .. } = models.load(spec, rules)?;
         let build = move || Hybrid { table: table.clone(), net: evaluators(), top };
-        Ok(Blueprint::new(build).with_fingerprint(fingerprint))
+        let blueprint = Blueprint::new(build).resolved_as(format!("hybrid:top={top}"));
+        Ok(blueprint.with_fingerprint(fingerprint))
     })
 }
 

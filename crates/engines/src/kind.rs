@@ -21,6 +21,7 @@ pub struct Kind {
     name: &'static str,
     about: &'static str,
     options: Vec<OptionInfo>,
+    revision: &'static str,
     prepare: Arc<Prepare>,
 }
 
@@ -33,7 +34,13 @@ impl Kind {
         options: &[OptionInfo],
         prepare: impl Fn(&Spec, Rules) -> Result<Blueprint> + Send + Sync + 'static,
     ) -> Kind {
-        Kind { name, about, options: options.to_vec(), prepare: Arc::new(prepare) }
+        Kind { name, about, options: options.to_vec(), revision: "", prepare: Arc::new(prepare) }
+    }
+
+    /// Names the code that plays. Change it whenever the same options come to give other moves:
+    /// tournaments and datasets then keep the new games apart from the old.
+    pub fn with_revision(self, revision: &'static str) -> Kind {
+        Kind { revision, ..self }
     }
 
     pub fn name(&self) -> &'static str {
@@ -49,7 +56,9 @@ impl Kind {
     }
 
     pub(crate) fn prepare(&self, spec: &Spec, rules: Rules) -> Result<Blueprint> {
-        (self.prepare)(spec, rules)
+        let mut blueprint = (self.prepare)(spec, rules)?;
+        blueprint.revision = self.revision;
+        Ok(blueprint)
     }
 }
 

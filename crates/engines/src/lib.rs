@@ -17,6 +17,7 @@ mod best_lines;
 mod blueprint;
 mod book;
 mod engine;
+mod entrant;
 mod habits;
 mod hybrid;
 mod kind;
@@ -30,6 +31,7 @@ mod prove;
 mod proving;
 mod registry;
 mod review;
+pub mod revisions;
 mod searcher;
 mod shape_board;
 pub mod shipped;
@@ -42,13 +44,14 @@ pub use best_lines::{Line, best_lines};
 pub use blueprint::{Blueprint, FixedSearch, NetSearch};
 pub use book::BookBuilder;
 pub use engine::{Analysis, Candidate, Decision, Engine, EngineError, Forfeit};
+pub use entrant::Entrant;
 pub use kind::{Kind, OptionInfo};
 pub use limits::Limits;
 pub use models::{
     GivenNet, NetEvaluator, TorchScriptLoader, evaluators_of, model_named, model_named_as,
     read_model,
 };
-pub use net::{DEFAULT_CACHE_MB, batching_net_engine, net_engine, play_settings};
+pub use net::{DEFAULT_CACHE_MB, batching_net_engine, net_engine, opening_judge, play_settings};
 pub use perfect::Solver;
 pub use prove::{By, ByWindows, Finding, MOVES_IN_AN_EVALUATION, Prover, Win};
 pub use proving::GuidedProver;

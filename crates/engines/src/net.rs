@@ -1,20 +1,24 @@
 //! The net as a player.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
-use inarow_base::settings::{Section, leaves, with_options};
+use inarow_base::settings::{Section, Unused, leaves, with_options};
 use inarow_base::spec::Spec;
 use inarow_base::{Error, Result};
 use inarow_game::Rules;
+use inarow_net::Int8Net;
 use inarow_search::{Batching, Cached, Evaluators, Settings};
 
-use crate::blueprint::{Blueprint, FixedSearch};
+use crate::blueprint::{Blueprint, FixedSearch, NetSearch};
 use crate::kind::{Kind, MS, OptionInfo};
-use crate::models::{LoadedModel, MODEL, Models, Weights};
+use crate::models::{LoadedModel, MODEL, Models, Weights, evaluators_of};
 use crate::searcher::{Effort, Searcher, TREE, tree_bytes};
+use crate::{revisions, shipped};
 
 pub const DEFAULT_CACHE_MB: usize = 16;
 const USUAL_PROVING_SHARE: f64 = 0.05;
+/// The prover is not run in a search of fewer simulations.
+const LEAST_TO_PROVE: u32 = 100;
 
 const BEFORE_THE_SEARCH_OPTIONS: [OptionInfo; 4] = [
     MODEL,
@@ -43,73 +47,85 @@ pub fn play_settings() -> Settings {
     settings
 }
 
-/// The defaults at five in a row for a search that only the clock limits. They win more games,
-/// but a counted search keeps `play_settings`, since stored datasets and tournaments must repeat.
-fn wide_settings() -> Settings {
-    let mut settings = play_settings();
-    settings.policy_temperature = 2.2;
-    settings.exploration = 1.2;
-    settings.first_play_reduction = 0.13;
-    settings.fours = 100;
-    settings
+/// Each setting's key, and its value as it is typed.
+fn as_options(settings: &Settings) -> impl Iterator<Item = (String, String)> {
+    let typed = |json: String| json.trim_matches('"').trim_end_matches(".0").to_owned();
+    leaves(settings).into_iter().map(move |(key, value)| (key, typed(value.to_string())))
 }
 
 /// An option for each declared setting of the search.
 fn search_options() -> impl Iterator<Item = OptionInfo> {
     static TEXTS: LazyLock<Vec<[String; 3]>> = LazyLock::new(|| {
         let declarations = Settings::declarations();
-        let describe = |(key, default): (String, serde_json::Value)| {
+        let describe = |(key, default): (String, String)| {
             let declaration = declarations.iter().find(|declaration| declaration.key == key)?;
-            let default = default.to_string();
-            let default = default.trim_matches('"').trim_end_matches(".0");
-            Some([key, default.to_owned(), declaration.help.replace('`', "")])
+            Some([key, default, declaration.help.replace('`', "")])
         };
-        leaves(&play_settings()).into_iter().filter_map(describe).collect()
+        as_options(&play_settings()).filter_map(describe).collect()
     });
     TEXTS.iter().map(|[key, default, help]| OptionInfo(key, default, help))
-}
-
-fn search_settings(defaults: Settings, spec: &Spec) -> Result<Settings> {
-    let mut settings = with_options(defaults, spec)?;
-    settings.tree_bytes = tree_bytes(spec)?;
-    Ok(settings)
 }
 
 /// How a `net` engine searches, whatever its model is.
 #[derive(Clone)]
 struct NetOptions {
     settings: Settings,
-    timed_settings: Settings,
     effort: Effort,
     cache_mb: usize,
     threads: usize,
 }
 
 impl NetOptions {
-    fn over(self, evaluators: Evaluators) -> Blueprint {
-        let NetOptions { settings, timed_settings, effort, cache_mb, threads } = self;
-        let fixed_search = effort
-            .fixed_simulations()
-            .map(|simulations| FixedSearch { settings: settings.clone(), simulations });
-        let build = move || {
-            let cached = (0..threads).map(|_| Cached::new(evaluators(), cache_mb << 20));
-            Searcher::with_effort(cached.collect(), settings.clone(), effort)
-                .with_timed_settings(timed_settings.clone())
-        };
-        Blueprint::new(build).with_fixed_search(fixed_search)
+    fn of(search: FixedSearch, cache_mb: usize) -> NetOptions {
+        let effort = Effort::simulations(search.simulations);
+        NetOptions { settings: search.settings, effort, cache_mb, threads: 1 }
     }
 
-    fn over_both(self, evaluators: Evaluators, batching: Batching) -> Blueprint {
+    fn unused(&self) -> Vec<Unused> {
+        let simulations = self.effort.simulations.unwrap_or(u32::MAX);
+        let mut of_the_search: Vec<_> = search_options().map(|option| option.0).collect();
+        of_the_search.extend(["ms", "tree", "threads"]);
+        [
+            Unused::unless(simulations > 0, &of_the_search, "with sims=0 there is no search"),
+            Unused::unless(simulations >= LEAST_TO_PROVE, &["prove"], "it needs 100 sims"),
+            self.settings.unused(),
+        ]
+        .concat()
+    }
+
+    fn resolved(&self) -> Spec {
+        let mut spec = Spec::new("net");
+        if let Some(simulations) = self.effort.simulations {
+            spec.set("sims", &simulations.to_string());
+        }
+        spec.set("temperature", &self.effort.temperature.to_string());
+        as_options(&self.settings).for_each(|(key, value)| spec.set(&key, &value));
+        spec.set("prove", &self.effort.proving.to_string());
+        spec.set("tree", &(self.settings.tree_bytes >> 20).to_string());
+        spec.set("threads", &self.threads.to_string());
+        let unused = self.unused();
+        spec.retain(|key| Unused::reason_for(key, &unused).is_none());
+        spec
+    }
+
+    fn over(&self, evaluators: Evaluators) -> Blueprint {
+        let NetOptions { settings, effort, cache_mb, threads } = self.clone();
+        let mut blueprint = Blueprint::new(move || {
+            let cached = (0..threads).map(|_| Cached::new(evaluators(), cache_mb << 20));
+            Searcher::with_effort(cached.collect(), settings.clone(), effort)
+        });
+        blueprint.revision = revisions::NET;
+        blueprint.fixed_search = effort
+            .fixed_simulations()
+            .map(|simulations| FixedSearch { settings: self.settings.clone(), simulations });
+        blueprint.resolved_as(self.resolved()).with_unused(self.unused())
+    }
+
+    fn over_both(&self, evaluators: Evaluators, batching: Batching) -> Blueprint {
         // There are many games then, and each has a cache.
         let cache_mb = self.cache_mb.div_ceil(DEFAULT_CACHE_MB);
         let batched = NetOptions { cache_mb, ..self.clone() }.over(batching.evaluators);
         self.over(evaluators).batched_as(batched, batching.games_at_once)
-    }
-
-    fn of(search: FixedSearch, cache_mb: usize) -> NetOptions {
-        let effort = Effort::simulations(search.simulations);
-        let timed_settings = search.settings.clone();
-        NetOptions { settings: search.settings, timed_settings, effort, cache_mb, threads: 1 }
     }
 }
 
@@ -128,15 +144,22 @@ pub fn batching_net_engine(
     NetOptions::of(search, cache_mb).over_both(evaluators, batching)
 }
 
+/// The net whose value says how even an opening is, if the game has one.
+pub fn opening_judge(rules: Rules) -> Result<Option<Blueprint>> {
+    let Some(model) = shipped::judge(rules)? else { return Ok(None) };
+    let bare = FixedSearch { settings: Settings::default(), simulations: 0 };
+    Ok(Some(net_engine(evaluators_of(Int8Net::new(&model)), bare, 0)))
+}
+
 fn prepare(spec: &Spec, rules: Rules, models: &Models) -> Result<Blueprint> {
     let mut effort = Effort::from_spec(spec)?;
     let is_five_in_a_row = rules.k() == 5 && !rules.gravity();
     let usual_share = if is_five_in_a_row { USUAL_PROVING_SHARE } else { 0.0 };
     effort.proving = spec.number("prove", 0.0..=0.9)?.unwrap_or(usual_share);
-    let timed_defaults = if is_five_in_a_row { wide_settings() } else { play_settings() };
+    let mut settings = with_options(play_settings(), spec)?;
+    settings.tree_bytes = tree_bytes(spec)?;
     let options = NetOptions {
-        settings: search_settings(play_settings(), spec)?,
-        timed_settings: search_settings(timed_defaults, spec)?,
+        settings,
         effort,
         cache_mb: spec.number("cache", 0..=2048)?.unwrap_or(DEFAULT_CACHE_MB),
         threads: spec.number("threads", 1..=64)?.unwrap_or(1),
@@ -145,12 +168,23 @@ fn prepare(spec: &Spec, rules: Rules, models: &Models) -> Result<Blueprint> {
         return Err(Error::usage("net: WebAssembly has one thread"));
     }
     let LoadedModel { evaluators, fingerprint, weights } = models.load(spec, rules)?;
-    let blueprint = match weights {
-        Weights::Ours(model) => options.over(evaluators).with_model(model),
-        Weights::TorchScript(bytes) => options.over(evaluators).with_torchscript(bytes),
-        Weights::Unseen(batching) => options.over_both(evaluators, batching),
-    };
-    Ok(blueprint.with_fingerprint(fingerprint))
+    let is_ours = matches!(weights, Weights::Ours(_));
+    let mut blueprint = options.over(evaluators.clone());
+    match weights {
+        Weights::Ours(model) => {
+            let mut resolved = options.resolved();
+            resolved.set("precision", &spec.text("precision").unwrap_or("int8").to_lowercase());
+            blueprint = blueprint.resolved_as(resolved);
+            blueprint.net_search = blueprint.fixed_search.clone().map(|search| {
+                let FixedSearch { settings, simulations } = search;
+                Arc::new(NetSearch { model, settings, simulations })
+            });
+        }
+        Weights::TorchScript(bytes) => blueprint.torchscript = Some(bytes),
+        Weights::Unseen(batching) => blueprint = options.over_both(evaluators, batching),
+    }
+    let unused = Unused::unless(is_ours, &["precision"], "it needs an inarow model");
+    Ok(blueprint.with_unused(unused).with_fingerprint(fingerprint))
 }
 
 pub(crate) fn kind(models: Models) -> Kind {

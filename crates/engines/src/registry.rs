@@ -2,19 +2,21 @@
 
 use std::sync::Arc;
 
+use inarow_base::settings::{Unused, refuse_unused};
 use inarow_base::spec::{Spec, SpecError};
 use inarow_base::system::Disk;
 use inarow_base::{Error, Files, Result};
-use inarow_game::{OpeningRule, Rules};
+use inarow_game::Rules;
 
 use crate::blueprint::Blueprint;
-use crate::book::Book;
-use crate::habits::WithHabits;
+use crate::habits::Habits;
 use crate::kind::{Kind, MS, OptionInfo};
 use crate::models::{GivenNet, Models, TorchScriptLoader};
-use crate::{alphabeta, hybrid, net, perfect, searcher, simple, table};
+use crate::{alphabeta, hybrid, net, perfect, revisions, searcher, simple, table};
 
 const LONGEST_NAME: usize = 300;
+/// The options that change no move.
+const BESIDE_THE_PLAY: [&str; 3] = ["name", "cache", "log"];
 
 /// The kinds of engine that a program knows.
 #[derive(Clone)]
@@ -47,23 +49,26 @@ impl Registry {
     pub fn hosted(files: Arc<dyn Files>, torchscript: Option<TorchScriptLoader>) -> Registry {
         let models = Models { files: files.clone(), torchscript, given: None };
         let kinds = vec![
-            simple::random_kind(),
-            simple::rules_kind(),
-            table::kind(files.clone()),
-            alphabeta::kind(files.clone()),
-            searcher::uct_kind(),
-            hybrid::kind(models.clone()),
-            perfect::kind(),
-            net::kind(models),
+            simple::random_kind().with_revision(revisions::RANDOM),
+            simple::rules_kind().with_revision(revisions::RULES),
+            table::kind(files.clone()).with_revision(revisions::TABLE),
+            alphabeta::kind(files.clone()).with_revision(revisions::ALPHABETA),
+            searcher::uct_kind().with_revision(revisions::UCT),
+            perfect::kind().with_revision(revisions::PERFECT),
         ];
-        Registry { kinds, files, plays_torchscript: torchscript.is_some() }
+        Registry { kinds, files, plays_torchscript: torchscript.is_some() }.with_models(models)
     }
 
     /// Its `net` and `hybrid` then play with `given`, in place of a file.
     #[doc(hidden)]
     pub fn with_net(self, given: GivenNet) -> Registry {
-        let models = Models { files: self.files.clone(), torchscript: None, given: Some(given) };
-        self.with(hybrid::kind(models.clone())).with(net::kind(models))
+        let files = self.files.clone();
+        self.with_models(Models { files, torchscript: None, given: Some(given) })
+    }
+
+    fn with_models(self, models: Models) -> Registry {
+        self.with(hybrid::kind(models.clone()).with_revision(revisions::HYBRID))
+            .with(net::kind(models).with_revision(revisions::NET))
     }
 
     #[doc(hidden)]
@@ -105,32 +110,48 @@ impl Registry {
     ) -> Result<Blueprint> {
         let mut spec: Spec = text.parse()?;
         options.iter().for_each(|(key, value)| spec.set(key, value));
+        let name = spec.text("name").unwrap_or(text).trim().to_owned();
+        let mut blueprint = self.prepare_spec(&spec, rules)?;
+        Registry::check_name(&name)?;
+        refuse_unused(spec.options().map(|(key, _)| key.to_lowercase()), &blueprint.unused)?;
+        blueprint.name = name;
+        blueprint.description = text.trim().to_owned();
+        let registry = self.clone();
+        blueprint.remake = Some(Arc::new(move |recorded| {
+            registry.prepare_spec(&overlaid(recorded, &spec), rules)
+        }));
+        Ok(blueprint)
+    }
+
+    fn prepare_spec(&self, spec: &Spec, rules: Rules) -> Result<Blueprint> {
         let Some(kind) = self.kinds.iter().find(|kind| kind.name() == spec.name()) else {
             let names: Vec<_> = self.kinds.iter().map(Kind::name).collect();
             return Err(SpecError::unknown("engine", spec.name(), &names).into());
         };
         let keys: Vec<_> = kind.options().iter().chain(Self::COMMON_OPTIONS).map(|o| o.0).collect();
         spec.check_keys(&keys)?;
-        let name = spec.text("name").unwrap_or(text).trim();
-        Registry::check_name(name)?;
-        let mut blueprint = kind.prepare(&spec, rules)?;
+        let mut blueprint = kind.prepare(spec, rules)?;
         if spec.text(MS.0).is_some() {
-            blueprint = blueprint.needing_a_core();
+            blueprint = blueprint.watching_a_clock();
         }
-        let load = |source| Book::load(source, rules, self.files.as_ref());
-        let (book, fingerprint) = spec.text("book").map(load).transpose()?.unzip();
-        let book = book.map(Arc::new);
-        let chooses_at_random =
-            spec.choice("choices", &[("own", false), ("random", true)])? == Some(true);
-        let lapses = spec.number("lapses", 0.0..=1.0)?.unwrap_or(0.0);
-        if book.is_some() || chooses_at_random || lapses > 0.0 {
-            let habits =
-                move |inner| WithHabits { book: book.clone(), chooses_at_random, lapses, inner };
-            blueprint = blueprint.wrapped(habits).with_fingerprint(fingerprint);
-        }
-        if chooses_at_random {
-            blueprint = blueprint.negotiating_only(OpeningRule::ALL);
-        }
-        Ok(blueprint.described(name, text.trim()))
+        blueprint.threads =
+            spec.text("threads").and_then(|text| text.parse().ok()).unwrap_or(1).max(1);
+
+        let habits = Habits::read(spec, rules, self.files.as_ref())?;
+        let spelled_out = overlaid(&Spec::new(spec.name()), &blueprint.resolved.parse()?);
+        let mut others = spec.clone();
+        others.retain(|key| spelled_out.text(key).is_none());
+        let mut resolved = overlaid(&spelled_out, &others);
+        habits.spell_out(&mut resolved);
+        resolved.retain(|key| !BESIDE_THE_PLAY.contains(&key));
+        resolved.retain(|key| Unused::reason_for(key, &blueprint.unused).is_none());
+        Ok(habits.given_to(blueprint).resolved_as(resolved))
     }
+}
+
+/// `below`, with the options of `above` in place of its own.
+fn overlaid(below: &Spec, above: &Spec) -> Spec {
+    let mut both = below.clone();
+    above.options().for_each(|(key, value)| both.set(key, value));
+    both
 }

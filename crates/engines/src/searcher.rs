@@ -49,9 +49,8 @@ pub struct Searcher<E> {
     /// One for each thread of the search.
     evaluators: Vec<E>,
     mcts: Mcts,
-    settings: Settings,
-    /// What takes the place of `settings` in a search that only the clock limits.
-    timed_settings: Settings,
+    /// What the tree may take, unless a move's limits say otherwise.
+    tree_bytes: usize,
     effort: Effort,
     finisher: Finisher,
 }
@@ -59,9 +58,9 @@ pub struct Searcher<E> {
 /// An engine's own limits, and its temperature.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Effort {
-    simulations: Option<u32>,
+    pub simulations: Option<u32>,
     time: Option<Duration>,
-    temperature: f32,
+    pub temperature: f32,
     /// The share of the effort that goes to proving wins by threats.
     pub proving: f64,
 }
@@ -98,13 +97,8 @@ impl<E: Evaluator + Send> Searcher<E> {
         effort: Effort,
     ) -> Searcher<E> {
         let finisher = Finisher::with_share(effort.proving);
-        let mcts = Mcts::new(settings.clone());
-        let timed_settings = settings.clone();
-        Searcher { evaluators, mcts, settings, timed_settings, effort, finisher }
-    }
-
-    pub(crate) fn with_timed_settings(self, timed_settings: Settings) -> Searcher<E> {
-        Searcher { timed_settings, ..self }
+        let tree_bytes = settings.tree_bytes;
+        Searcher { evaluators, mcts: Mcts::new(settings), tree_bytes, effort, finisher }
     }
 
     /// The most simulations and time for a move.
@@ -179,13 +173,10 @@ impl<E: Evaluator + Send> Searcher<E> {
         limits: &Limits,
         rng: &mut Stream,
     ) -> Result<Analysis, EngineError> {
-        let is_timed = allowance.is_some() && budget == MOST_SIMULATIONS;
+        // The arena doubles as it grows, and is copied when the root moves.
+        let share_of_memory = |bytes| usize::try_from(bytes / 8).unwrap_or(usize::MAX);
         let settings = self.mcts.settings_mut();
-        settings.clone_from(if is_timed { &self.timed_settings } else { &self.settings });
-        if let Some(bytes) = limits.memory_bytes {
-            // The arena doubles as it grows, and is copied when the root moves.
-            settings.tree_bytes = usize::try_from(bytes / 8).unwrap_or(usize::MAX);
-        }
+        settings.tree_bytes = limits.memory_bytes.map_or(self.tree_bytes, share_of_memory);
         settings.searches_forced_moves = limits.searches_forced_moves();
         self.mcts.begin(at, budget);
         if let [evaluator] = &mut self.evaluators[..] {
@@ -315,18 +306,18 @@ pub(crate) fn uct_kind() -> Kind {
         let mut settings = Settings::default();
         settings.selection = Selection::Ucb1;
         settings.children = usize::MAX;
+        settings.policy_temperature = 1.0;
         settings.fours = 0;
         settings.graph = false;
         settings.tree_bytes = tree_bytes(spec)?;
         settings.exploration = spec.number("exploration", 0.0..=100.0)?.unwrap_or(0.7);
         settings.tactics = spec.flag("tactics")?.unwrap_or(true);
-        Ok(Blueprint::new(move || {
-            Uct(Searcher::with_effort(
-                vec![Rollouts(seed::stream("uct", &[]))],
-                settings.clone(),
-                effort,
-            ))
-        }))
+        let Settings { exploration, tactics, tree_bytes, .. } = settings;
+        let tree = tree_bytes >> 20;
+        let rollouts = || vec![Rollouts(seed::stream("uct", &[]))];
+        let build = move || Uct(Searcher::with_effort(rollouts(), settings.clone(), effort));
+        Ok(Blueprint::new(build)
+            .resolved_as(format!("uct:exploration={exploration},tactics={tactics},tree={tree}")))
     })
 }
 

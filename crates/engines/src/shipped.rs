@@ -2,11 +2,7 @@
 
 use inarow_base::{Error, Result};
 use inarow_game::{Rules, WinRule};
-use inarow_net::{Int8Net, Model};
-
-use crate::blueprint::{Blueprint, FixedSearch};
-use crate::models::evaluators_of;
-use crate::net::{net_engine, play_settings};
+use inarow_net::Model;
 
 macro_rules! data {
     ($path:literal) => {
@@ -77,12 +73,8 @@ fn judge_bytes(rules: Rules) -> Option<&'static [u8]> {
 }
 
 /// The net whose value says how even an opening is, if the game has one.
-#[doc(hidden)]
-pub fn opening_judge(rules: Rules) -> Result<Option<Blueprint>> {
-    let Some(bytes) = judge_bytes(rules) else { return Ok(None) };
-    let net = Int8Net::new(&Model::from_bytes(bytes).map_err(Error::failed)?);
-    let bare = FixedSearch { settings: play_settings(), simulations: 0 };
-    Ok(Some(net_engine(evaluators_of(net), bare, 0)))
+pub(crate) fn judge(rules: Rules) -> Result<Option<Model>> {
+    judge_bytes(rules).map(Model::from_bytes).transpose().map_err(Error::failed)
 }
 
 /// Whether an engine's fingerprint has changed from `old` to `new` only by a release's new model

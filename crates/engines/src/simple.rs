@@ -1,6 +1,7 @@
 //! The two weakest players.
 
 use inarow_base::seed::Stream;
+use inarow_base::settings::Unused;
 use inarow_game::{Cell, Opening, Position, Shape};
 use rand::seq::{IteratorRandom, SliceRandom};
 
@@ -10,7 +11,10 @@ use crate::{
 };
 
 pub(crate) fn random_kind() -> Kind {
-    Kind::new("random", "any legal move", &[], |_, _| Ok(Blueprint::new(|| Random)))
+    Kind::new("random", "any legal move", &[], |_, _| {
+        let unused = Unused::all(&["choices"], "random chooses at random anyway");
+        Ok(Blueprint::new(|| Random).with_unused(unused))
+    })
 }
 
 pub(crate) fn rules_kind() -> Kind {

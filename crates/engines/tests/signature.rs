@@ -1,9 +1,14 @@
 //! The search signature: one number from fixed searches. A change that is not meant to alter any
-//! search must leave it alone, and every CPU path must give it.
+//! search must leave it alone, and every CPU path must give it. Each kind of engine has such a number
+//! too, which is its revision. Every setting is named here, so that a new default moves neither.
+
+use std::sync::Arc;
 
 use inarow_base::{fingerprint, seed};
-use inarow_engines::{Analysis, Engine, Limits, NetEvaluator, Searcher, starts};
-use inarow_game::Rules;
+use inarow_engines::{
+    Analysis, Engine, GivenNet, Limits, NetEvaluator, Registry, Searcher, starts,
+};
+use inarow_game::{Opening, OpeningRule, Rules};
 use inarow_net::{Architecture, CpuPath, Int8Net, Model, NetKind};
 use inarow_search::{Selection, Settings};
 use rand::Rng;
@@ -22,10 +27,23 @@ fn seeded_model(rules: Rules, kind: NetKind) -> Model {
 }
 
 fn searches() -> [Settings; 2] {
-    let mut puct = Settings::default();
+    let mut plain = Settings::default();
+    plain.selection = Selection::Puct;
+    plain.considered = 16;
+    plain.value_scale = 0.5;
+    plain.policy_temperature = 1.0;
+    plain.exploration = 1.5;
+    plain.tactics = true;
+    plain.fours = 50;
+    plain.graph = true;
+    plain.reuse_tree = true;
+    plain.first_play_reduction = 0.3;
+    plain.children = 20;
+    plain.dirichlet_total = 10.0;
+    let mut puct = plain.clone();
     puct.noise = 0.25;
     puct.optimism = 8.0;
-    let mut gumbel = Settings::default();
+    let mut gumbel = plain;
     gumbel.selection = Selection::Gumbel;
     gumbel.noise = 1.0;
     gumbel.graph = false;
@@ -78,4 +96,71 @@ fn every_cpu_path_gives_the_signature() {
     for path in CpuPath::available() {
         assert_eq!(signature(path), SIGNATURE, "on {path}");
     }
+}
+
+const SEARCH: &str = "policy_temperature=1.5,exploration=1.5,tactics=true,fours=50,graph=true,\
+    optimism=8,reuse=true,first_play=0.3,children=20";
+
+/// Stored work holds the revisions that these give, so they stay as they are.
+fn players_of(kind: &str, rules: Rules) -> Vec<String> {
+    let options = match kind {
+        "table" => vec!["level=easy,defence=1".into(), "level=hard,defence=1.4,phase=6".into()],
+        "alphabeta" if rules.gravity() => vec![String::new()],
+        "alphabeta" => vec!["depth=2".into(), "nodes=500".into()],
+        "uct" if rules.gravity() => vec!["exploration=0.7,tactics=true".into()],
+        "uct" => vec!["sims=20,exploration=0.7,tactics=false".into()],
+        "hybrid" => vec!["top=5".into()],
+        "perfect" if rules != Rules::TICTACTOE => vec![],
+        "net" if rules.gravity() => vec![format!("search=puct,noise=0,prove=0,{SEARCH}")],
+        "net" => vec![
+            "sims=0,temperature=1".into(),
+            format!("sims=100,search=puct,noise=0.25,dirichlet=10,prove=0.05,{SEARCH}"),
+            format!("sims=16,search=gumbel,noise=1,considered=6,value_scale=1.5,{SEARCH}"),
+        ],
+        _ => vec!["lapses=0".into(), "lapses=0.5".into()],
+    };
+    options.iter().map(|options: &String| format!("{kind}:{options}")).collect()
+}
+
+fn negotiate(engine: &mut dyn Engine, rules: Rules) -> String {
+    let mut opening = Opening::new(rules, OpeningRule::Swap2).unwrap();
+    let mut rng = seed::stream("signature", &[]);
+    engine.new_game().unwrap();
+    while opening.task().is_some() {
+        for choice in engine.decide(&opening, &Limits::default(), &mut rng).unwrap().choices {
+            opening.choose(choice).unwrap();
+        }
+    }
+    opening.words()
+}
+
+fn revision_of(kind: &str) -> String {
+    let small: Rules = "gomoku:size=9".parse().unwrap();
+    let mut bytes = Vec::new();
+    for rules in [Rules::TICTACTOE, Rules::CONNECT4, small, Rules::RENJU] {
+        let model = Arc::new(seeded_model(rules, NetKind::Lines));
+        let registry = Registry::standard().with_net(GivenNet::Model(model, String::new()));
+        for text in players_of(kind, rules) {
+            let mut engine = registry.prepare(&text, rules).unwrap().build();
+            let bits = (0..8).flat_map(|number| play(engine.as_mut(), rules, number));
+            bytes.extend(bits.flat_map(u32::to_le_bytes));
+            if rules == small {
+                bytes.extend(negotiate(engine.as_mut(), rules).bytes());
+            }
+        }
+    }
+    fingerprint(&bytes)[..8].to_owned()
+}
+
+#[test]
+fn a_kinds_revision_is_the_signature_of_its_moves() {
+    let registry = Registry::standard();
+    let mut outdated = Vec::new();
+    for kind in registry.kinds().iter().map(|kind| kind.name()) {
+        let revision = revision_of(kind);
+        if registry.prepare(kind, Rules::TICTACTOE).unwrap().revision() != revision {
+            outdated.push(format!("{kind} {revision}"));
+        }
+    }
+    assert!(outdated.is_empty(), "these play otherwise; update src/revisions.rs: {outdated:?}");
 }

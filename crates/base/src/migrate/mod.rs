@@ -11,6 +11,8 @@ use serde_json::Value as Json;
 use crate::Result;
 use crate::settings::{Entry, entries, key_of};
 
+pub use players::engine_text;
+
 /// The version that every release before 0.3.0 gave itself.
 const FIRST_RELEASES: &str = "0.1.0";
 

@@ -6,6 +6,7 @@ mod ranking;
 use std::sync::Arc;
 
 use inarow_base::seed::Stream;
+use inarow_base::settings::Unused;
 use inarow_base::spec::Spec;
 use inarow_base::{Files, Result};
 use inarow_game::{Position, Rules, Tactic};
@@ -50,9 +51,12 @@ fn prepare(spec: &Spec, rules: Rules, file: Option<&UserWeights>) -> Result<Blue
     table.defence = defence * spec.choice("style", &STYLES)?.unwrap_or(1.0);
     table.phase = spec.number("phase", 0..=500)?;
     let judge = (plies > 1).then(|| Weights::evaluation(None)).transpose()?;
-    let blueprint =
-        Blueprint::new(move || TablePlayer { table: table.clone(), plies, judge: judge.clone() });
-    Ok(blueprint.with_fingerprint(file.map(UserWeights::fingerprint)))
+    let level = LEVELS[plies as usize - 1].0;
+    let build = move || TablePlayer { table: table.clone(), plies, judge: judge.clone() };
+    Ok(Blueprint::new(build)
+        .resolved_as(format!("table:level={level},defence={defence}"))
+        .with_unused(Unused::unless(defence > 0.0, &["style", "phase"], "it needs some defence"))
+        .with_fingerprint(file.map(UserWeights::fingerprint)))
 }
 
 struct TablePlayer {

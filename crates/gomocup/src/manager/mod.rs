@@ -28,6 +28,9 @@ pub fn kind(cancel: Cancel) -> Kind {
         move |spec, rules| {
             let options = Arc::new(Options::read(spec, rules, cancel.clone())?);
             let fingerprint = options.fingerprint()?;
+            let Options { margin, startup, sync, .. } = *options;
+            let [margin, startup] = [margin, startup].map(|time| time.as_millis());
+            let resolved = format!("gomocup:margin={margin},startup={startup},sync={sync}");
             Ok(Blueprint::new(move || Outside {
                 options: options.clone(),
                 session: None,
@@ -35,7 +38,8 @@ pub fn kind(cancel: Cancel) -> Kind {
             })
             .with_fingerprint(fingerprint)
             .negotiating_only(&[OpeningRule::Swap2])
-            .needing_a_core())
+            .resolved_as(resolved)
+            .watching_a_clock())
         },
     )
 }
