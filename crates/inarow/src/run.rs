@@ -87,7 +87,7 @@ impl Run {
         self.0.summary()
     }
 
-    /// The file of the newest checkpoint.
+    /// The file of the newest checkpoint, or of the best one if the newest is clearly worse.
     pub fn model_path(&self) -> PathBuf {
         self.0.model_path()
     }
@@ -97,7 +97,7 @@ impl Run {
         self.0.best_model_path()
     }
 
-    /// The newest checkpoint as an engine, which plays as `net:sims=N` does.
+    /// That model as an engine, which plays as `net:sims=N` does.
     pub fn engine(&self, simulations: u32) -> Result<Blueprint> {
         self.0.engine(simulations)
     }

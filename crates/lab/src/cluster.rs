@@ -8,15 +8,14 @@ use std::time::Duration;
 
 use crate::slurm::Round;
 use inarow_base::{Cancel, Error, Result};
-use inarow_zero::replay::{Games, Played};
+use inarow_zero::replay::Played;
 use inarow_zero::train::Backend;
 
-use crate::checkpoints::Checkpoints;
 use crate::events::{Event, Reporter};
-use crate::games::{GenerationGames, player_of, shard_folder};
+use crate::generation_size::games_after;
 use crate::history::{History, Waiting};
-use crate::run::Run;
-use crate::selfplay::NewGames;
+use crate::run::{Run, pace_of};
+use inarow_zero::{Checkpoints, GenerationGames, NewGames, player_of, read_back};
 
 /// The first generation that is neither trained on nor waiting, if it can be played now. Training
 /// moves a generation from the second kind to the first, so it never changes which one this is.
@@ -24,15 +23,15 @@ fn next_games<'a>(
     history: &History,
     checkpoints: &'a Checkpoints,
 ) -> Result<Option<GenerationGames<'a>>> {
-    let config = &history.identity;
+    let config = &history.record.config;
     let played = history.played_and_waiting();
     let generation = played.len() as u64;
     let has_player = player_of(generation, config.selfplay.lag) <= history.latest();
     if !has_player || history.schedule().is_spent(&played) {
         return Ok(None);
     }
-    let count = history.schedule().budget.next_games(config, &played);
-    GenerationGames::new(config, checkpoints, &played, count).map(Some)
+    GenerationGames::new(&config.method(), checkpoints, &played, games_after(config, &played))
+        .map(Some)
 }
 
 /// One task of a round. It needs no claim on the run. `backend` is told whether the games are
@@ -44,11 +43,11 @@ pub fn play_part<B: Backend>(
     cancel: &Cancel,
 ) -> Result<()> {
     let history = History::peek(folder)?.ok_or_else(|| Error::in_file(folder, "holds no run"))?;
-    let config = &history.identity;
+    let config = &history.record.config;
     let models = backend(config.selfplay.batch > 0)?.models(&config.start())?;
-    let checkpoints = Checkpoints::new(folder, models);
+    let checkpoints = Checkpoints::new(folder, models, history.checkpoint_hashes());
     let Some(games) = next_games(&history, &checkpoints)? else { return Ok(()) };
-    games.play(index, cancel, &Cancel::new(), || ())
+    games.play_part(index, cancel, &Cancel::new(), || ())
 }
 
 /// For the jobs that hold the run's folder.
@@ -56,20 +55,20 @@ pub struct OnCluster<'a>(pub &'a mut Run);
 
 impl OnCluster<'_> {
     fn overlaps(&self) -> bool {
-        self.0.config.selfplay.lag > 0
+        self.0.config().selfplay.lag > 0
     }
 
     /// Puts finished generations among those that wait, and returns the next one's unfinished parts.
     fn collect_games(&mut self, seconds: f64) -> Result<Vec<u64>> {
         let run = &mut *self.0;
-        while let Some(games) = next_games(run.history(), &run.checkpoints)? {
-            let unfinished = games.unfinished_parts(run.config.slurm.tasks)?;
+        while let Some(games) = next_games(run.history(), &run.learning.checkpoints)? {
+            let unfinished = games.unfinished_parts(run.config().slurm.tasks)?;
             if !unfinished.is_empty() {
                 return Ok(unfinished);
             }
-            let played = Played::count(&games.folder, run.config.game)?;
-            run.saved.progress.waiting.push(Waiting { played, seconds });
-            run.save()?;
+            let played = Played::count(&games.folder, run.config().game)?;
+            run.folder.saved.progress.waiting.push(Waiting { played, seconds });
+            run.folder.save()?;
         }
         Ok(Vec::new())
     }
@@ -100,7 +99,7 @@ impl OnCluster<'_> {
     /// they were. The round began `seconds` ago.
     pub fn gather(&mut self, seconds: f64, listener: impl Fn(Event) + Sync) -> Result<bool> {
         let reporter = Reporter::new(&listener);
-        self.0.rate_and_report(&reporter)?;
+        self.0.folder.rate_and_report(&reporter)?;
         if !self.overlaps() {
             // Its tasks have ended, so their games can be looked at.
             self.collect_games(seconds)?;
@@ -110,18 +109,22 @@ impl OnCluster<'_> {
         let Some(waiting) = waiting else { return Ok(run.is_finished()) };
 
         let mut seconds_elsewhere = seconds;
-        if run.config.selfplay.lag > 0 {
+        if run.config().selfplay.lag > 0 {
             // The last round lasted until its games were played, and its training is counted already.
             let newest = run.history().newest();
             seconds_elsewhere +=
                 (waiting.seconds - newest.train_seconds - newest.rating_seconds).max(0.0);
         }
-        run.clock = run.clock.set_to(run.clock.now() + Duration::from_secs_f64(seconds_elsewhere));
+        let Run { learning, folder, .. } = run;
+        let clock = &mut folder.clock;
+        *clock = clock.set_to(clock.now() + Duration::from_secs_f64(seconds_elsewhere));
 
-        let shards = shard_folder(&run.checkpoints.run_folder, run.generation() + 1);
-        let games = Games::load(&shards, run.config.game, run.config.train.value_mix)?;
-        run.train(NewGames { games, seconds: waiting.seconds }, &run.pace(), &reporter)?;
-        run.rate_and_report(&reporter)?;
+        let played = [&learning.played[..], &[waiting.played]].concat();
+        let games = read_back(&learning.method, &learning.checkpoints, &played, &learning.cancel)?;
+        let new = NewGames { games, seconds: waiting.seconds };
+        let learned = learning.learn_from(new, &pace_of(folder, &reporter))?;
+        folder.add_generation(learning.trainer.as_ref(), learned)?;
+        folder.rate_and_report(&reporter)?;
         Ok(true)
     }
 }

@@ -86,7 +86,7 @@ impl fmt::Display for Regression {
         let Regression { best_generation: generation, best, newest } = self;
         write!(
             f,
-            "The last model is clearly worse than generation {generation}: Elo {newest} against {best}."
+            "The last checkpoint is clearly worse than generation {generation}: Elo {newest} against {best}. So the run's model is generation {generation}."
         )
     }
 }

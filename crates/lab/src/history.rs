@@ -4,6 +4,7 @@
 //! has come. Whatever was written after it is written again, the same, when the run goes on. Old
 //! generations move to files of their own, so that saving costs the same however long the run is.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use inarow_base::Result;
@@ -13,7 +14,8 @@ use inarow_zero::train::{Losses, Progress, Saved};
 use serde::{Deserialize, Serialize};
 
 use crate::budget::{Budget, Schedule};
-use crate::config::{Config, Origin};
+use crate::record::RunRecord;
+use crate::report::Costs;
 
 const GENERATIONS_OF_AN_ARCHIVE: usize = 100;
 
@@ -25,8 +27,10 @@ pub(crate) struct Generation {
     pub window: u64,
     pub rate_factor: f64,
     /// The net's description, where it grew before this generation's training.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub grown_net: Option<String>,
+    /// Of its checkpoint's file.
+    pub hash: Option<String>,
     /// Since the run began, when its checkpoint was ready.
     pub seconds: f64,
     pub selfplay_seconds: f64,
@@ -45,20 +49,15 @@ pub(crate) struct Waiting {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct History {
-    /// The config without its budget, and with the hash of its first model in place of the path.
-    pub identity: Config,
-    /// Of the first sitting's settings. Version 1 has none.
-    #[serde(default)]
-    pub origin: Option<Origin>,
+    pub record: RunRecord,
     pub schedules: Vec<Schedule>,
     pub seconds: f64,
     /// The checkpoint that `best.safetensors` holds.
-    #[serde(default)]
     pub best: Option<u64>,
-    #[serde(default)]
+    /// Whether the newest checkpoint is clearly worse than that one.
+    pub has_regressed: bool,
     pub waiting: Vec<Waiting>,
     /// The files in `history`, which hold the generations before `recent`.
-    #[serde(default)]
     archives: usize,
     #[serde(skip)]
     archived: Vec<Generation>,
@@ -69,10 +68,10 @@ pub(crate) struct History {
 impl Progress for History {
     const FOLDER_KIND: &str = "a run";
     const FORMAT: &str = "inarow-run";
-    const FORMAT_VERSION: u64 = 2;
+    const FORMAT_VERSION: u64 = 3;
 
     fn identity(&self) -> impl Serialize {
-        &self.identity
+        Budget::default().put_into(&self.record.config.lasting())
     }
 }
 
@@ -93,19 +92,19 @@ pub fn is_finished(folder: &Path) -> Result<bool> {
 }
 
 impl History {
-    pub fn new(identity: Config, budget: Budget) -> History {
+    pub fn new(record: RunRecord) -> History {
         let mut history = History {
-            origin: Some(identity.origin.clone()),
-            identity,
+            record,
             schedules: Vec::new(),
             seconds: 0.0,
             best: None,
+            has_regressed: false,
             waiting: Vec::new(),
             archives: 0,
             archived: Vec::new(),
             recent: Vec::new(),
         };
-        history.work_towards(budget);
+        history.follow_budget();
         history
     }
 
@@ -139,8 +138,9 @@ impl History {
         Ok(())
     }
 
-    /// Begins a new schedule, unless the present one has this budget.
-    pub fn work_towards(&mut self, budget: Budget) {
+    /// Begins a new schedule, unless the present one has the record's budget.
+    pub fn follow_budget(&mut self) {
+        let budget = Budget::of(&self.record.config);
         if self.schedules.last().is_none_or(|last| last.budget != budget) {
             self.schedules.push(Schedule {
                 from_generation: self.latest(),
@@ -151,10 +151,16 @@ impl History {
         }
     }
 
-    /// The settings that the run's first command gave.
-    pub fn first_config(&self) -> Config {
-        let budget = self.schedules.first().map(|schedule| schedule.budget);
-        budget.unwrap_or_default().put_into(&self.identity)
+    /// A budget that was spent before it was given extends nothing, so it holds for that one sitting.
+    pub fn forget_spent_budget(&mut self) {
+        if let [.., before, last] = self.schedules[..]
+            && last.from_generation == self.latest()
+            && (last.budget.seconds() <= last.from_seconds
+                || last.budget.is_work_done(&self.played()))
+        {
+            self.schedules.pop();
+            self.record.config = before.budget.put_into(&self.record.config);
+        }
     }
 
     pub fn schedule(&self) -> Schedule {
@@ -183,6 +189,11 @@ impl History {
         (self.archived.len() + self.recent.len()).saturating_sub(1) as u64
     }
 
+    /// The checkpoint that `model.safetensors` holds: the newest, unless it is clearly worse than the best.
+    pub fn model(&self) -> u64 {
+        self.best.filter(|_| self.has_regressed).unwrap_or(self.latest())
+    }
+
     pub fn newest(&self) -> &Generation {
         self.recent.last().expect("an open run has generation 0")
     }
@@ -202,5 +213,25 @@ impl History {
 
     pub fn total_games(&self) -> u64 {
         self.generations().map(|generation| generation.played.games).sum()
+    }
+
+    pub fn checkpoint_hashes(&self) -> HashMap<u64, String> {
+        let numbered = (0..).zip(self.generations());
+        numbered.filter_map(|(number, one)| Some((number, one.hash.clone()?))).collect()
+    }
+
+    /// What the run had spent by each generation.
+    pub fn costs(&self) -> Vec<Costs> {
+        let mut so_far = Costs::default();
+        let mut rows = Vec::new();
+        for (number, generation) in (0..).zip(self.generations()) {
+            so_far.generation = number;
+            so_far.seconds = generation.seconds;
+            so_far.games += generation.played.games;
+            so_far.evaluations += generation.played.evaluations;
+            so_far.samples += generation.losses.samples();
+            rows.push(so_far);
+        }
+        rows
     }
 }

@@ -1,42 +1,27 @@
-//! The learning loop: self-play, training and rating, generation after generation, in a folder.
-//!
-//! ```text
-//!             checkpoint n - lag            batches
-//!   self-play <------------- trainer <---------------- replay window
-//!       |                       |                        ^
-//!       +------- shards --------|------------------------+
-//!                               v
-//!                         checkpoints --> ladder --> report
-//! ```
-//!
-//! Start reading at [`Run::learn`]. The loop knows its net only as a trainer and a model source.
+//! Experiments around the loop of `inarow-zero`: runs, with their budgets, ratings and reports, and
+//! sweeps of runs, on one machine or on a cluster.
 
 pub mod accuracy;
 mod budget;
-mod checkpoints;
 mod cluster;
 mod config;
 mod events;
-mod games;
+mod generation_size;
 mod history;
 mod host;
 mod ladder;
-mod opening;
-mod output;
-mod overlap;
-mod pace;
-mod pruning;
+mod players;
+mod record;
 pub mod report;
+mod resolve;
 mod run;
-mod selfplay;
 pub mod slurm;
 mod sweep;
-mod training;
 
 pub use cluster::{OnCluster, play_part};
 pub use config::Config;
 pub use events::{Event, Regression, Stage, Summary};
 pub use history::is_finished;
 pub use host::Host;
-pub use run::Run;
+pub use run::{Run, settings_in_force};
 pub use sweep::{Backends, Sweep, SweepEvent};

@@ -11,8 +11,6 @@ use serde_json::Value as Json;
 use crate::Result;
 use crate::settings::{Entry, entries, key_of};
 
-pub use players::engine_text;
-
 /// The version that every release before 0.3.0 gave itself.
 const FIRST_RELEASES: &str = "0.1.0";
 
@@ -42,6 +40,12 @@ pub fn config_file(text: &str, origin: &Path) -> Result<Vec<Entry>> {
         players::in_config(entry);
     }
     Ok(entries)
+}
+
+/// The name of the folder that holds a sweep's setting. Its key may have had another name.
+pub fn folder_of_setting(name: String, is_there: impl Fn(&str) -> bool) -> String {
+    let older = name.replace("selfplay.policy_temperature=", "selfplay.softness=");
+    if is_there(&older) { older } else { name }
 }
 
 /// Gives `json` each field of `lacking` that it does not have, at every depth.

@@ -118,7 +118,7 @@ fn resolved(text: &str, conditions: &Json) -> Option<(Spec, &'static str)> {
 }
 
 /// A stored engine text as today's text for the same player, with the same name.
-pub fn engine_text(text: &str, game: &str) -> String {
+pub(super) fn engine_text(text: &str, game: &str) -> String {
     let resolved = resolved(text, &json!({ "game": game }));
     named_as(text, resolved.map_or_else(|| text.to_owned(), |(spec, _)| spec.to_string()))
 }

@@ -2,6 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
+use super::players::{NET_REVISION, engine_text, renamed_options};
 use super::{FIRST_RELEASES, fill};
 use crate::settings::{Entry, key_of};
 
@@ -11,27 +12,98 @@ fn train_section() -> Json {
 
 /// What every state holds besides its progress.
 fn state(json: &mut Json) {
-    let tensors = ["weights", "momentum", "variance", "average"];
-    fill(json, json!({ "tensors": tensors, "progress": { "program": FIRST_RELEASES } }));
+    fill(json, json!({ "tensors": ["weights", "momentum", "variance", "average"] }));
 }
 
 pub(super) fn state_of_training(json: &mut Json) {
     state(json);
-    fill(json, json!({ "progress": { "identity": { "train": train_section() } } }));
+    let progress = json!({ "program": FIRST_RELEASES, "identity": { "train": train_section() } });
+    fill(json, json!({ "progress": progress }));
+    // The identity held the settings, but for the two that could change.
+    let mut config = json["progress"]["identity"].clone();
+    let Some(fields) = config.as_object_mut() else { return };
+    let [data, init] = ["data", "init"].map(|key| fields.remove(key));
+    let epochs = json["progress"]["schedules"].as_array().and_then(|all| all.last()?.get(1));
+    config["epochs"] = epochs.cloned().unwrap_or(json!(5));
+    config["patience"] = json!(3);
+    fill(json, json!({ "progress": { "config": config, "data": data, "init": init } }));
+}
+
+/// The players of rating games, with the `ladder`'s engines above the table.
+fn rating_players(ladder: &Json, game: &Json) -> Json {
+    let search = json!({
+        "search": "puct", "noise": 0.0, "considered": 16, "value_scale": 0.5, "policy_temperature": 1.5,
+        "exploration": 1.5, "tactics": true, "fours": 50, "graph": true, "optimism": 8.0, "reuse": true,
+        "first_play": 0.3, "children": 20, "dirichlet": 10.0,
+    });
+    let ladder = ladder.as_array().into_iter().flatten().filter_map(Json::as_str);
+    let rung = |text| json!({ "engine": engine_text(text, game.as_str().unwrap_or_default()) });
+    let rungs: Vec<_> = ["random", "table"].into_iter().chain(ladder).map(rung).collect();
+    json!({ "search": search, "revision": NET_REVISION, "revised_at": 0, "rungs": rungs })
+}
+
+/// `identity` was the config without its budget, and with a hash in place of `init`.
+fn config_of_run(identity: &Json, schedule: &Json) -> Json {
+    let mut config = identity.clone();
+    let selfplay = json!({
+        "policy_temperature": identity["selfplay"]["softness"],
+        "lag": 0, "first_play": 0.3, "children": 20, "dirichlet": 10.0,
+    });
+    let grow = json!({ "blocks": [], "channels": [], "sims": [], "batch": [], "until": 0.5 });
+    let lacking = json!({
+        "milestones": 0, "init_games": 0, "selfplay": selfplay, "train": train_section(), "grow": grow,
+    });
+    fill(&mut config, lacking);
+    let ladder = config.pointer_mut("/rating/ladder").and_then(Json::as_array_mut);
+    for rung in ladder.into_iter().flatten() {
+        *rung = rung.as_str().map(renamed_options).into();
+    }
+    for limit in ["minutes", "generations", "total_games", "total_evaluations"] {
+        if let Some(slot) = config.get_mut(limit) {
+            *slot = schedule[limit].clone();
+        }
+    }
+    config
 }
 
 pub(super) fn state_of_run(json: &mut Json) {
     state(json);
-    if let Some(selfplay) = json.pointer_mut("/progress/identity/selfplay")
-        && let Some(temperature) = selfplay.get("softness").cloned()
-    {
-        selfplay["policy_temperature"] = temperature;
-    }
+    let progress = &json["progress"];
+    let identity = &progress["identity"];
+    let schedule = progress["schedules"].as_array().and_then(|all| all.last());
+    let named = progress["origin"]["chosen"].as_array().into_iter().flatten();
+    let renamed =
+        |key: &Json| key.as_str().map(|key| key.replace("softness", "policy_temperature"));
+    let record = json!({
+        "programs": [FIRST_RELEASES],
+        "command": "",
+        "config": config_of_run(identity, schedule.unwrap_or(&Json::Null)),
+        "init_hash": identity["init"],
+        "players": rating_players(&identity["rating"]["ladder"], &identity["game"]),
+        "preset": progress["origin"]["preset"].as_str().unwrap_or_default(),
+        "named": named.filter_map(renamed).collect::<Vec<_>>(),
+        "budgets_of_files": [],
+    });
+    let progress =
+        json!({ "record": record, "has_regressed": false, "waiting": [], "archives": 0 });
+    fill(json, json!({ "progress": progress }));
 }
 
 pub(super) fn sweep(json: &mut Json) {
-    let machine = json!({ "lag": 0, "train_threads": 2, "selfplay_batch": 0 });
-    fill(json, json!({ "program": FIRST_RELEASES, "machine": machine, "milestones": 0 }));
+    let terms = &json["terms"];
+    let config = json!({
+        "base": "connect4", "seeds": [1, 2, 3], "unit": terms["unit"], "budget": terms["budget"], "points": 4,
+        "rating": { "sims": terms["sims"], "games": 100 },
+    });
+    let lacking = json!({
+        "program": FIRST_RELEASES,
+        "game": terms["game"],
+        "config": config,
+        "players": rating_players(&Json::Null, &terms["game"]),
+        "machine": { "lag": 0, "train_threads": 2, "selfplay_batch": 0 },
+        "milestones": 0,
+    });
+    fill(json, lacking);
 }
 
 /// Whether this is a `config.toml` that lists every setting, the unused ones too, as those of the

@@ -36,8 +36,13 @@ impl Named {
         &self.keys
     }
 
+    /// Those that are more than listed.
+    pub fn chosen(&self) -> impl Iterator<Item = &String> {
+        self.keys.difference(&self.listed)
+    }
+
     pub fn refuse_unused(&self, unused: &[Unused]) -> Result<()> {
-        refuse_unused(self.keys.difference(&self.listed), unused)
+        refuse_unused(self.chosen(), unused)
     }
 
     /// When the work in `place` goes on, its record wins. This refuses a named key that differs from it.
@@ -50,12 +55,5 @@ impl Named {
         let mut changes = changes(recorded, asked);
         changes.retain(|change| self.contains(&change.key));
         refuse_changes(place, &changes)
-    }
-}
-
-/// Equal settings are equal, whoever named them.
-impl PartialEq for Named {
-    fn eq(&self, _: &Named) -> bool {
-        true
     }
 }

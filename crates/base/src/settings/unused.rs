@@ -35,18 +35,20 @@ impl Unused {
     }
 }
 
-/// Refuses the first of the `named` keys that is among the `unused`.
+/// Refuses those of the `named` keys that are among the `unused`.
 pub fn refuse_unused(
     named: impl IntoIterator<Item = impl AsRef<str>>,
     unused: &[Unused],
 ) -> Result<()> {
-    for key in named {
-        let key = key.as_ref();
-        if let Some(reason) = Unused::reason_for(key, unused) {
-            return Err(Error::usage(format!("{key} would do nothing: {reason}; leave it out")));
-        }
+    let fault = |key: &str| {
+        Unused::reason_for(key, unused).map(|reason| format!("{key} would do nothing: {reason}"))
+    };
+    let faults: Vec<_> = named.into_iter().filter_map(|key| fault(key.as_ref())).collect();
+    match faults.len() {
+        0 => Ok(()),
+        1 => Err(Error::usage(format!("{}; leave it out", faults[0]))),
+        _ => Err(Error::usage(format!("{}; leave them out", faults.join("; ")))),
     }
-    Ok(())
 }
 
 /// A `config.toml` that can be given to the program again: the `unused` settings are comments.

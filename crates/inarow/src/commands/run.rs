@@ -48,7 +48,7 @@ mod work {
 
     use inarow_base::{Error, Result};
     use inarow_lab::slurm::Round;
-    use inarow_lab::{Config, Event, OnCluster, Run, play_part};
+    use inarow_lab::{Config, Event, OnCluster, Run, play_part, settings_in_force};
     use inarow_torch::{BuiltIn, Device};
 
     use super::Arguments;
@@ -60,11 +60,12 @@ mod work {
     struct Plan<'a> {
         arguments: &'a Arguments,
         config: Config,
+        tasks: u64,
     }
 
     impl Plan<'_> {
         fn open(&self, device: Device) -> Result<Run> {
-            let Plan { arguments, config } = self;
+            let Plan { arguments, config, .. } = self;
             let host = learning::host(arguments.device);
             Run::open(config, &arguments.command(), &arguments.out, &BuiltIn(device), &host)
         }
@@ -74,7 +75,7 @@ mod work {
         const GATHERS: bool = true;
 
         fn task_count(&self) -> u64 {
-            self.config.slurm.tasks
+            self.tasks
         }
 
         fn next_round(&self, seconds: f64) -> Result<Option<Round>> {
@@ -116,11 +117,8 @@ mod work {
 
     fn conclude(run: &Run, folder: &Path) -> Result<()> {
         run.warnings().iter().for_each(|warning| log::warn!("{warning}"));
-        let mut paths = format!("Model:  {}\n", run.model_path().display());
-        if run.summary().is_some_and(|summary| summary.regression.is_some()) {
-            paths.extend(run.best_model_path().map(|best| format!("Best:   {}\n", best.display())));
-        }
-        console::print(&format!("{paths}Report: {}\n", folder.join("report.html").display()))
+        let (model, report) = (run.model_path(), folder.join("report.html"));
+        console::print(&format!("Model:  {}\nReport: {}\n", model.display(), report.display()))
     }
 
     impl Arguments {
@@ -146,16 +144,14 @@ mod work {
             overrides.extend(self.seed.map(|seed| format!("seed={seed}")));
             let config = Config::load(&self.source, &overrides)?
                 .with_budget(self.minutes, self.generations)?;
-            if !config.names_its_game(&self.source) {
-                log::warn!("{} names no game, so this run learns {}", self.source, config.game);
-            }
-            let plan = Plan { arguments: &self, config };
-            if self.slurm.is_on() && plan.config.minutes > 0.0 {
+            let in_force = settings_in_force(&config, &self.out)?;
+            let plan = Plan { arguments: &self, config, tasks: in_force.slurm.tasks };
+            if self.slurm.is_on() && in_force.minutes > 0.0 {
                 return Err(Error::usage(
                     "time in a queue is no budget; with --slurm give --generations, and no minutes",
                 ));
             } else if self.slurm.is_on() {
-                return self.slurm.run(&plan.config.slurm, &self.out, &plan);
+                return self.slurm.run(&in_force.slurm, &self.out, &plan);
             }
             let mut run = plan.open(self.device.find()?)?;
             run.greetings().iter().for_each(|line| console::note(line));

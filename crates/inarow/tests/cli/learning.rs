@@ -123,38 +123,11 @@ fn a_loss_that_is_not_finite_ends_the_run_with_a_good_model() {
 }
 
 #[test]
-fn train_learns_stops_early_and_fine_tunes_on_another_board() {
-    let sandbox = Sandbox::new();
-    sandbox.run("selfplay --game gomoku:size=7 --engine table --games 100 --out small");
-    sandbox.run("selfplay --game gomoku:size=9 --engine table --games 30 --out large");
-    sandbox.write(
-        "train.toml",
-        "validation = 0.2\npatience = 1\n[net]\nblocks = 1\nchannels = 16\n[train]\nbatch = 64\n",
-    );
-    sandbox.run("train --data small --config train.toml --epochs 200 --out small.safetensors");
-    let metrics = sandbox.text("small.train/metrics.csv");
-    assert!(last_number(&metrics, "epoch") < 100.0 && last_number(&metrics, "kept") == 0.0);
-    assert!(last_number(&metrics, "validation_agreement") > 0.35, "{metrics}");
-    let first_loss = |name: &str, init: &str| {
-        sandbox.run(&format!(
-            "train --data large --config train.toml --epochs 1 {init} --out {name}.safetensors"
-        ));
-        last_number(&sandbox.text(&format!("{name}.train/metrics.csv")), "policy_loss")
-    };
-    assert!(first_loss("tuned", "--init small.safetensors") < first_loss("fresh", "") - 0.5);
-    sandbox.refuses(
-        "train --data large --config train.toml --out small.safetensors",
-        1,
-        "data was",
-    );
-}
-
-#[test]
 fn a_pruned_run_goes_on_when_it_is_told_to_keep_more() {
     let sandbox = Sandbox::new();
     let run = format!("run tictactoe {TINY} --out run");
     sandbox.run(&format!("{run} --generations 5 --set keep.checkpoints_every=10"));
-    sandbox.run(&format!("{run} --generations 6"));
+    sandbox.run(&format!("{run} --generations 6 --set keep.checkpoints_every=1"));
     assert_eq!(column(&sandbox.text("run/elo.csv"), "generation").len(), 7);
 }
 
@@ -167,17 +140,13 @@ fn a_games_name_stands_for_its_preset_and_its_shipped_model() {
     sandbox.run("train --data run --init gomoku --epochs 1 --out tuned.safetensors");
     assert!(sandbox.run("model info tuned.safetensors").contains("48 channels"));
     sandbox.write("empty.toml", "");
-    sandbox.refuses(
-        &format!("run empty.toml {TINY} --generations 1 --out other"),
-        0,
-        "names no game",
-    );
+    sandbox.refuses("run empty.toml --generations 1 --out other", 1, "empty.toml: names no game");
 }
 
 #[test]
 fn a_run_grows_and_says_when() {
     let sandbox = Sandbox::new();
-    let steps = "--set grow.blocks=[[50,2]] --set grow.channels=[[90,32]] --set grow.sims=[[40,12]] --set grow.batch=[[90,96]]";
+    let steps = "--set grow.blocks=[[50,2]] --set grow.channels=[[250,32]] --set grow.sims=[[40,12]] --set grow.batch=[[90,96]]";
     sandbox.run(&format!(
         "run connect4 {TINY} {steps} --set selfplay.growth=1 --generations 7 --out run"
     ));
@@ -186,13 +155,26 @@ fn a_run_grows_and_says_when() {
         "generation 2: 12 simulations a move",
         "generation 2: a net of 2 line blocks of 16 channels",
         "generation 3: 96 positions a step",
-        "generation 3: a net of 2 line blocks of 32 channels",
+        "generation 7: a net of 2 line blocks of 32 channels",
     ] {
         assert!(config.contains(note), "{note} is not in {config}");
     }
     assert!(sandbox.run("model info run").contains("2 line blocks of 32 channels"));
     assert!(sandbox.text("run/shards/gen-0002/selfplay.json").contains("sims=12"));
     sandbox.run("run run/config.toml --generations 8 --out run");
+}
+
+#[test]
+fn going_on_from_a_model_does_not_begin_by_harming_it() {
+    let sandbox = Sandbox::new();
+    let run = "run connect4 --set init=connect4 --set total_games=100 --set rating.games=0";
+    let errors_added = |out: &str, more: &str| {
+        sandbox.run(&format!("{run} {more} --out {out}"));
+        let elo = sandbox.text(&format!("{out}/elo.csv"));
+        last_number(&elo, "policy_error") - column(&elo, "policy_error")[0].parse::<f64>().unwrap()
+    };
+    let (added, at_full_rates) = (errors_added("a", ""), errors_added("b", "--set init_games=0"));
+    assert!(added < 0.002 && at_full_rates > 0.005, "{added} and {at_full_rates}");
 }
 
 /// The judges are the models that earlier releases shipped.

@@ -72,6 +72,17 @@ fn weight_gap(sandbox: &Sandbox, names: [&str; 2]) -> f32 {
     sum / one.architecture().parameter_count() as f32
 }
 
+/// Without the text of their engine, whose wording is each release's own.
+#[cfg(feature = "torch")]
+fn games_in(sandbox: &Sandbox, folder: &str) -> Vec<serde_json::Value> {
+    let read = |line: &String| {
+        let mut game: serde_json::Value = serde_json::from_str(line).unwrap();
+        game["engine"].take();
+        game
+    };
+    sandbox.games(folder).iter().map(read).collect()
+}
+
 /// `continued` holds what release 1 made of the samples under these commands.
 #[cfg(feature = "torch")]
 #[test]
@@ -83,7 +94,7 @@ fn a_run_goes_on_to_the_games_and_weights_of_release_1() {
         "Going on from generation 1",
     );
     assert_eq!(column(&sandbox.text("run/elo.csv"), "generation"), ["0", "1", "2"]);
-    assert_eq!(sandbox.games("run/shards/gen-0002"), sandbox.games("continued"));
+    assert_eq!(games_in(&sandbox, "run/shards/gen-0002"), games_in(&sandbox, "continued"));
     // Another CPU may round differently, but by far less than one step moves the weights.
     let expected = "continued/run.safetensors";
     let one_step = weight_gap(&sandbox, [expected, "run/checkpoints/gen-0001.safetensors"]);
@@ -149,7 +160,7 @@ fn a_run_of_version_2_goes_on_to_the_same_games_and_weights() {
         column(&sandbox.text("run/elo.csv"), "evaluations")[..103],
         column(&before, "evaluations")
     );
-    assert_eq!(sandbox.games("run/shards/gen-0103"), sandbox.games("continued"));
+    assert_eq!(games_in(&sandbox, "run/shards/gen-0103"), games_in(&sandbox, "continued"));
     let expected = "continued/run.safetensors";
     let one_step = weight_gap(&sandbox, [expected, "run/checkpoints/gen-0102.safetensors"]);
     let gap = weight_gap(&sandbox, [expected, "run"]);
@@ -163,4 +174,77 @@ fn a_tournament_under_an_opening_rule_opens_and_grows() {
     sandbox.run("tournament --config tournament/config.toml --games 6 --out tournament");
     let after = sandbox.text("tournament/games.csv");
     assert!(after.starts_with(&before) && column(&after, "opener").len() == 6);
+}
+
+/// A key that is missing would be read as today's default, in silence.
+#[cfg(feature = "torch")]
+#[test]
+fn the_migration_gives_an_older_run_every_setting() {
+    use inarow_base::settings::leaves;
+
+    for (version, number) in [("version-1", 1), ("version-2", 2)] {
+        let state = with_samples_of(version).bytes("run/state.safetensors");
+        let length = u64::from_le_bytes(state[..8].try_into().unwrap()) as usize;
+        let header: serde_json::Value = serde_json::from_slice(&state[8..8 + length]).unwrap();
+        let text = header["__metadata__"]["inarow-checkpoint"].as_str().unwrap();
+        let mut json: serde_json::Value = serde_json::from_str(text).unwrap();
+        inarow_base::migrate::record("inarow-run", number, &mut json);
+        let record = &json["progress"]["record"];
+        let config = leaves(&inarow::run::Config::default());
+        let search = leaves(&inarow::search::Settings::default());
+        for (stored, wanted) in
+            [(&record["config"], config), (&record["players"]["search"], search)]
+        {
+            let stored = serde_json::Map::from_iter(leaves(stored));
+            for (key, _) in wanted {
+                let is_free = key.starts_with("slurm.") || key.starts_with("keep.");
+                assert!(is_free || stored.contains_key(&key), "{version} lacks {key}");
+            }
+        }
+    }
+}
+
+#[cfg(feature = "torch")]
+#[test]
+fn an_older_run_keeps_its_budget_and_its_config_file_makes_a_new_one() {
+    for (version, run) in [("version-1", "run"), ("version-2", "grown"), ("version-3", "run")] {
+        let sandbox = with_samples_of(version);
+        let model = sandbox.bytes(&format!("{run}/model.safetensors"));
+        sandbox.run(&format!("run {run}/config.toml --out new"));
+        sandbox.refuses(&format!("run tictactoe --out {run}"), 0, "This run is finished");
+        assert!(sandbox.bytes(&format!("{run}/model.safetensors")) == model, "{version}");
+        sandbox.refuses(&format!("run tictactoe --generations 3 --out {run}"), 0, "generation   3");
+    }
+}
+
+/// Its state holds no hash of that checkpoint.
+#[cfg(feature = "torch")]
+#[test]
+fn damage_to_an_older_runs_newest_checkpoint_does_not_reach_its_model() {
+    let sandbox = with_samples_of("version-2");
+    sandbox.write("good.safetensors", sandbox.bytes("grown/model.safetensors"));
+    let newest = "grown/checkpoints/gen-0002.safetensors";
+    let mut bytes = sandbox.bytes(newest);
+    let last_weight = bytes.len() - 2;
+    bytes[last_weight] ^= 64;
+    sandbox.write(newest, bytes);
+    sandbox.run("run tictactoe --out grown");
+    assert!(weight_gap(&sandbox, ["good.safetensors", "grown"]) < 1e-9);
+}
+
+#[cfg(feature = "torch")]
+#[test]
+fn a_sweep_keeps_its_runs_and_gives_a_new_seed_their_settings() {
+    for (version, setting) in [("version-2", "selfplay.softness=2.0"), ("version-3", "base")] {
+        let sandbox = with_samples_of(version);
+        let before = sandbox.text("sweep/games.csv");
+        sandbox.run("sweep sweep.toml --out sweep");
+        assert_eq!(sandbox.text("sweep/games.csv"), before);
+        sandbox.run("sweep sweep.toml --set seeds=[1,2] --out sweep");
+        let [old, new] = [1, 2].map(|seed| {
+            let config = sandbox.text(&format!("sweep/runs/{setting}/seed-{seed}/config.toml"));
+            config.split_once("[net]").unwrap().1.to_owned()
+        });
+        assert_eq!(old, new);
+    }
 }

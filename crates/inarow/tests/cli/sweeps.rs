@@ -55,6 +55,24 @@ fn a_sweep_spends_equally_finds_the_better_setting_and_grows() {
     sandbox.refuses("sweep s.toml --out s --set budget=400", 1, "budget was 300.0, now 400.0");
     sandbox.write("s.toml", SWEEP.replace("muon_rate = 0", "muon_rate = 1"));
     sandbox.refuses("sweep s.toml --out s", 1, "muon_rate was 0.0, now 1.0");
+    sandbox.write("s.toml", SWEEP.replace(", muon_rate = 0", ""));
+    sandbox.refuses("sweep s.toml --out s", 1, "muon_rate was 0.0, now");
+}
+
+#[test]
+fn the_report_shows_a_difference_that_the_file_does_not_name() {
+    let sandbox = Sandbox::new();
+    let file = "base = \"connect4\"\nseeds = [1]\nunit = \"games\"\nbudget = 4\npoints = 1\nrating = { sims = 0, games = 16 }\n[settings.preset]\n[settings.small]\nnet.blocks = 1";
+    sandbox.write("s.toml", file);
+    sandbox.run("sweep s.toml --out s");
+    for name in ["s/report.html", "s/sweep.csv"] {
+        let text = sandbox.text(name);
+        assert!(
+            text.contains("grow.blocks")
+                && text.contains("[[12000,6]")
+                && !text.contains("grow.sims")
+        );
+    }
 }
 
 #[test]
@@ -101,7 +119,12 @@ fn mistakes_in_the_file_are_named_before_any_run() {
         ("[grid]\ngame = [\"gomoku\", \"renju\"]", "one game"),
     ] {
         sandbox.write("s.toml", text);
-        sandbox.refuses("sweep s.toml --out s", 1, cause);
-        assert!(!sandbox.path("s").exists());
+        sandbox.refuses("sweep s.toml --out s --set base=connect4", 1, cause);
     }
+    sandbox.refuses("sweep s.toml --out s", 1, "s.toml: names no game");
+    sandbox
+        .write("s.toml", "[grid]\nnet.kind = [\"lines\", \"plain\"]\ntrain.auxiliary_weight = [1]");
+    let idle = "net.kind=plain train.auxiliary_weight=1\", train.auxiliary_weight would do nothing";
+    sandbox.refuses("sweep s.toml --out s --set base=connect4", 2, idle);
+    assert!(!sandbox.path("s").exists());
 }

@@ -18,9 +18,6 @@ pub(crate) struct Machine {
 }
 
 impl Machine {
-    /// What every machine got in release 1.
-    pub const TWO_CORES: Machine = Machine { lag: 0, train_threads: 2, selfplay_batch: 0 };
-
     pub fn of(host: &Host, backend: &dyn Backend) -> Machine {
         let has_gpu = host.expects_gpu || backend.trains_on_gpu();
         Machine {

@@ -1,20 +1,32 @@
-//! Which settings the user chose, as against those that a preset, a default or the machine gave.
-//!
-//! A run that goes on refuses a change in the first kind, and keeps its recorded values for the
-//! second. So its command works whatever a later release or another machine would choose.
+//! Where a config's values come from.
 
-use std::collections::BTreeSet;
+use inarow_base::settings::Named;
+use serde_json::Value as Json;
 
-use serde::{Deserialize, Serialize};
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+/// The layers are the defaults, a preset, a file, and then single keys.
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Origin {
     /// Empty for none.
-    pub preset: String,
-    pub chosen: BTreeSet<String>,
-    /// Whether the machine has had its say, after which `chosen` is final.
-    #[serde(skip)]
-    pub is_settled: bool,
+    pub preset: &'static str,
+    /// Whether the user gave the preset's name, and not just a game that is near to it.
+    pub names_preset: bool,
+    pub in_file: Named,
+    /// All values as the file leaves them.
+    pub after_file: Json,
+    /// By `--set`, a flag or a public field.
+    pub set: Named,
+    /// Whether every value is final, so that a new run takes them as they are.
+    pub is_resolved: bool,
+}
+
+impl Origin {
+    pub fn names(&self, key: &str) -> bool {
+        self.in_file.contains(key) || self.set.contains(key)
+    }
+
+    pub fn named_keys(&self) -> impl Iterator<Item = &String> {
+        self.in_file.keys().union(self.set.keys())
+    }
 }
 
 /// Equal settings are equal, wherever they came from.

@@ -5,7 +5,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::checkpoints::generation_name;
+use inarow_zero::generation_name;
 
 /// Up to this many checkpoints, each is a player of its own.
 const MOST_GROUPS: u64 = 160;

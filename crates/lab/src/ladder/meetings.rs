@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use inarow_arena::Pair;
 
-use super::standings::rated_in;
+use super::names::rated_in;
 
 /// A pair of games between a checkpoint and an opponent.
 struct Meeting {

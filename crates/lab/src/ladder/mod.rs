@@ -2,6 +2,7 @@
 
 mod grouping;
 mod meetings;
+mod names;
 mod plan;
 mod standings;
 
@@ -10,40 +11,26 @@ use std::path::{Path, PathBuf};
 
 use inarow_arena::openings::Generator;
 use inarow_arena::{Controls, Fixture, Ledger, Match};
-use inarow_base::{Cancel, Result};
+use inarow_base::Result;
 use inarow_data::openings as lists;
 use inarow_data::store::files;
-use inarow_engines::{Blueprint, Registry};
+use inarow_engines::Blueprint;
 use inarow_game::{Cell, Rules};
 use inarow_zero::replay::Played;
 
+pub(crate) use names::bare_name;
+pub(crate) use plan::{Candidate, is_landmark};
 pub(crate) use standings::Standings;
 
-use crate::checkpoints::{Checkpoint, Checkpoints};
-use crate::config::Config;
 use grouping::Grouping;
 use meetings::Meetings;
+use names::rated_in;
 use plan::Planner;
-use standings::{Tally, rated_in};
+use standings::Tally;
 
-pub(crate) const ANCHOR: &str = "table";
 /// Generations go round and round these. The final rating adds as many as it needs.
 const OPENINGS: usize = 256;
 const OPENINGS_FILE: &str = "openings.txt";
-
-/// `random`, `table`, then the config's rungs.
-pub(crate) fn prepare_rungs(config: &Config, registry: &Registry) -> Result<Vec<Blueprint>> {
-    let mut rungs = Vec::<Blueprint>::new();
-    for text in
-        ["random", ANCHOR].into_iter().chain(config.rating.ladder.iter().map(String::as_str))
-    {
-        let rung = registry.prepare(text, config.game)?;
-        if rungs.iter().all(|known| known.name() != rung.name()) {
-            rungs.push(rung);
-        }
-    }
-    Ok(rungs)
-}
 
 /// The openings in `folder`, which gets `count` if it has none. They are the same for every seed,
 /// so that runs can be compared.
@@ -54,15 +41,6 @@ pub(crate) fn rating_openings(folder: &Path, rules: Rules, count: usize) -> Resu
         files::publish(&path, lists::format(&openings, rules))?;
     }
     lists::read(&path, rules)
-}
-
-/// The checkpoint to rate, and what surrounds it.
-pub(crate) struct Candidate<'a> {
-    pub config: &'a Config,
-    pub checkpoints: &'a Checkpoints,
-    pub checkpoint: &'a Checkpoint,
-    /// It ends the games under way.
-    pub cancel: &'a Cancel,
 }
 
 pub(crate) struct Ladder {
@@ -94,14 +72,7 @@ impl Ladder {
     }
 
     fn planner<'a>(&'a self, candidate: &'a Candidate) -> Planner<'a> {
-        let &Candidate { config, checkpoints, checkpoint, .. } = candidate;
-        Planner {
-            config,
-            checkpoints,
-            meetings: &self.meetings,
-            rungs: &self.rungs,
-            newest: checkpoint,
-        }
+        Planner { candidate, meetings: &self.meetings, rungs: &self.rungs }
     }
 
     /// Plays the missing games of a checkpoint on the way, until `has_time` says no after a pair.

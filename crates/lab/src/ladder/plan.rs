@@ -5,12 +5,14 @@
 //! rung above the net keeps the scale from hanging on wins alone.
 
 use inarow_arena::Fixture;
-use inarow_base::Result;
+use inarow_base::{Cancel, Result};
 use inarow_engines::Blueprint;
+use inarow_zero::{Checkpoint, Checkpoints};
 
 use super::meetings::Meetings;
-use crate::checkpoints::{Checkpoint, Checkpoints, bare_name};
+use super::names::bare_name;
 use crate::config::Config;
+use crate::players::Players;
 
 const CACHE_MB: usize = 2;
 /// The rung above the net is a recent landmark with this many times its simulations.
@@ -27,6 +29,12 @@ const RECENT_GENERATIONS: u64 = 5;
 /// Its multiples spread evenly between whole numbers.
 const GOLDEN_SECTION: f64 = 0.618_034;
 
+/// Landmarks are the checkpoints that later ones are rated against: 0, 1, 2, 3, 4, 6, 8, 12, 16, 24
+/// and so on. Each meets many, so that its own rating becomes firm.
+pub(crate) fn is_landmark(generation: u64) -> bool {
+    generation == 0 || generation >> generation.trailing_zeros() <= 3
+}
+
 /// Two players, and their share of the pairs.
 pub(super) struct Pairing {
     player: Blueprint,
@@ -34,13 +42,21 @@ pub(super) struct Pairing {
     share: f64,
 }
 
-pub(super) struct Planner<'a> {
+/// The checkpoint to rate, and what surrounds it.
+pub(crate) struct Candidate<'a> {
     pub config: &'a Config,
+    pub players: &'a Players,
     pub checkpoints: &'a Checkpoints,
+    pub checkpoint: &'a Checkpoint,
+    /// It ends the games under way.
+    pub cancel: &'a Cancel,
+}
+
+pub(super) struct Planner<'a> {
+    pub candidate: &'a Candidate<'a>,
     pub meetings: &'a Meetings,
     /// `random`, `table`, then the config's.
     pub rungs: &'a [Blueprint],
-    pub newest: &'a Checkpoint,
 }
 
 fn against(player: &Blueprint, opponent: &Blueprint, share: f64) -> Pairing {
@@ -49,12 +65,27 @@ fn against(player: &Blueprint, opponent: &Blueprint, share: f64) -> Pairing {
 
 impl Planner<'_> {
     fn searching(&self, checkpoint: &Checkpoint) -> Blueprint {
-        checkpoint.player(self.config.rating.sims, CACHE_MB)
+        self.candidate.players.checkpoint(checkpoint, self.simulations(), CACHE_MB)
+    }
+
+    fn simulations(&self) -> u32 {
+        self.candidate.config.rating.sims
+    }
+
+    fn newest(&self) -> &Checkpoint {
+        self.candidate.checkpoint
+    }
+
+    /// The last one up to `generation` that the run still has.
+    fn landmark_up_to(&self, generation: u64) -> Result<Checkpoint> {
+        let checkpoints = self.candidate.checkpoints;
+        let is_there = |&number: &u64| is_landmark(number) && checkpoints.has(number);
+        checkpoints.load((1..=generation).rev().find(is_there).unwrap_or(0))
     }
 
     fn is_outgrown(&self, rung: &Blueprint) -> bool {
         let (score, pairs) = RUNG_OUTGROWN;
-        let recent = self.meetings.score_in_pairs(rung.name(), pairs, self.newest.generation);
+        let recent = self.meetings.score_in_pairs(rung.name(), pairs, self.newest().generation);
         recent.is_some_and(|recent| recent <= score)
     }
 
@@ -62,8 +93,8 @@ impl Planner<'_> {
     pub fn of_the_newest(&self) -> Result<Vec<Pairing>> {
         let mut pairings = self.on_the_scale()?;
         let rung = self.rungs[2..].iter().find(|rung| !self.is_outgrown(rung));
-        if let Some(rung) = rung.filter(|_| self.newest.generation > 0) {
-            pairings.push(against(&self.searching(self.newest), rung, RUNG_SHARE));
+        if let Some(rung) = rung.filter(|_| self.newest().generation > 0) {
+            pairings.push(against(&self.searching(self.newest()), rung, RUNG_SHARE));
         }
         Ok(pairings)
     }
@@ -75,15 +106,15 @@ impl Planner<'_> {
 
     fn on_the_scale(&self) -> Result<Vec<Pairing>> {
         let [random, table] = [&self.rungs[0], &self.rungs[1]];
-        let generation = self.newest.generation;
-        let player = &self.searching(self.newest);
+        let generation = self.newest().generation;
+        let player = &self.searching(self.newest());
         if generation == 0 {
             return Ok(vec![against(player, table, 0.7), against(player, random, 0.3)]);
         }
-        let halfway = self.checkpoints.landmark_up_to(generation / 2)?;
-        let recent = self.checkpoints.landmark_up_to(generation - 1)?;
-        let simulations = DEEPER * self.config.rating.sims.max(2);
-        let deeper = recent.player(simulations, CACHE_MB);
+        let halfway = self.landmark_up_to(generation / 2)?;
+        let recent = self.landmark_up_to(generation - 1)?;
+        let simulations = DEEPER * self.simulations().max(2);
+        let deeper = self.candidate.players.checkpoint(&recent, simulations, CACHE_MB);
         let deeper = deeper.clone().named(&format!("{} at {simulations} sims", deeper.name()));
 
         let score = self.meetings.score_of_late(table.name(), RECENT_GENERATIONS, generation);
@@ -105,14 +136,15 @@ impl Planner<'_> {
     /// The games that tell what the final Elo is made of: the net as it began, and both without search.
     fn of_the_parts(&self) -> Result<Vec<Pairing>> {
         let table = &self.rungs[1];
-        let first = self.checkpoints.load(0)?;
+        let first = self.landmark_up_to(0)?;
         let mut pairings = Vec::new();
-        let trained = (self.newest.generation > 0).then_some(self.newest);
+        let trained = (self.newest().generation > 0).then_some(self.newest());
         pairings.extend(trained.map(|_| against(&self.searching(&first), table, 0.1)));
         let bare = |checkpoint: &Checkpoint| {
-            checkpoint.player(0, 0).named(&bare_name(checkpoint.generation))
+            let player = self.candidate.players.checkpoint(checkpoint, 0, 0);
+            player.clone().named(&bare_name(player.name()))
         };
-        if self.config.rating.sims > 0 {
+        if self.simulations() > 0 {
             pairings.push(against(&bare(&first), table, 0.1));
             pairings.extend(trained.map(|newest| against(&bare(newest), table, 0.2)));
         }

@@ -5,13 +5,9 @@ use inarow_base::Result;
 use inarow_zero::replay::Played;
 
 use super::grouping::Grouping;
-use crate::checkpoints::{generation_name, generation_of};
+use super::names::{generation_of, rated_in};
 use crate::events::Regression;
-
-/// The checkpoint that a pair was played to rate.
-pub(super) fn rated_in(pair: &Pair) -> Option<u64> {
-    generation_of(&pair.games[0].names[0])
-}
+use inarow_zero::generation_name;
 
 /// The results of all checkpoints but the newest, added to as the run goes.
 pub(super) struct Tally {

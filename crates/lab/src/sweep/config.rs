@@ -34,8 +34,8 @@ impl Unit {
 
 settings! {
     pub struct Config {
-        /// A preset, or a run's TOML file beside the sweep's.
-        pub base: String = "connect4".to_owned(), Any;
+        /// A preset, a game, or a run's TOML file beside the sweep's.
+        pub base: String = String::new(), Any;
         /// Each setting is run with each of these.
         pub seeds: Vec<u64> = vec![1, 2, 3], Custom(|seeds: &Vec<u64>| check_seeds(seeds));
         pub unit: Unit = Unit::Seconds, Any;

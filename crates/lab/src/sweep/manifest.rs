@@ -1,4 +1,4 @@
-//! `sweep.json`. Settings, seeds and rating games can be added later; these terms must stay.
+//! `sweep.json`. Settings, seeds and rating games can be added later; the terms must stay.
 
 use std::path::Path;
 
@@ -6,49 +6,28 @@ use inarow_base::Result;
 use inarow_data::store::{Record, VersionedFile};
 use inarow_game::Rules;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-use super::config::Unit;
-use super::plan::Plan;
+use super::config::Config;
 use crate::config::Machine;
-
-#[derive(Serialize, Deserialize)]
-struct Terms {
-    game: Rules,
-    unit: Unit,
-    budget: f64,
-    sims: u32,
-}
+use crate::players::Players;
 
 #[derive(Serialize, Deserialize)]
 pub struct Manifest {
-    terms: Terms,
+    /// The version that began it.
+    pub program: String,
+    pub game: Rules,
+    /// The sweep's own keys, as the last sitting resolved them.
+    pub config: Config,
+    pub players: Players,
     /// That of the first sitting, for every run, so that runs on other machines still compare.
-    #[serde(default = "machine_of_release_1")]
     pub machine: Machine,
     /// The `points` of the first sitting, at which every run ends a generation.
-    #[serde(default)]
     pub milestones: u64,
 }
 
-fn machine_of_release_1() -> Machine {
-    Machine::TWO_CORES
-}
-
-impl Manifest {
-    pub fn new(plan: &Plan, machine: Machine) -> Manifest {
-        let config = &plan.config;
-        let terms = Terms {
-            game: plan.game(),
-            unit: config.unit,
-            budget: config.budget,
-            sims: config.rating.sims,
-        };
-        Manifest { terms, machine, milestones: config.points as u64 }
-    }
-}
-
 fn manifest_file(path: &Path) -> VersionedFile {
-    VersionedFile { path: path.to_owned(), format: "inarow-sweep", version: 1 }
+    VersionedFile { path: path.to_owned(), format: "inarow-sweep", version: 2 }
 }
 
 impl Record for Manifest {
@@ -64,6 +43,7 @@ impl Record for Manifest {
     }
 
     fn identity(&self) -> impl Serialize {
-        &self.terms
+        let Config { unit, budget, rating, .. } = &self.config;
+        json!({ "game": self.game, "unit": unit, "budget": budget, "rating.sims": rating.sims })
     }
 }

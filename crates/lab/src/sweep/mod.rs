@@ -1,6 +1,7 @@
 //! Runs of several settings and seeds at one cost, rated together.
 
 mod config;
+mod differences;
 mod manifest;
 mod output;
 mod plan;
@@ -11,15 +12,18 @@ mod variants;
 use std::path::{Path, PathBuf};
 
 use crate::slurm::Round;
-use inarow_base::settings::LARGEST_TOML_MB;
+use inarow_base::settings::{LARGEST_TOML_MB, to_json};
 use inarow_base::text::table::Table;
-use inarow_base::{Error, Result};
-use inarow_data::store::{Folder, Record, read};
+use inarow_base::{Error, Result, VERSION};
+use inarow_data::store::{Folder, Record, check_unchanged, files, read};
 use inarow_zero::train::Backend;
 
-use crate::config::Machine;
+use crate::config::{Config as RunConfig, Machine};
 use crate::events::Event;
+use crate::history::History;
 use crate::host::Host;
+use crate::players::Players;
+use crate::resolve::resolve;
 use crate::run::Run;
 use manifest::Manifest;
 use plan::{Plan, Trial};
@@ -63,13 +67,13 @@ pub struct Sweep {
 impl Sweep {
     /// Reads and checks the sweep's file. `overrides` change its own keys.
     pub fn load(file: &Path, overrides: &[String], folder: &Path, host: &Host) -> Result<Sweep> {
-        let plan = Plan::parse(read::text(file, LARGEST_TOML_MB)?, file, overrides)?;
+        let plan = Plan::parse(read::text(file, LARGEST_TOML_MB)?, file, overrides, folder)?;
         Sweep::of(plan, folder, host)
     }
 
     /// The same from the text of such a file, which errors call `name`.
     pub fn parse(text: &str, name: &Path, folder: &Path, host: &Host) -> Result<Sweep> {
-        Sweep::of(Plan::parse(text.to_owned(), name, &[])?, folder, host)
+        Sweep::of(Plan::parse(text.to_owned(), name, &[], folder)?, folder, host)
     }
 
     fn of(plan: Plan, folder: &Path, host: &Host) -> Result<Sweep> {
@@ -94,20 +98,70 @@ impl Sweep {
         self.folder.join(output::REPORT)
     }
 
+    /// Every run's settings are checked before the folder is touched.
     fn claim(&self, backends: &dyn Backends) -> Result<Folder<Manifest>> {
+        let fresh = self.new_manifest(backends)?;
+        let begun = Manifest::peek(&self.folder)?;
+        if let Some(begun) = &begun {
+            check_unchanged(
+                &self.folder,
+                &to_json(&begun.identity()),
+                &to_json(&fresh.identity()),
+            )?;
+        }
+        for trial in &self.plan.trials {
+            self.config_of(trial, begun.as_ref().unwrap_or(&fresh), backends)?;
+        }
         let claim = Folder::claim(&self.folder)?;
-        let machine = Machine::of(&self.host, backends.of(&self.plan.settings[0].name));
-        claim.resume_or_begin(Manifest::new(&self.plan, machine))?;
+        let mut manifest = claim.resume_or_begin(fresh)?;
+        manifest.config = self.plan.config.clone();
+        manifest.players.note_revision(u64::MAX);
+        claim.save(&manifest)?;
         Ok(claim)
     }
 
-    fn open(&self, trial: &Trial, backends: &dyn Backends) -> Result<Run> {
-        let manifest = Manifest::peek(&self.folder)?;
-        let manifest = manifest.ok_or_else(|| Error::in_file(&self.folder, "holds no sweep"))?;
+    fn new_manifest(&self, backends: &dyn Backends) -> Result<Manifest> {
+        let plan = &self.plan;
+        Ok(Manifest {
+            program: VERSION.to_owned(),
+            game: plan.game(),
+            config: plan.config.clone(),
+            players: Players::new(&[], plan.game(), &self.host.registry)?,
+            machine: Machine::of(&self.host, backends.of(&plan.settings[0].name)),
+            milestones: plan.config.points as u64,
+        })
+    }
+
+    fn manifest(&self) -> Result<Manifest> {
+        Manifest::peek(&self.folder)?.ok_or_else(|| Error::in_file(&self.folder, "holds no sweep"))
+    }
+
+    /// The first seed of a setting resolves it, and the others take that record, whatever the
+    /// defaults have become.
+    fn config_of(
+        &self,
+        trial: &Trial,
+        manifest: &Manifest,
+        backends: &dyn Backends,
+    ) -> Result<RunConfig> {
+        let own = self.folder.join(&trial.place);
+        let seeds = files::list(files::parent(&own))?;
+        for folder in std::iter::once(&own).chain(&seeds).filter(|folder| folder.is_dir()) {
+            if let Some(History { record, .. }) = History::peek(folder)? {
+                return record.for_seed_of(&trial.config, folder);
+            }
+        }
         let backend = backends.of(self.plan.setting_of(trial));
         let machine = Machine { selfplay_batch: backend.selfplay_batch(), ..manifest.machine };
-        let mut config = trial.config.on(machine)?;
-        config.milestones = manifest.milestones;
+        let config = RunConfig { milestones: manifest.milestones, ..trial.config.clone() };
+        resolve(&config, machine, backend).map_err(|cause| {
+            Error::usage(format!("in the setting {:?}, {cause}", self.plan.setting_of(trial)))
+        })
+    }
+
+    fn open(&self, trial: &Trial, backends: &dyn Backends) -> Result<Run> {
+        let config = self.config_of(trial, &self.manifest()?, backends)?;
+        let backend = backends.of(self.plan.setting_of(trial));
         Run::open(&config, &trial.command, &self.folder.join(&trial.place), backend, &self.host)
     }
 
@@ -139,7 +193,13 @@ impl Sweep {
 
     fn conclude(&self, backends: &dyn Backends, listener: Listener) -> Result<Table> {
         let after_pair = |games, of| listener(SweepEvent::Rating { games, of });
-        let points = rating::rate(&self.plan, &self.folder, backends, &self.host, after_pair)?;
+        let players = self.manifest()?.players;
+        let mut points = Vec::new();
+        for trial in &self.plan.trials {
+            let backend = backends.of(self.plan.setting_of(trial));
+            points.extend(rating::points_of(&self.plan, trial, &self.folder, backend, &players)?);
+        }
+        rating::rate(&self.plan, &mut points, &self.folder, &self.host, after_pair)?;
         output::publish(&self.plan, &points, &self.folder)
     }
 }

@@ -1,14 +1,14 @@
 //! A sweep's tables, figures and report.
 
-use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use crate::report::{Chart, Page, Series};
 use inarow_base::Result;
-use inarow_base::settings::{leaves, to_toml};
+use inarow_base::settings::to_toml;
 use inarow_base::text::table::{Table, text_cell};
 use inarow_data::store::files;
 
+use super::differences;
 use super::plan::Plan;
 use super::rating::Point;
 use super::spread::Spread;
@@ -104,11 +104,11 @@ fn across_seeds<'a>(plan: &'a Plan, points: &'a [Point]) -> Vec<Seeds<'a>> {
 
 /// The content of `sweep.csv`.
 fn tidy_table(plan: &Plan, points: &[Point]) -> Table {
-    let changes = plan.settings.iter().flat_map(|setting| &setting.changes);
-    let varied_keys: BTreeSet<_> = changes.map(|(key, _)| key.as_str()).collect();
+    let varied_keys = differences::varied_keys(plan, points);
     let header = "setting,seed,point,generation,seconds,games,evaluations,samples,policy_error,search_error,elo,low,high,bound";
-    let mut table =
-        Table::new(header.split(',').chain(varied_keys.iter().copied()).chain(["rating_games"]));
+    let mut table = Table::new(
+        header.split(',').chain(varied_keys.iter().map(String::as_str)).chain(["rating_games"]),
+    );
     for point in points {
         let rating = point.rating.as_ref();
         let estimate = rating.map(|rating| rating.estimate);
@@ -128,14 +128,7 @@ fn tidy_table(plan: &Plan, points: &[Point]) -> Table {
             figure(estimate.map(|estimate| estimate.high)),
             rating.and_then(|rating| rating.bound).map_or("", |bound| bound.name()).to_owned(),
         ];
-        // What the sweep's file names, and else what the run recorded.
-        let mut values = HashMap::<_, _>::from_iter(leaves(&point.config));
-        let asked = &point.trial.config;
-        values
-            .extend(leaves(asked).into_iter().filter(|(key, _)| asked.origin.chosen.contains(key)));
-        for value in varied_keys.iter().map(|&key| &values[key]) {
-            row.push(value.as_str().map_or_else(|| value.to_string(), text_cell));
-        }
+        row.extend(differences::values_of(&point.config, &varied_keys));
         row.push(rating.map_or(0, |rating| rating.games).to_string());
         table.push(row);
     }
@@ -242,6 +235,10 @@ fn report(plan: &Plan, points: &[Point], standings: &Table, charts: &[Chart]) ->
         _ => "The mean across seeds, with the half-width of its 95% interval by Student's t.",
     };
     page.table("At the whole budget", standings, spread);
+    if plan.settings.len() > 1 {
+        let note = "Every key whose value differs between the runs, whether the sweep's file names it or not.";
+        page.table("How the settings differ", &differences::table(plan, points), note);
+    }
     let method = format!(
         "Each point is a run's checkpoint at that share of the budget. All play at {} simulations a move, from even openings with both colours, and go into one fit with the table at 0. Bands are 95% intervals across seeds.",
         config.rating.sims

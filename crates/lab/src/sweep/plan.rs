@@ -4,10 +4,11 @@ use std::path::Path;
 
 use inarow_base::settings::{Layers, Section};
 use inarow_base::{Error, Result, migrate};
-use inarow_data::store::{files, read};
+use inarow_data::store::{Record, files, read};
 use inarow_game::Rules;
 
 use super::config::{Config, Unit};
+use super::manifest::Manifest;
 use super::variants::{Assignment, FIXED_KEYS, MOST_CHECKPOINTS, Setting, Variants};
 use crate::config::Config as RunConfig;
 
@@ -52,9 +53,12 @@ fn check_names(settings: &[Setting]) -> Result<(), String> {
     Ok(())
 }
 
-fn overrides_for(config: &Config, changes: [&[Assignment]; 2], seed: u64) -> Vec<String> {
-    let mut overrides: Vec<_> =
-        changes.concat().iter().map(|(key, value)| format!("{key}={value}")).collect();
+fn lines_of(changes: &[Assignment]) -> Vec<String> {
+    changes.iter().map(|(key, value)| format!("{key}={value}")).collect()
+}
+
+fn overrides_for(config: &Config, changes: &[Assignment], seed: u64) -> Vec<String> {
+    let mut overrides = lines_of(changes);
     overrides.extend(FIXED_KEYS.map(|(key, value)| format!("{key}={value}")));
     overrides.push(format!("seed={seed}"));
     overrides.push(match config.unit {
@@ -65,13 +69,19 @@ fn overrides_for(config: &Config, changes: [&[Assignment]; 2], seed: u64) -> Vec
 }
 
 impl Plan {
-    /// `text` is the content of `path`.
-    pub fn parse(text: String, path: &Path, overrides: &[String]) -> Result<Plan> {
+    /// `text` is the content of `path`. What it leaves out is as the sweep in `folder` has recorded it.
+    pub fn parse(text: String, path: &Path, overrides: &[String], folder: &Path) -> Result<Plan> {
         let (varied, own): (Vec<_>, _) =
             migrate::config_file(&text, path)?.into_iter().partition(Variants::is_theirs);
-        let mut layers = Layers::new(&Config::default(), Config::check)?;
+        let recorded = Manifest::peek(folder)?.map(|manifest| manifest.config);
+        let mut layers = Layers::new(&recorded.unwrap_or_default(), Config::check)?;
         layers.add_entries(own, path)?;
-        let config = read::settings(&mut layers, None, overrides)?;
+        let mut config = read::settings(&mut layers, None, overrides)?;
+        if config.base.is_empty() {
+            let cause = "names no game; add a line such as base = \"gomoku\"";
+            config.base =
+                Variants::common_game(&varied).ok_or_else(|| Error::in_file(path, cause))?;
+        }
 
         let beside = files::parent(path).join(&config.base);
         let base =
@@ -91,13 +101,18 @@ impl Plan {
         let mut trials = Vec::new();
         for &seed in &config.seeds {
             for (setting, Setting { name, changes }) in settings.iter().enumerate() {
+                let overrides = overrides_for(&config, changes, seed);
+                let place = migrate::folder_of_setting(folder_name(name), |name| {
+                    folder.join("runs").join(name).exists()
+                });
                 trials.push(Trial {
                     setting,
-                    config: RunConfig::load(
+                    config: RunConfig::load_amended(
                         &base,
-                        &overrides_for(&config, [&variants.common, changes], seed),
+                        &lines_of(&variants.common),
+                        &overrides,
                     )?,
-                    place: format!("runs/{}/seed-{seed}", folder_name(name)),
+                    place: format!("runs/{place}/seed-{seed}"),
                     command: format!("inarow sweep {file_name}: {name}, seed {seed}"),
                 });
             }

@@ -9,16 +9,16 @@ use inarow_arena::{Controls, Fixture, Ledger, Match, Rating, Ratings};
 use inarow_base::{Error, Result};
 use inarow_data::store::files;
 use inarow_engines::Blueprint;
+use inarow_zero::Checkpoints;
 use inarow_zero::train::Backend;
 
-use super::Backends;
 use super::plan::{Plan, Trial};
-use crate::checkpoints::Checkpoints;
+use crate::accuracy;
 use crate::config::Config as RunConfig;
 use crate::history::History;
 use crate::host::Host;
-use crate::ladder::{ANCHOR, rating_openings};
-use crate::{accuracy, output};
+use crate::ladder::rating_openings;
+use crate::players::{ANCHOR, Players};
 
 const OPENINGS: usize = 1000;
 
@@ -37,17 +37,20 @@ pub struct Point<'a> {
     engine: Blueprint,
 }
 
-fn points_of<'a>(
+pub fn points_of<'a>(
     plan: &Plan,
     trial: &'a Trial,
     sweep_folder: &Path,
     backend: &dyn Backend,
+    players: &Players,
 ) -> Result<Vec<Point<'a>>> {
     let folder = sweep_folder.join(&trial.place);
     let history = History::peek(&folder)?.filter(|history| !history.is_empty());
     let history = history.ok_or_else(|| Error::in_file(&folder, "has no checkpoint"))?;
-    let checkpoints = Checkpoints::new(&folder, backend.models(&history.identity.start())?);
-    let all_costs = output::costs(&history);
+    let recorded = &history.record.config;
+    let models = backend.models(&recorded.start())?;
+    let checkpoints = Checkpoints::new(&folder, models, history.checkpoint_hashes());
+    let all_costs = history.costs();
     let config = &plan.config;
 
     let mut points = Vec::new();
@@ -60,13 +63,14 @@ fn points_of<'a>(
             Some(costs) if number < config.points => costs.generation as usize,
             _ => all_costs.len() - 1,
         };
-        let engine = checkpoints.load(generation as u64)?.player(config.rating.sims, 0);
+        let engine =
+            players.checkpoint(&checkpoints.load(generation as u64)?, config.rating.sims, 0);
         // With its hash, so that a run that was deleted and made again is a new player.
         let run = trial.place.trim_start_matches("runs/");
         let name = format!("{run}/{}/{:.6}", engine.name(), engine.fingerprint());
         points.push(Point {
             trial,
-            config: history.identity.clone(),
+            config: recorded.clone(),
             number,
             costs: all_costs[generation],
             policy_error: history.generations().nth(generation).and_then(|one| one.policy_error),
@@ -156,24 +160,20 @@ fn play_and_fit(
     Ok(ratings)
 }
 
-/// Every run's points in turn, with their ratings and errors.
-pub fn rate<'a>(
-    plan: &'a Plan,
+/// Gives the `points` of all runs, which are in the order of the trials, their ratings and errors.
+pub fn rate(
+    plan: &Plan,
+    points: &mut [Point],
     folder: &Path,
-    backends: &dyn Backends,
     host: &Host,
     after_pair: impl Fn(u64, u64) + Sync,
-) -> Result<Vec<Point<'a>>> {
-    let mut points = Vec::new();
-    for trial in &plan.trials {
-        points.extend(points_of(plan, trial, folder, backends.of(plan.setting_of(trial)))?);
-    }
-    let ratings = play_and_fit(plan, &points, folder, host, after_pair)?;
+) -> Result<()> {
+    let ratings = play_and_fit(plan, points, folder, host, after_pair)?;
     let solved = accuracy::own_sample(plan.game())?;
-    for point in &mut points {
+    for point in points {
         point.rating = ratings.get(point.engine.name()).cloned();
         point.search_error =
             accuracy::error_rate(&point.engine, plan.game(), &solved, &host.cancel)?;
     }
-    Ok(points)
+    Ok(())
 }

@@ -1,5 +1,8 @@
 //! The loop, over a stand-in for a net.
 
+mod damage;
+mod record;
+mod settings;
 mod stand_in;
 
 use std::fs;
@@ -13,19 +16,34 @@ use tempfile::tempdir;
 use stand_in::StandIn;
 
 /// A game with no shipped net and no solved positions, so that opening a run is quick.
-const SMALL: &str = "game=mnk:width=5,height=5,k=4 rating.ladder=[] rating.sims=0 selfplay.games=6 selfplay.growth=1 selfplay.sims=4 train.batch=16";
+const SMALL: &str = r#"
+game = "mnk:width=5,height=5,k=4"
+minutes = 0
+rating = { ladder = [], sims = 0 }
+selfplay = { games = 6, growth = 1, sims = 4 }
+train.batch = 16
+"#;
 
-fn config(settings: &str) -> Config {
-    let settings = format!("minutes=0 {SMALL} {settings}");
-    Config::load("gomoku", &settings.split_whitespace().map(String::from).collect::<Vec<_>>())
-        .unwrap()
+/// `SMALL` stands as a file would, so that `settings` may turn parts of it off.
+fn load(settings: &str) -> inarow_base::Result<Config> {
+    let folder = tempdir().unwrap();
+    let file = folder.path().join("small.toml");
+    fs::write(&file, SMALL).unwrap();
+    let settings: Vec<_> = settings.split_whitespace().map(String::from).collect();
+    Config::load(file.to_str().unwrap(), &settings)
+}
+
+fn try_open(settings: &str, folder: &Path) -> inarow_base::Result<Run> {
+    let mut host = Host::default();
+    host.cores = 2;
+    Run::open(&load(settings)?, "test", folder, &StandIn::default(), &host)
 }
 
 fn open_on(settings: &str, folder: &Path, stand_in: &StandIn, cores: usize) -> Run {
     let mut host = Host::default();
     host.clock = stand_in.clock();
     host.cores = cores;
-    Run::open(&config(settings), "test", folder, stand_in, &host).unwrap()
+    Run::open(&load(settings).unwrap(), "test", folder, stand_in, &host).unwrap()
 }
 
 fn open(settings: &str, folder: &Path) -> Run {
@@ -75,6 +93,15 @@ fn a_timed_run_ends_with_its_budget_however_slow_its_games_are() {
             );
         }
     }
+}
+
+#[test]
+fn a_run_in_which_no_game_ends_fails_and_leaves_no_model() {
+    let folder = tempdir().unwrap();
+    let stand_in = StandIn::default();
+    let mut run = open_on("minutes=0.01 selfplay.sims=1000000", folder.path(), &stand_in, 2);
+    let failure = run.learn(|_| ()).unwrap_err().to_string();
+    assert!(failure.contains("no game ended") && !run.model_path().exists(), "{failure}");
 }
 
 #[test]
@@ -221,6 +248,9 @@ fn a_collapse_is_reported_and_the_best_model_outlives_its_checkpoint() {
     let best = run.summary().unwrap().regression.as_ref().unwrap().best_generation;
     assert!(best < 3 && text(folder.path(), "best.txt").starts_with(&format!("{best} ")));
     assert!(text(folder.path(), "report.html").contains("clearly worse"));
+    assert_eq!(text(folder.path(), "model.txt"), text(folder.path(), "best.txt"));
+    let fingerprint_of_best = fingerprint(text(folder.path(), "best.txt").as_bytes());
+    assert_eq!(run.engine(0).unwrap().fingerprint(), fingerprint_of_best);
 }
 
 #[test]
@@ -231,21 +261,7 @@ fn a_run_records_its_machines_choices_and_keeps_them_on_another() {
     let recorded = text(folder.path(), "config.toml");
     assert!(recorded.contains("lag = 1") && recorded.contains("threads = 8"));
     let run = open_on("generations=2", folder.path(), &stand_in, 2);
-    assert_eq!((run.config().train.threads, run.kept_settings().len()), (8, 2));
-}
-
-#[test]
-fn a_generation_begun_under_other_words_for_its_search_is_finished() {
-    let folder = tempdir().unwrap();
-    let mut run = open("generations=1", folder.path());
-    OnCluster(&mut run).next_round(0.0).unwrap();
-    // As a release with one search setting fewer would have begun it.
-    let manifest = folder.path().join("shards/gen-0001/selfplay.json");
-    let words = fs::read_to_string(&manifest).unwrap();
-    assert!(words.contains(",reuse=true\""));
-    fs::write(&manifest, words.replace(",reuse=true", "")).unwrap();
-    run.learn(|_| ()).unwrap();
-    assert!(run.is_finished());
+    assert_eq!(run.config().train.threads, 8);
 }
 
 #[test]

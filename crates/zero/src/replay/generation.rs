@@ -37,6 +37,10 @@ impl Played {
         }
     }
 
+    pub fn total(all: &[Played]) -> Played {
+        all.iter().copied().sum()
+    }
+
     /// Of the dataset in `folder`, of which nothing else is kept in memory.
     pub fn count(folder: &Path, rules: Rules) -> Result<Played> {
         Ok(read_games(folder, rules, Played::of)?.into_iter().sum())

@@ -16,7 +16,7 @@ settings! {
         /// The window holds at least this many of the newest generations.
         pub generations: usize = 2, 1..=100_000;
         /// It holds this share of all positions so far besides.
-        pub share: f64 = 0.25, 0.0..=1.0;
+        pub share: f64 = 0.04, 0.0..=1.0;
         /// The window's cap, which bounds memory.
         pub most_positions: u64 = 2_000_000, 1..=1_000_000_000;
     }
@@ -80,10 +80,10 @@ impl Window {
     }
 
     /// The positions, oldest first. `load` reads any generation that is not in memory.
-    pub fn buffers(&mut self, load: impl Fn(u64) -> Result<Games>) -> Result<Vec<&ReplayBuffer>> {
+    pub fn buffers(&mut self, load: impl Fn(usize) -> Result<Games>) -> Result<Vec<&ReplayBuffer>> {
         for generation in self.oldest..=self.newest() {
             if let Entry::Vacant(entry) = self.loaded.entry(generation) {
-                entry.insert(load(generation as u64)?);
+                entry.insert(load(generation)?);
             }
         }
         Ok(self.loaded.values().flat_map(|games| &games.buffers).collect())

@@ -8,29 +8,29 @@ use std::thread::Scope;
 
 use inarow_base::{Cancel, Result};
 
-use crate::selfplay::{NewGames, SelfPlayStage};
+use crate::generation::{NewGames, SelfPlayStage};
 
 /// Where training gets its games.
 pub(crate) enum Feed<'a> {
     /// Each generation is played when it is asked for.
-    InTurn(Box<SelfPlayStage<'a>>),
+    InTurn { stage: Box<SelfPlayStage<'a>>, cancel: Cancel },
     /// Other threads play ahead.
-    Ahead { games: Receiver<Result<NewGames>>, checkpoints: Sender<u64>, cancel: Cancel },
+    Ahead { games: Receiver<Result<NewGames>>, checkpoints: Sender<()>, cancel: Cancel },
 }
 
+/// The first `lag + 1` generations have their players already. Each later one waits for a new checkpoint.
 fn play_ahead(
     mut stage: SelfPlayStage,
-    mut newest: u64,
-    checkpoints: &Receiver<u64>,
+    cancel: &Cancel,
+    checkpoints: &Receiver<()>,
     games: &Sender<Result<NewGames>>,
 ) {
     // A channel fails once the other side has ended.
-    loop {
-        while newest < stage.next_player() {
-            let Ok(generation) = checkpoints.recv() else { return };
-            newest = generation;
+    for ahead in 0.. {
+        if ahead > stage.method.selfplay.lag && checkpoints.recv().is_err() {
+            return;
         }
-        let Some(played) = stage.play_next().transpose() else { return };
+        let Some(played) = stage.play_next(cancel).transpose() else { return };
         let has_failed = played.is_err();
         if games.send(played).is_err() || has_failed {
             return;
@@ -39,43 +39,40 @@ fn play_ahead(
 }
 
 impl<'a> Feed<'a> {
-    /// `newest` is the newest checkpoint.
     pub fn start<'scope>(
         scope: &'scope Scope<'scope, '_>,
-        mut stage: SelfPlayStage<'a>,
-        newest: u64,
+        stage: SelfPlayStage<'a>,
+        cancel: &Cancel,
     ) -> Result<Feed<'a>>
     where
         'a: 'scope,
     {
-        if stage.config.selfplay.lag == 0 {
-            return Ok(Feed::InTurn(Box::new(stage)));
+        let cancel = cancel.child();
+        if stage.method.selfplay.lag == 0 {
+            return Ok(Feed::InTurn { stage: Box::new(stage), cancel });
         }
         // Self-play holds every thread of its pool, so it gets a pool as large as training's. The
         // system then shares out the cores, and either stage has them all while the other waits.
         let pool = inarow_data::parallel::pool(rayon::current_num_threads())?;
         let (game_sender, games) = mpsc::channel();
-        let (checkpoints, checkpoint_receiver) = mpsc::channel();
-        let cancel = stage.cancel.child();
-        stage.cancel = cancel.clone();
-        scope.spawn(move || {
-            pool.install(move || play_ahead(stage, newest, &checkpoint_receiver, &game_sender));
-        });
-        Ok(Feed::Ahead { games, checkpoints, cancel })
+        let (checkpoints, news) = mpsc::channel();
+        let feed = Feed::Ahead { games, checkpoints, cancel: cancel.clone() };
+        scope.spawn(move || pool.install(move || play_ahead(stage, &cancel, &news, &game_sender)));
+        Ok(feed)
     }
 
     /// `None` when the budget allows no more games.
     pub fn next_generation(&mut self) -> Result<Option<NewGames>> {
         match self {
-            Feed::InTurn(stage) => stage.play_next(),
+            Feed::InTurn { stage, cancel } => stage.play_next(cancel),
             Feed::Ahead { games, .. } => games.recv().ok().transpose(),
         }
     }
 
-    pub fn announce_checkpoint(&self, generation: u64) {
+    pub fn announce_checkpoint(&self) {
         if let Feed::Ahead { checkpoints, .. } = self {
             // Self-play may have played its last generation already.
-            let _ = checkpoints.send(generation);
+            let _ = checkpoints.send(());
         }
     }
 }

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use crate::report::{Costs, Ingredient, Judgement, Metrics, RunReport, Strength};
+use crate::report::{Ingredient, Judgement, Metrics, RunReport, Strength};
 use inarow_arena::{Game, Pentanomial};
-use inarow_base::settings::to_toml;
+use inarow_base::settings::{Unused, config_text, to_toml};
 use inarow_base::text::table::Table;
 use inarow_base::{Error, Result, seed};
 use inarow_data::store::files;
@@ -13,10 +13,11 @@ use inarow_engines::Limits;
 use inarow_game::Position;
 use inarow_zero::train::tensorboard;
 
-use crate::checkpoints::{Checkpoint, bare_name, generation_name};
 use crate::config::Config;
 use crate::history::History;
-use crate::ladder::{ANCHOR, Ladder, Standings};
+use crate::ladder::{Ladder, Standings, bare_name};
+use crate::players::ANCHOR;
+use inarow_zero::{Checkpoint, generation_name};
 
 const GAMES_SHOWN: usize = 60;
 /// These files grow with the run. From this generation on, they are rewritten only so often that
@@ -38,30 +39,15 @@ impl Due {
     }
 }
 
-/// For each generation from 0.
-pub(crate) fn costs(history: &History) -> Vec<Costs> {
-    let mut so_far = Costs::default();
-    let mut rows = Vec::new();
-    for (number, generation) in (0..).zip(history.generations()) {
-        so_far.generation = number;
-        so_far.seconds = generation.seconds;
-        so_far.games += generation.played.games;
-        so_far.evaluations += generation.played.evaluations;
-        so_far.samples += generation.losses.samples();
-        rows.push(so_far);
-    }
-    rows
-}
-
 pub(crate) struct Output<'a> {
     pub config: &'a Config,
+    pub unused: &'a [Unused],
     pub history: &'a History,
     pub ladder: &'a Ladder,
     pub standings: &'a Standings,
     pub newest: &'a Checkpoint,
     /// Such as `A net of 4 line blocks of 32 channels`.
-    pub net: String,
-    pub warning: Option<String>,
+    pub net: &'a str,
 }
 
 impl Output<'_> {
@@ -86,7 +72,7 @@ impl Output<'_> {
         let mut rows = Vec::new();
         for (generation, net) in nets {
             let searching = (self.config.rating.sims, generation_name(generation));
-            for (simulations, name) in [(0, bare_name(generation)), searching] {
+            for (simulations, name) in [(0, bare_name(&generation_name(generation))), searching] {
                 rows.extend(self.standings.ratings.get(&name).map(|rating| Ingredient {
                     net: net.clone(),
                     simulations,
@@ -100,7 +86,7 @@ impl Output<'_> {
 
     fn strength(&self) -> Vec<Strength> {
         let against_table = self.against_table();
-        let rows = costs(self.history).into_iter().zip(self.history.generations());
+        let rows = self.history.costs().into_iter().zip(self.history.generations());
         rows.map(|(costs, generation)| Strength {
             costs,
             rating: self.standings.of(costs.generation).cloned(),
@@ -139,12 +125,19 @@ impl Output<'_> {
                 schedule.from_generation, schedule.from_seconds
             );
         }
-        Ok(text + &self.growth_text() + &to_toml(self.config)?)
+        text += &self.growth_text();
+        let record = &self.history.record;
+        if !record.init_hash.is_empty() {
+            text += &format!("# The model of init has the hash {}\n", record.init_hash);
+        }
+        let rated = record.players.checkpoint(self.newest, self.config.rating.sims, 0);
+        text += &format!("# Checkpoints are rated as {}\n", rated.resolved());
+        Ok(text + &config_text(self.config, self.unused)?)
     }
 
     /// A comment for each thing that has grown.
     fn growth_text(&self) -> String {
-        let config = self.config;
+        let config = self.config.method();
         let mut text = String::new();
         let mut games = 0;
         let mut sims = config.selfplay.sims;
@@ -186,7 +179,7 @@ impl Output<'_> {
                 positions.push(position);
             }
         }
-        let mut net = self.newest.player(0, 0).build();
+        let mut net = self.history.record.players.checkpoint(self.newest, 0, 0).build();
         let rng = &mut seed::stream("report", &[]);
         let judge = |position| {
             let analysis = net.think(&position, &Limits::default(), rng)?;
@@ -206,10 +199,11 @@ impl Output<'_> {
         let metrics = self.metrics();
         let config = self.config_text()?;
         let games = self.newest_games();
+        let regression = self.history.best.and_then(|best| self.standings.regression_from(best));
         let report = RunReport {
             rules: self.config.game,
             status: &self.status(),
-            warning: self.warning.clone(),
+            warning: regression.map(|regression| regression.to_string()),
             strength: &strength,
             ingredients: &self.ingredients(),
             metrics: &metrics,

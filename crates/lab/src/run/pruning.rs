@@ -2,10 +2,10 @@
 
 use inarow_base::Result;
 use inarow_data::store::files;
+use inarow_zero::{Checkpoints, shard_folder};
 
-use crate::checkpoints::Checkpoints;
 use crate::config::Config;
-use crate::games::shard_folder;
+use crate::ladder::is_landmark;
 
 /// Remembers how far it has come, so that a generation costs the same however long the run is.
 #[derive(Default)]
@@ -26,7 +26,7 @@ impl Pruner {
         let oldest_needed = newest.saturating_sub(config.selfplay.lag.max(1));
         while self.next_checkpoint < oldest_needed {
             if !self.next_checkpoint.is_multiple_of(config.keep.checkpoints_every) {
-                checkpoints.prune(self.next_checkpoint)?;
+                remove(checkpoints, self.next_checkpoint)?;
             }
             self.next_checkpoint += 1;
         }
@@ -36,4 +36,13 @@ impl Pruner {
         }
         Ok(())
     }
+}
+
+/// A landmark is put aside, as rating still needs it.
+fn remove(checkpoints: &Checkpoints, generation: u64) -> Result<()> {
+    let path = checkpoints.path(generation);
+    if is_landmark(generation) && path.exists() {
+        files::publish(&checkpoints.landmark_path(generation), checkpoints.bytes(generation)?)?;
+    }
+    files::remove(&path)
 }

@@ -1,0 +1,89 @@
+//! The players of rating games, as they are recorded. Games of a player that has changed since must
+//! not be pooled with its new ones, so it then plays under another name.
+
+use inarow_base::{Result, fingerprint};
+use inarow_engines::{Blueprint, Registry, revisions};
+use inarow_game::Rules;
+use inarow_search::Settings as Search;
+use inarow_zero::{Checkpoint, generation_name};
+use serde::{Deserialize, Serialize};
+
+pub(crate) const ANCHOR: &str = "table";
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Players {
+    /// What every checkpoint plays with.
+    pub search: Search,
+    /// Of the search's code.
+    revision: String,
+    /// The checkpoints before this one were rated by another revision.
+    pub revised_at: u64,
+    /// `random`, `table`, then the config's.
+    rungs: Vec<Rung>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Rung {
+    /// With every option.
+    engine: String,
+    name: Option<String>,
+    /// Of its code and files, where that is known.
+    hash: Option<String>,
+}
+
+fn hash_of(engine: &Blueprint) -> String {
+    fingerprint(format!("{} {}", engine.revision(), engine.fingerprint()).as_bytes())
+}
+
+impl Players {
+    pub fn new(ladder: &[String], rules: Rules, registry: &Registry) -> Result<Players> {
+        let mut rungs = Vec::new();
+        for text in ["random", ANCHOR].into_iter().chain(ladder.iter().map(String::as_str)) {
+            let rung = registry.prepare(text, rules)?;
+            let (name, hash) = (Some(rung.name().to_owned()), Some(hash_of(&rung)));
+            rungs.push(Rung { engine: rung.resolved().to_owned(), name, hash });
+        }
+        let revision = revisions::NET.to_owned();
+        Ok(Players { search: Search::default(), revision, revised_at: 0, rungs })
+    }
+
+    /// For work that goes on, and has `next` as its next checkpoint to rate.
+    pub fn note_revision(&mut self, next: u64) {
+        if self.revision != revisions::NET {
+            revisions::NET.clone_into(&mut self.revision);
+            self.revised_at = next;
+        }
+    }
+
+    pub fn checkpoint(
+        &self,
+        checkpoint: &Checkpoint,
+        simulations: u32,
+        cache_mb: usize,
+    ) -> Blueprint {
+        let player = checkpoint.player(&self.search, simulations, cache_mb);
+        match checkpoint.generation < self.revised_at {
+            true => player.named(&format!(
+                "{} ({})",
+                generation_name(checkpoint.generation),
+                self.revision
+            )),
+            false => player,
+        }
+    }
+
+    pub fn rungs(&self, rules: Rules, registry: &Registry) -> Result<Vec<Blueprint>> {
+        let mut prepared = Vec::<Blueprint>::new();
+        for Rung { engine, name, hash } in &self.rungs {
+            let rung = registry.prepare(engine, rules)?;
+            let mut name = name.as_deref().unwrap_or(rung.name()).to_owned();
+            if hash.as_ref().is_some_and(|then| *then != hash_of(&rung)) {
+                name += &format!(" ({:.6})", hash_of(&rung));
+            }
+            if prepared.iter().all(|known| known.name() != name) {
+                prepared.push(rung.named(&name));
+            }
+        }
+        Ok(prepared)
+    }
+}

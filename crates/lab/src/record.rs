@@ -1,0 +1,146 @@
+//! What a run was made with. When it goes on, this record wins over defaults, presets and machines.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use inarow_base::settings::{Change, changes, leaves, refuse_changes, to_json, with_leaves};
+use inarow_base::{Error, Result, VERSION};
+use inarow_engines::model_named_as;
+use serde::{Deserialize, Serialize};
+
+use crate::budget::Budget;
+use crate::config::{BUDGET_KEYS, Config};
+use crate::players::Players;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct RunRecord {
+    /// The versions that have worked on it, in order.
+    pub programs: Vec<String>,
+    /// The one that gave the present budget. It goes into the models.
+    pub command: String,
+    /// Every setting as it was resolved, with the present budget.
+    pub config: Config,
+    /// Of the model that `init` named; empty for random weights.
+    pub init_hash: String,
+    pub players: Players,
+    /// Empty for none.
+    preset: String,
+    /// The keys that the user gave when it began.
+    pub named: BTreeSet<String>,
+    /// The budgets that its config files have held. One of these asks for nothing new, although a
+    /// flag may have replaced it.
+    budgets_of_files: Vec<Budget>,
+}
+
+/// Whether it may change between sittings, as it changes nothing that has been learned.
+fn is_free(key: &str) -> bool {
+    BUDGET_KEYS.contains(&key) || key.starts_with("keep.") || key.starts_with("slurm.")
+}
+
+fn budget_of_file(config: &Config) -> Option<Budget> {
+    let has_one = BUDGET_KEYS.iter().any(|key| config.origin.in_file.contains(key));
+    has_one.then(|| Budget::of(&config.after_file()))
+}
+
+impl RunRecord {
+    pub fn new(resolved: Config, command: &str, init_hash: String, players: Players) -> RunRecord {
+        RunRecord {
+            programs: vec![VERSION.to_owned()],
+            command: command.to_owned(),
+            init_hash,
+            players,
+            preset: resolved.origin.preset.to_owned(),
+            named: resolved.origin.named_keys().cloned().collect(),
+            budgets_of_files: Vec::from_iter(budget_of_file(&resolved)),
+            config: resolved,
+        }
+    }
+
+    /// Refuses a named key that differs from the record of the run in `folder`.
+    pub fn check(&self, asked: &Config, folder: &Path) -> Result<()> {
+        let origin = &asked.origin;
+        let mut refused = changes(&self.config, asked);
+        refused.retain(|Change { key, .. }| match key.as_str() {
+            "game" => true,
+            "init" => false,
+            key => !is_free(key) && (origin.names(key) || origin.is_resolved),
+        });
+        let mut add = |key: &str, before: &str, after: &str| {
+            let (before, after) = (Some(before.into()), Some(after.into()));
+            refused.push(Change { key: key.to_owned(), before, after });
+        };
+        if origin.names_preset && !self.preset.is_empty() && origin.preset != self.preset {
+            add("the preset", &self.preset, origin.preset);
+        }
+        if origin.names("init") {
+            let hash = self.hash_of_init(&asked.init)?;
+            if hash != self.init_hash {
+                add("the hash of init", &self.init_hash, &hash);
+            }
+        }
+        refuse_changes(folder, &refused)
+    }
+
+    /// The run needs its first model no more, so that file may be gone.
+    fn hash_of_init(&self, init: &str) -> Result<String> {
+        let is_gone = init == self.config.init && !Path::new(init).exists();
+        match init {
+            "" => Ok(String::new()),
+            _ if is_gone => Ok(self.init_hash.clone()),
+            _ => Ok(model_named_as(Path::new(init), Some(&self.init_hash))?.1),
+        }
+    }
+
+    /// Takes what `asked` names of the budget, `keep` and `slurm`.
+    pub fn go_on(&mut self, asked: &Config, command: &str) -> Result<()> {
+        let origin = &asked.origin;
+        let new_in_file = budget_of_file(asked).filter(|new| !self.budgets_of_files.contains(new));
+        let is_taken = |key: &str| match BUDGET_KEYS.contains(&key) {
+            true => {
+                origin.set.contains(key) || (origin.in_file.contains(key) && new_in_file.is_some())
+            }
+            false => origin.names(key) && is_free(key),
+        };
+        let budget_before = Budget::of(&self.config);
+        let taken = leaves(asked).into_iter().filter(|(key, _)| is_taken(key));
+        self.config = with_leaves(&self.config, taken).map_err(Error::failed)?;
+
+        self.budgets_of_files.extend(new_in_file);
+        if Budget::of(&self.config) != budget_before || self.command.is_empty() {
+            command.clone_into(&mut self.command);
+        }
+        if self.programs.last().is_none_or(|last| last != VERSION) {
+            self.programs.push(VERSION.to_owned());
+        }
+        Ok(())
+    }
+
+    /// The settings that were named when it began, and that `asked` leaves out or has otherwise.
+    pub fn kept_against(&self, asked: &Config) -> Vec<Change> {
+        let mut kept = changes(&self.config, asked);
+        kept.retain(|change| self.named.contains(&change.key) && !is_free(&change.key));
+        kept
+    }
+
+    /// Its settings with the seed of `asked`. A sweep's file says all that makes a setting, so a key
+    /// that it has dropped since is a change too.
+    pub fn for_seed_of(&self, asked: &Config, folder: &Path) -> Result<Config> {
+        let mut compared = Config { seed: self.config.seed, ..asked.clone() };
+        let was_named = self.named.iter().filter(|key| *key != "milestones");
+        was_named.for_each(|key| compared.origin.set.add(key));
+        self.check(&compared, folder)?;
+        let mut config =
+            Config { seed: asked.seed, origin: asked.origin.clone(), ..self.config.clone() };
+        config.origin.after_file = to_json(&config);
+        config.origin.is_resolved = true;
+        Ok(config)
+    }
+
+    /// Its settings, to be taken as they are by a new run.
+    pub fn resolved(&self) -> Config {
+        let mut config = self.config.clone();
+        config.origin.after_file = to_json(&config);
+        config.origin.is_resolved = true;
+        config
+    }
+}

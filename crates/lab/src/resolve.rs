@@ -1,0 +1,147 @@
+//! From what a user asks to the settings of a new run.
+
+use std::path::Path;
+
+use inarow_base::settings::{Unused, refuse_unused};
+use inarow_base::{Error, Result};
+use inarow_engines::model_named;
+use inarow_net::Model;
+use inarow_zero::train::Backend;
+
+use crate::config::{Config, Machine};
+
+/// For a model whose file does not say how many games taught it: about an hour's.
+const GAMES_OF_AN_UNKNOWN_MODEL: u64 = 100_000;
+
+/// Gives every setting its final value, and refuses a named one that would do nothing.
+pub(crate) fn resolve(asked: &Config, machine: Machine, backend: &dyn Backend) -> Result<Config> {
+    asked.check().map_err(Error::Usage)?;
+    if asked.origin.is_resolved {
+        return Ok(asked.clone());
+    }
+    let mut config = asked.with_changed_fields_named();
+    take_from_machine(&mut config, machine);
+    grow_as_named(&mut config);
+    if !config.init.is_empty() {
+        let (model, _) = model_named(Path::new(&config.init))?;
+        go_on_from(&mut config, &model);
+    }
+
+    // A file may name what an override then turns off.
+    let unused_by_file = unused(&config.after_file(), backend);
+    let origin = &config.origin;
+    let is_idle_in_file = |key: &&String| Unused::reason_for(key, &unused_by_file).is_some();
+    let of_file = origin.in_file.chosen().filter(|key| !origin.set.contains(key));
+    let named = of_file.filter(is_idle_in_file).chain(origin.set.chosen());
+    refuse_unused(named, &unused(&config, backend))?;
+    config.origin.is_resolved = true;
+    Ok(config)
+}
+
+fn take_from_machine(config: &mut Config, machine: Machine) {
+    if !config.origin.names("selfplay.lag") {
+        config.selfplay.lag = machine.lag;
+    }
+    if !config.origin.names("selfplay.batch") {
+        config.selfplay.batch = machine.selfplay_batch;
+    }
+    if !config.origin.names("train.threads") {
+        config.train.threads = machine.train_threads;
+    }
+}
+
+/// A setting that the user names stays as it is, and steps that the user names are all taken.
+fn grow_as_named(config: &mut Config) {
+    let Config { origin, grow, init, .. } = config;
+    for (steps, key, is_fixed) in [
+        (&mut grow.blocks, "grow.blocks", origin.names("net.blocks") || !init.is_empty()),
+        (&mut grow.channels, "grow.channels", origin.names("net.channels") || !init.is_empty()),
+        (&mut grow.sims, "grow.sims", origin.names("selfplay.sims")),
+        (&mut grow.batch, "grow.batch", origin.names("train.batch")),
+    ] {
+        if is_fixed && !origin.names(key) {
+            steps.clear();
+        }
+    }
+    let mut chosen = origin.in_file.chosen().chain(origin.set.chosen());
+    if chosen.any(|key| key == "grow.blocks" || key == "grow.channels")
+        && !origin.names("grow.until")
+    {
+        grow.until = 1.0;
+    }
+}
+
+/// The search and the batch begin where they would be after the model's games, since a shallow
+/// search has nothing to teach a strong net.
+fn go_on_from(config: &mut Config, model: &Model) {
+    config.net = model.architecture();
+    if !config.origin.names("init_games") {
+        config.init_games = games_behind(model).unwrap_or(GAMES_OF_AN_UNKNOWN_MODEL);
+    }
+    let games = config.init_games;
+    let method = config.method();
+    let skip_passed = |steps: &mut Vec<[u64; 2]>| {
+        steps.retain(|&[from, _]| from > games);
+        steps.iter_mut().for_each(|[from, _]| *from -= games);
+    };
+    if !config.origin.names("grow.sims") {
+        config.selfplay.sims = method.sims_after(games);
+        skip_passed(&mut config.grow.sims);
+    }
+    if !config.origin.names("grow.batch") {
+        config.train.batch = method.batch_after(games);
+        skip_passed(&mut config.grow.batch);
+    }
+}
+
+/// Those of the run that made it, and those behind that run's first model.
+fn games_behind(model: &Model) -> Option<u64> {
+    let own: u64 = model.notes().get("games")?.parse().ok()?;
+    let config: toml::Table = model.notes().get("config")?.parse().ok()?;
+    match config.get("init")?.as_str()? {
+        "" => Some(own),
+        _ => own.checked_add(config.get("init_games")?.as_integer()? as u64),
+    }
+}
+
+/// The settings that have no effect beside the others, or with this backend.
+pub(crate) fn unused(config: &Config, backend: &dyn Backend) -> Vec<Unused> {
+    let of_backend = backend.unused_settings(&config.start());
+    let method = config.method();
+    let last_net = method.net_after(u64::MAX);
+    let can_grow = |key| config.grow.until > 0.0 && Unused::reason_for(key, &of_backend).is_none();
+    let blocks_grow = last_net.blocks > config.net.blocks && can_grow("grow.blocks");
+    let channels_grow = last_net.channels > config.net.channels && can_grow("grow.channels");
+    let sims_grow = method.sims_after(u64::MAX) > config.selfplay.sims;
+    let batch_grows = method.batch_after(u64::MAX) > config.train.batch;
+    // An empty list does something: it turns a preset's steps off.
+    let steps = |key, steps: &[[u64; 2]], grows: bool| {
+        Unused::unless(grows || steps.is_empty(), &[key], "none of its steps would be taken")
+    };
+    let net_may_grow = blocks_grow || channels_grow || config.grow.until == 0.0;
+    let has_total = config.minutes > 0.0 || config.total_games + config.total_evaluations > 0;
+    let has_init = !config.init.is_empty();
+    [
+        of_backend.clone(),
+        Unused::within("selfplay", config.selfplay.unused()),
+        Unused::within("train", config.train.unused()),
+        steps("grow.blocks", &config.grow.blocks, blocks_grow),
+        steps("grow.channels", &config.grow.channels, channels_grow),
+        steps("grow.sims", &config.grow.sims, sims_grow),
+        steps("grow.batch", &config.grow.batch, batch_grows),
+        Unused::unless(net_may_grow, &["grow.until"], "the net does not grow"),
+        Unused::unless(
+            has_total,
+            &["milestones"],
+            "it needs a limit on time, games or evaluations",
+        ),
+        Unused::unless(has_init, &["init_games"], "it needs init"),
+        Unused::unless(!has_init, &["net"], "init decides the net's shape"),
+        Unused::unless(
+            config.rating.games > 0.0,
+            &["rating.sims", "rating.ladder"],
+            "it needs rating.games",
+        ),
+    ]
+    .concat()
+}
