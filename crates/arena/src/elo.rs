@@ -68,13 +68,32 @@ impl Spread {
         self.squares_of_utmost += utmost * utmost;
     }
 
+    /// Adds the openings of a `part`, which moves the figure by `weight` times its own.
+    pub fn add_part(&mut self, part: &Spread, weight: f64) {
+        let square = weight * weight;
+        self.observed += square * part.observed;
+        self.utmost += square * part.utmost;
+        self.squares_of_utmost += square * square * part.squares_of_utmost;
+    }
+
+    /// Openings of unequal weight count as fewer.
+    fn openings(&self) -> f64 {
+        self.utmost * self.utmost / self.squares_of_utmost
+    }
+
+    /// Where the parts have only so many between them, each opening acts in several at once.
+    pub fn limit_openings(&mut self, most: f64) {
+        let parts_of_each = (self.openings() / most).max(1.0);
+        self.utmost *= parts_of_each;
+        self.squares_of_utmost *= parts_of_each * parts_of_each * parts_of_each;
+    }
+
     /// The variance of a normal distribution that has the figure's 95% interval.
     pub fn variance(&self) -> f64 {
         if self.squares_of_utmost == 0.0 {
             return self.observed;
         }
-        // Openings of unequal weight count as fewer.
-        let openings = self.utmost * self.utmost / self.squares_of_utmost;
+        let openings = self.openings();
         let degrees = (openings - 1.0).max(1.0);
         let believed = self.observed.max(LEAST_SHARE * self.utmost / openings);
         // The misses are measured from a fit to the same openings, which makes them too small.

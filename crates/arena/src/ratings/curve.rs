@@ -16,8 +16,8 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::likelihood::{Derivatives, Edge, MOST_ITERATIONS};
-use super::misses::Misses;
 use super::rating::{Bound, Leads, ranked};
+use super::sandwich::{Sandwich, squared_misses};
 use super::{Ratings, Results};
 use crate::elo::ELO_PER_NAT;
 
@@ -109,7 +109,7 @@ fn dispersion(edges: &[Edge], values: &DVector<f64>) -> f64 {
     let mut seen = 5.0;
     let mut expected = 5.0;
     for edge in edges {
-        seen += edge.squared_misses(values, [1.0; 2]);
+        seen += edge.squared_misses(values);
         for (score, p) in edge.total.iter().zip(edge.expected(values)) {
             expected += score.games * p * (1.0 - p);
         }
@@ -123,8 +123,7 @@ struct Curve {
     /// Their covariance, if games from one opening were independent.
     covariance: DMatrix<f64>,
     priors: Vec<Prior>,
-    misses: Misses,
-    weight_of_a_game: f64,
+    of_games: Sandwich,
 }
 
 impl Curve {
@@ -142,8 +141,10 @@ impl Curve {
             let step = derivatives.newton_step(&pinned)?;
             if step.change.amax() < 1e-3 || iteration == MOST_ITERATIONS {
                 let covariance = step.responses(&pinned);
-                let misses = Misses::new(edges, &values);
-                return Some(Curve { values, covariance, priors, misses, weight_of_a_game });
+                let responses = &covariance * weight_of_a_game;
+                let squares = squared_misses(edges, &values);
+                let of_games = Sandwich::new(edges, &values, responses, squares);
+                return Some(Curve { values, covariance, priors, of_games });
             }
             values += step.shortened(edges);
             weight_of_a_game = 1.0 / dispersion(edges, &values);
@@ -165,7 +166,7 @@ impl Leads for Curve {
         let of_prior =
             |prior: &Prior| prior.sum(&response).powi(2) / prior.variance_at(&self.values);
         let of_priors: f64 = self.priors.iter().map(of_prior).sum();
-        let of_openings = self.misses.spread(&(response * self.weight_of_a_game)).variance();
+        let of_openings = self.of_games.variance(&[(one, 1.0), (other, -1.0)]);
         if_independent.max(of_priors + of_openings)
     }
 }

@@ -2,8 +2,8 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::likelihood::{Derivatives, Edge, MOST_ITERATIONS, SIGNS};
-use super::misses::Misses;
+use super::likelihood::{Derivatives, Edge, MOST_ITERATIONS, add_square};
+use super::sandwich::{Sandwich, squared_misses};
 
 /// A first-move advantage beyond this, about 2000 Elo, is on its way to infinity.
 const LARGEST_ADVANTAGE: f64 = 12.0;
@@ -13,11 +13,7 @@ const LEAST_SPREAD: f64 = 0.5;
 
 pub(super) struct Fit {
     values: DVector<f64>,
-    responses: DMatrix<f64>,
-    misses: Misses,
-    /// Squared misses that are imagined: between two units, and of the advantage.
-    imagined: Vec<([usize; 2], f64)>,
-    imagined_of_advantage: f64,
+    errors: Sandwich,
 }
 
 impl Fit {
@@ -39,14 +35,10 @@ impl Fit {
                 break;
             }
             if step.change.amax() < 1e-8 {
-                let seen: f64 = edges.iter().map(|edge| edge.squared_misses(&values, SIGNS)).sum();
-                return Some(Fit {
-                    responses: step.responses(&pinned),
-                    misses: Misses::new(edges, &values),
-                    imagined: imagined_misses(edges, &values),
-                    imagined_of_advantage: (LEAST_SPREAD - seen).max(0.0),
-                    values,
-                });
+                let mut squares = squared_misses(edges, &values);
+                add_least_spread(&mut squares, edges, &values);
+                let errors = Sandwich::new(edges, &values, step.responses(&pinned), squares);
+                return Some(Fit { values, errors });
             }
             values += step.shortened(edges);
         }
@@ -61,7 +53,7 @@ impl Fit {
         if one == other {
             return 0.0;
         }
-        self.variance(self.responses.column(one) - self.responses.column(other))
+        self.errors.variance(&[(one, 1.0), (other, -1.0)])
     }
 
     pub fn advantage(&self) -> f64 {
@@ -69,39 +61,26 @@ impl Fit {
     }
 
     pub fn variance_of_advantage(&self) -> f64 {
-        self.variance(self.responses.column(self.values.len() - 1).into())
-    }
-
-    fn variance(&self, response: DVector<f64>) -> f64 {
-        let mut spread = self.misses.spread(&response);
-        for &([one, other], squared_miss) in &self.imagined {
-            spread.observed += squared_miss * (response[one] - response[other]).powi(2);
-        }
-        spread.observed += self.imagined_of_advantage * response[response.len() - 1].powi(2);
-        spread.variance()
+        self.errors.variance(&[(self.values.len() - 1, 1.0)])
     }
 }
 
-/// What each edge needs on top of its squared misses, for every unit to have `LEAST_SPREAD`.
-fn imagined_misses(edges: &[Edge], values: &DVector<f64>) -> Vec<([usize; 2], f64)> {
-    let mut imagined = Vec::new();
-    let mut lacking = vec![LEAST_SPREAD; values.len()];
+/// Imagines further misses, until every value has had `LEAST_SPREAD`.
+fn add_least_spread(squares: &mut DMatrix<f64>, edges: &[Edge], values: &DVector<f64>) {
+    let lead = |edge: &Edge| [(edge.units[0], 1.0), (edge.units[1], -1.0)];
     let mut opponents = vec![0.0; values.len()];
     for edge in edges {
-        let mut seen = edge.squared_misses(values, [1.0; 2]);
+        edge.units.iter().for_each(|&unit| opponents[unit] += 1.0);
         // Draws alone would tie two players together exactly, whatever else they have played.
-        if seen < 1e-9 {
-            seen = LEAST_SPREAD;
-            imagined.push((edge.units, LEAST_SPREAD));
-        }
-        for unit in edge.units {
-            lacking[unit] -= seen;
-            opponents[unit] += 1.0;
+        if edge.squared_misses(values) < 1e-9 {
+            add_square(squares, &lead(edge), LEAST_SPREAD);
         }
     }
+    let lacking = squares.diagonal().map(|seen| (LEAST_SPREAD - seen).max(0.0));
     for edge in edges {
         let [one, other] = edge.units.map(|unit| lacking[unit] / opponents[unit]);
-        imagined.push((edge.units, one.max(other).max(0.0)));
+        add_square(squares, &lead(edge), one.max(other));
     }
-    imagined
+    let advantage = values.len() - 1;
+    squares[(advantage, advantage)] += lacking[advantage];
 }

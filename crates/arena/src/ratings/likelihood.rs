@@ -52,25 +52,28 @@ impl Edge {
         self.total[0].games + self.total[1].games
     }
 
-    /// The difference of the units in `values`, with the advantage.
-    pub fn leads(&self, values: &DVector<f64>) -> [f64; 2] {
-        let difference = values[self.units[0]] - values[self.units[1]];
-        SIGNS.map(|sign| difference + sign * values[values.len() - 1])
-    }
-
     /// The expected points of a game.
     pub fn expected(&self, values: &DVector<f64>) -> [f64; 2] {
-        let leads = self.leads(values);
-        [0, 1].map(|colour| 1.0 / (1.0 + libm::exp(-leads[colour] - self.offsets[colour])))
+        let difference = values[self.units[0]] - values[self.units[1]];
+        let advantage = values[values.len() - 1];
+        let lead = |colour: usize| difference + self.offsets[colour] + SIGNS[colour] * advantage;
+        [0, 1].map(|colour| 1.0 / (1.0 + libm::exp(-lead(colour))))
     }
 
-    /// The sum of the openings' squared misses, when their two colours count with these `signs`.
-    pub fn squared_misses(&self, values: &DVector<f64>, signs: [f64; 2]) -> f64 {
+    /// The sum of the squared misses of its openings.
+    pub fn squared_misses(&self, values: &DVector<f64>) -> f64 {
         let p = self.expected(values);
-        let miss = |[first, second]: [Score; 2]| {
-            signs[0] * first.miss(p[0]) + signs[1] * second.miss(p[1])
-        };
+        let miss = |[first, second]: [Score; 2]| first.miss(p[0]) + second.miss(p[1]);
         self.by_opening.iter().map(|&(_, scores)| miss(scores) * miss(scores)).sum()
+    }
+}
+
+/// Adds `factor * vector * vector'`, for a vector that is given by its few entries.
+pub(super) fn add_square(matrix: &mut DMatrix<f64>, vector: &[(usize, f64)], factor: f64) {
+    let size = matrix.nrows();
+    for &(column, b) in vector {
+        let column = &mut matrix.as_mut_slice()[column * size..][..size];
+        vector.iter().for_each(|&(row, a)| column[row] += a * (b * factor));
     }
 }
 
@@ -98,12 +101,8 @@ impl Derivatives {
 
     /// Adds a term that depends on one weighted `sum` of the values, from its derivatives by that sum.
     pub fn add(&mut self, sum: &[(usize, f64)], slope: f64, curvature: f64) {
-        for &(row, a) in sum {
-            self.gradient[row] += a * slope;
-            for &(column, b) in sum {
-                self.information[(row, column)] += a * b * curvature;
-            }
-        }
+        sum.iter().for_each(|&(index, weight)| self.gradient[index] += weight * slope);
+        add_square(&mut self.information, sum, curvature);
     }
 
     /// The step to the top, with the `pinned` values held. `None` when there is no single top.

@@ -3,10 +3,10 @@
 mod curve;
 mod fit;
 mod likelihood;
-mod misses;
 mod model;
 mod rating;
 mod results;
+mod sandwich;
 mod table;
 
 use inarow_base::spec::SpecError;
