@@ -1,7 +1,10 @@
+//! What a search hands back: the move to play, and the targets to train on.
+
 use inarow_game::Cell;
 
-use super::tree::{Node, NodeId, ROOT};
-use super::{Mcts, Selection, gumbel};
+use super::gumbel::ImprovedPolicy;
+use super::settings::{Selection, Settings};
+use super::tree::{Node, NodeId, ROOT, Tree};
 use crate::{Proof, softmax};
 
 /// What a search learned of one move. Values and proofs are for the side that makes it.
@@ -36,75 +39,59 @@ pub struct SearchResult {
 }
 
 /// Proven wins first, quickest on top; then the most visited; proven losses last, slowest on top.
-fn preference(child: &Node) -> (i32, u32, u32) {
-    let rank = child.proof.map_or(0, |proof| proof.one_ply_earlier().rank());
-    (rank, child.visits, child.prior.to_bits())
+pub(super) fn preferred_child(tree: &Tree, id: NodeId) -> Option<NodeId> {
+    let preference = |&id: &NodeId| {
+        let child = &tree.nodes[id];
+        (child.move_proof().map_or(0, Proof::rank), child.visits, child.prior.to_bits())
+    };
+    tree.nodes[id].children().rev().max_by_key(preference)
 }
 
-impl Mcts {
-    fn preferred_child(&self, id: NodeId) -> Option<NodeId> {
-        self.tree.nodes[id]
-            .children()
-            .rev()
-            .max_by_key(|&child| preference(&self.tree.nodes[child]))
-    }
+/// The preferred moves from `first` on, as far as they were searched.
+pub(super) fn expected_line(tree: &Tree, first: NodeId) -> Vec<Cell> {
+    let is_searched = |&id: &NodeId| tree.nodes[id].move_value().is_some();
+    let reply = |&id: &NodeId| preferred_child(tree, id).filter(is_searched);
+    std::iter::successors(Some(first), reply).map(|id| tree.nodes[id].cell).collect()
+}
 
-    /// The state of the search; `None` until the root has been expanded, or when the game is over.
-    pub fn result(&self) -> Option<SearchResult> {
-        let root = &self.tree.nodes[ROOT];
-        let children = self.tree.children(ROOT);
-        let best = match &self.halving {
-            Some(halving) if root.proof.is_none() => {
-                root.children().start + halving.clone().winner(root, children, &self.settings)
-            }
-            _ => self.preferred_child(ROOT)?,
-        };
-        let policy = self.policy();
-        let moves = children.iter().zip(&policy).map(|(child, &policy)| MoveStats {
-            cell: child.cell,
-            prior: child.prior,
-            visits: child.visits,
-            value: child.move_value(),
-            proof: child.proof.map(Proof::one_ply_earlier),
-            policy,
-        });
-        let moves: Vec<_> = moves.collect();
-        // The mean over all visits would count the poor moves that were tried only to be sure.
-        let known = || moves.iter().filter_map(|stats| Some((stats.policy, stats.value?)));
-        let weight: f32 = known().map(|(policy, _)| policy).sum();
-        let expected = known().map(|(policy, value)| policy * value).sum::<f32>() / weight;
-        let searched = |&id: &NodeId| self.tree.nodes[id].move_value().is_some();
-        let line =
-            std::iter::successors(Some(best), |&id| self.preferred_child(id).filter(searched));
-        Some(SearchResult {
-            best: self.tree.nodes[best].cell,
-            value: if root.proof.is_none() && weight > 1e-6 { expected } else { root.value() },
-            proof: root.proof,
-            moves,
-            line: line.map(|id| self.tree.nodes[id].cell).collect(),
-            simulations: self.simulations,
-            evaluations: self.evaluations,
-            ran_out_of_memory: root.proof.is_none()
-                && self.simulations < self.budget
-                && self.tree_is_full(1),
-        })
-    }
+pub(super) fn root_moves(tree: &Tree, settings: &Settings) -> Vec<MoveStats> {
+    let children = tree.children(ROOT);
+    let policy = policy_target(&tree.nodes[ROOT], children, settings);
+    let stats = |(child, policy): (&Node, f32)| MoveStats {
+        cell: child.cell,
+        prior: child.prior,
+        visits: child.visits,
+        value: child.move_value(),
+        proof: child.move_proof(),
+        policy,
+    };
+    children.iter().zip(policy).map(stats).collect()
+}
 
-    fn policy(&self) -> Vec<f32> {
-        let root = &self.tree.nodes[ROOT];
-        let children = self.tree.children(ROOT);
-        let improved = gumbel::improved_logits(root, children, &self.settings);
-        let unvisited = children.iter().all(|child| child.visits == 0 || child.is_refuted());
-        let logit = |child: &Node| match root.proof {
-            Some(Proof::Loss(_)) => libm::logf(child.prior + 1e-9),
-            Some(Proof::Win(_)) if matches!(child.proof, Some(Proof::Loss(_))) => 0.0,
-            Some(Proof::Win(_)) => f32::NEG_INFINITY,
-            _ if child.is_refuted() => f32::NEG_INFINITY,
-            _ if self.settings.selection == Selection::Gumbel || unvisited => improved(child),
-            _ => libm::logf(child.visits as f32),
-        };
-        let mut policy: Vec<_> = children.iter().map(logit).collect();
-        softmax(&mut policy);
-        policy
-    }
+/// Each move's share: of the visits under PUCT, and of the improved policy under Gumbel search.
+fn policy_target(root: &Node, children: &[Node], settings: &Settings) -> Vec<f32> {
+    const NEVER: f32 = f32::NEG_INFINITY;
+    let improved = ImprovedPolicy::new(root, children, settings);
+    let has_no_visits = children.iter().all(|child| child.visits == 0 || child.is_refuted());
+    let logit = |child: &Node| match root.proof {
+        // Where every move loses, there is nothing to learn.
+        Some(Proof::Loss(_)) => libm::logf(child.prior + 1e-9),
+        Some(Proof::Win(_)) if matches!(child.move_proof(), Some(Proof::Win(_))) => 0.0,
+        Some(Proof::Win(_)) => NEVER,
+        _ if child.is_refuted() => NEVER,
+        _ if settings.selection == Selection::Gumbel || has_no_visits => improved.logit(child),
+        _ => libm::logf(child.visits as f32),
+    };
+    let mut policy: Vec<_> = children.iter().map(logit).collect();
+    softmax(&mut policy);
+    policy
+}
+
+/// The moves' values, weighted by the policy target. The root's own mean would count the poor moves
+/// that were tried only to be sure.
+pub(super) fn root_value(root: &Node, moves: &[MoveStats]) -> f32 {
+    let known = || moves.iter().filter_map(|stats| Some((stats.policy, stats.value?)));
+    let weights: f32 = known().map(|(policy, _)| policy).sum();
+    let sum: f32 = known().map(|(policy, value)| policy * value).sum();
+    if root.proof.is_none() && weights > 1e-6 { sum / weights } else { root.value() }
 }

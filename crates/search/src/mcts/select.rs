@@ -1,62 +1,88 @@
 //! The formulas that pick a child. None picks a move that is proven to lose while another is left.
 
-use super::Settings;
+use rand::Rng;
+use rand_distr::{Distribution, Gamma};
+
+use super::settings::Settings;
 use super::tree::Node;
+
+/// AlphaZero's choice: the move with the highest
+///
+/// ```text
+/// value + exploration * prior * sqrt(1 + visits of all moves) / (1 + visits)
+/// ```
+pub(super) fn puct(parent: &Node, children: &[Node], settings: &Settings) -> usize {
+    let mut all_visits = 0;
+    let mut visited_prior = 0.0f32;
+    for child in children.iter().filter(|child| child.visits > 0) {
+        all_visits += child.visits;
+        visited_prior += child.prior;
+    }
+    let urge = settings.exploration * ((1 + all_visits) as f32).sqrt();
+    // First-play urgency: the more of the likely moves were tried, the less the others promise.
+    let first_play_value = parent.mean - settings.first_play_reduction * visited_prior.sqrt();
+
+    best_by(children, |child| {
+        // The same formula with no visits. It spares most moves a division.
+        if child.is_untouched() {
+            return first_play_value + urge * child.prior;
+        }
+        let value = child.move_value().unwrap_or(first_play_value);
+        let (value, visits) = with_virtual_losses(value, child);
+        value + urge * child.prior / (1.0 + visits)
+    })
+}
+
+/// A move's value and visits, if each evaluation under way below it were to end in a loss. That
+/// sends the other threads elsewhere.
+fn with_virtual_losses(value: f32, child: &Node) -> (f32, f32) {
+    if child.pending == 0 {
+        return (value, child.visits as f32);
+    }
+    let losses = f32::from(child.pending);
+    let visits = child.visits as f32 + losses;
+    (value - (value + 1.0) * losses / visits, visits)
+}
+
+/// UCT's choice: each move once, the likeliest first, and then the one with the highest
+///
+/// ```text
+/// share of the points + exploration * sqrt(ln(visits of the parent) / visits)
+/// ```
+pub(super) fn ucb1(parent: &Node, children: &[Node], settings: &Settings) -> usize {
+    const ABOVE_ANY_SCORE: f32 = 1e3;
+    let log_visits = libm::logf(parent.visits.max(1) as f32);
+    best_by(children, |child| {
+        if child.visits == 0 {
+            return ABOVE_ANY_SCORE + ABOVE_ANY_SCORE * child.prior;
+        }
+        let share_of_points = (1.0 - child.value()) / 2.0;
+        share_of_points + settings.exploration * (log_visits / child.visits as f32).sqrt()
+    })
+}
 
 /// The index of the first highest score among the children that are not refuted.
 fn best_by(children: &[Node], score: impl Fn(&Node) -> f32) -> usize {
-    let mut best = (0, f32::NEG_INFINITY);
+    let mut best = 0;
+    let mut best_score = f32::NEG_INFINITY;
     for (index, child) in children.iter().enumerate().filter(|(_, child)| !child.is_refuted()) {
         let score = score(child);
-        if score > best.1 {
-            best = (index, score);
+        if score > best_score {
+            best = index;
+            best_score = score;
         }
     }
-    best.0
+    best
 }
 
-/// Fills `indices` with those of the `most` largest priors, in rising order. The first wins a tie.
-pub(super) fn keep_likeliest(priors: &[f32], most: usize, indices: &mut Vec<u64>) {
-    indices.clear();
-    if priors.len() <= most {
-        return indices.extend(0..priors.len() as u64);
+/// Mixes a random policy into the root's priors, so that self-play tries moves that the net would not.
+pub(super) fn add_dirichlet_noise(children: &mut [Node], settings: &Settings, rng: &mut impl Rng) {
+    let concentration = f64::from(settings.dirichlet_total) / children.len() as f64;
+    let Ok(gamma) = Gamma::new(concentration, 1.0) else { return };
+    // Gamma draws, divided by their sum, are a Dirichlet draw.
+    let draws: Vec<f64> = gamma.sample_iter(rng).take(children.len()).collect();
+    let sum = draws.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    for (child, draw) in children.iter_mut().zip(draws) {
+        child.prior += settings.noise * ((draw / sum) as f32 - child.prior);
     }
-    // Plain numbers compare fastest: the prior's bits go above the index, turned to put large first.
-    let key = |(index, prior): (usize, &f32)| u64::from(!prior.to_bits()) << 32 | index as u64;
-    indices.extend(priors.iter().enumerate().map(key));
-    indices.select_nth_unstable(most);
-    indices.truncate(most);
-    indices.iter_mut().for_each(|key| *key &= u64::from(u32::MAX));
-    indices.sort_unstable();
-}
-
-pub(super) fn puct(parent: &Node, children: &[Node], settings: &Settings) -> usize {
-    let visited = children.iter().filter(|child| child.visits > 0);
-    let (visited_prior, visits) =
-        visited.fold((0.0f32, 1), |sums, child| (sums.0 + child.prior, sums.1 + child.visits));
-    let unvisited = parent.mean - settings.first_play_reduction * visited_prior.sqrt();
-    let reach = settings.exploration * (visits as f32).sqrt();
-    best_by(children, |child| {
-        if child.is_untouched() {
-            return unvisited + reach * child.prior;
-        }
-        let mut value = child.move_value().unwrap_or(unvisited);
-        let mut visits = child.visits as f32;
-        // Each evaluation under way counts as a loss, which sends the other threads elsewhere.
-        if child.pending > 0 {
-            visits += f32::from(child.pending);
-            value -= (value + 1.0) * f32::from(child.pending) / visits;
-        }
-        value + reach * child.prior / (1.0 + visits)
-    })
-}
-
-pub(super) fn ucb1(parent: &Node, children: &[Node], settings: &Settings) -> usize {
-    let log_visits = libm::logf(parent.visits.max(1) as f32);
-    best_by(children, |child| match child.visits {
-        0 => 1e3 + 1e3 * child.prior,
-        visits => {
-            (1.0 - child.value()) / 2.0 + settings.exploration * (log_visits / visits as f32).sqrt()
-        }
-    })
 }

@@ -87,7 +87,7 @@ impl Mcts {
     /// as new children would move the nodes on that thread's path.
     fn lend(&mut self, leaf: &mut Leaf) -> bool {
         if self.tree.nodes[self.path[self.path.len() - 1]].pending > 0 {
-            self.simulations = self.simulations.saturating_sub(1);
+            self.progress.simulations = self.progress.simulations.saturating_sub(1);
             return false;
         }
         self.path.iter().for_each(|&id| self.tree.nodes[id].pending += 1);
@@ -101,7 +101,7 @@ impl Mcts {
         leaf.position.rewind(shared);
         self.position.moves()[shared..].iter().for_each(|&cell| leaf.position.play_unchecked(cell));
         std::mem::swap(&mut leaf.path, &mut self.path);
-        std::mem::swap(&mut leaf.moves, &mut self.moves);
+        std::mem::swap(&mut leaf.moves, &mut self.expansion.moves);
         leaf.logits.resize(leaf.moves.len(), 0.0);
         true
     }
@@ -113,8 +113,8 @@ impl Mcts {
     ) -> Result<(), EvalError> {
         leaf.path.iter().for_each(|&id| self.tree.nodes[id].pending -= 1);
         std::mem::swap(&mut leaf.path, &mut self.path);
-        std::mem::swap(&mut leaf.moves, &mut self.moves);
-        self.leaf_hash = leaf.position.hash();
+        std::mem::swap(&mut leaf.moves, &mut self.expansion.moves);
+        self.expansion.hash = leaf.position.hash();
         self.backup(&leaf.logits, value?)
     }
 }

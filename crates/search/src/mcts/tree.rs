@@ -11,13 +11,14 @@ use crate::Proof;
 pub(super) type NodeId = usize;
 pub(super) const ROOT: NodeId = 0;
 
+/// A move, and the position that it leads to.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Node {
-    /// The move that leads here.
     pub cell: Cell,
     pub prior: f32,
+    /// Those that came by this move. Other moves to the same position count their own.
     pub visits: u32,
-    /// Like `estimate` and `proof`, from the view of the side to move here.
+    /// What the search has found. Like `estimate` and `proof`, it is for the side to move here.
     pub mean: f32,
     /// What the evaluator said.
     pub estimate: f32,
@@ -39,6 +40,7 @@ impl Node {
         self.first_child as usize..self.first_child as usize + usize::from(self.child_count)
     }
 
+    /// For the side to move here.
     pub fn value(&self) -> f32 {
         self.proof.map_or(self.mean, Proof::value)
     }
@@ -46,6 +48,11 @@ impl Node {
     /// The value for the side that moved here, once anything is known.
     pub fn move_value(&self) -> Option<f32> {
         (self.visits > 0 || self.proof.is_some()).then(|| -self.value())
+    }
+
+    /// The proof for the side that moved here.
+    pub fn move_proof(&self) -> Option<Proof> {
+        self.proof.map(Proof::one_ply_earlier)
     }
 
     /// As most moves of a large board are.
@@ -81,21 +88,22 @@ impl Tree {
         self.nodes.len() * size_of::<Node>() + self.opened.len() * 2 * size_of::<(u64, u32)>()
     }
 
-    pub fn remember(&mut self, hash: u64, id: NodeId) {
-        self.opened.insert(hash, id as u32);
-    }
-
-    /// Lets `id` share what is known of its position, if anything is.
-    pub fn link(&mut self, hash: u64, id: NodeId) -> bool {
-        let Some(&transposition) = self.opened.get(&hash) else { return false };
-        let Node { cell, prior, visits, pending, .. } = self.nodes[id];
-        self.nodes[id] =
-            Node { cell, prior, visits, pending, ..self.nodes[transposition as usize] };
-        true
-    }
-
     pub fn children(&self, id: NodeId) -> &[Node] {
         &self.nodes[self.nodes[id].children()]
+    }
+
+    pub fn children_mut(&mut self, id: NodeId) -> &mut [Node] {
+        let children = self.nodes[id].children();
+        &mut self.nodes[children]
+    }
+
+    /// Whether a descent must expand `id` before it can go on. A node that kept only its likeliest
+    /// moves needs the rest once it is the root, or those all have proofs.
+    pub fn needs_children(&self, id: NodeId) -> bool {
+        let node = &self.nodes[id];
+        let all_are_proven = || self.children(id).iter().all(|child| child.proof.is_some());
+        let needs_the_rest = || node.partial && (id == ROOT || all_are_proven());
+        node.proof.is_none() && (node.child_count == 0 || needs_the_rest())
     }
 
     /// Gives `id` these children. Any that it already had keep their statistics.
@@ -104,82 +112,62 @@ impl Tree {
         let first = self.nodes.len();
         for child in fresh {
             let known = self.nodes[old.clone()].iter().find(|known| known.cell == child.cell);
-            self.nodes.push(known.map_or(child, |&known| Node {
-                prior: child.prior,
-                pending: 0,
-                ..known
-            }));
+            self.nodes.push(match known {
+                Some(&known) => Node { prior: child.prior, pending: 0, ..known },
+                None => child,
+            });
         }
         self.nodes[id].child_count = (self.nodes.len() - first) as u16;
         self.nodes[id].first_child = first as u32;
     }
 
+    /// Lets later nodes of the position with this `hash` share the children of `id`.
+    pub fn remember(&mut self, id: NodeId, hash: u64) {
+        self.opened.insert(hash, id as u32);
+    }
+
+    /// If `id` is a new leaf and its position is remembered, it takes on what is known of that.
+    pub fn link_to_transposition(&mut self, id: NodeId, hash: u64) -> bool {
+        if id == ROOT || self.nodes[id].child_count > 0 {
+            return false;
+        }
+        let Some(&known) = self.opened.get(&hash) else { return false };
+        // These belong to the move. The rest belong to the position.
+        let Node { cell, prior, visits, pending, .. } = self.nodes[id];
+        self.nodes[id] = Node { cell, prior, visits, pending, ..self.nodes[known as usize] };
+        true
+    }
+
     /// Keeps only the subtree that `moves` lead to, or nothing when the tree does not reach it.
-    pub fn descend_root(&mut self, moves: &[Cell]) {
-        let step = |id: NodeId, cell: &Cell| {
-            self.nodes[id].children().find(|&c| self.nodes[c].cell == *cell)
+    pub fn keep_subtree(&mut self, moves: &[Cell]) {
+        let child_by = |id: NodeId, cell: &Cell| {
+            self.nodes[id].children().find(|&child| self.nodes[child].cell == *cell)
         };
-        let Some(root) = moves.iter().try_fold(ROOT, step) else { return self.clear() };
+        let Some(root) = moves.iter().try_fold(ROOT, child_by) else { return self.clear() };
+
+        // Copies the subtree breadth first, with the copy as the queue.
+        const NOT_KEPT: u32 = 0;
+        let mut new_ids = vec![NOT_KEPT; self.nodes.len()];
         let mut kept = vec![self.nodes[root]];
-        // Each old node's new place; 0 for one that is not kept.
-        let mut moved = vec![0; self.nodes.len()];
         let mut next = 0;
         while next < kept.len() {
             let children = kept[next].children();
-            if !children.is_empty() && moved[children.start] == 0 {
-                for child in children.clone() {
-                    moved[child] = kept.len() as u32;
-                    kept.push(self.nodes[child]);
+            if !children.is_empty() {
+                // Shared children are copied once.
+                if new_ids[children.start] == NOT_KEPT {
+                    for child in children.clone() {
+                        new_ids[child] = kept.len() as u32;
+                        kept.push(self.nodes[child]);
+                    }
                 }
+                kept[next].first_child = new_ids[children.start];
             }
-            kept[next].first_child = if children.is_empty() { 0 } else { moved[children.start] };
             next += 1;
         }
         self.nodes = kept;
         self.opened.retain(|_, id| {
-            *id = moved[*id as usize];
-            *id != 0
+            *id = new_ids[*id as usize];
+            *id != NOT_KEPT
         });
-    }
-
-    /// The value of `id` from its estimate and its children as they stand now. Refuted moves only
-    /// lower the estimate, and a move counts for less the further it lies below the best.
-    pub fn value_from_children(&self, id: NodeId, optimism: f32) -> f32 {
-        let node = &self.nodes[id];
-        let children = self.children(id);
-        let mut refuted = 0.0f32;
-        let mut best = -1.0f32;
-        // The stretch of children that holds all the searched ones.
-        let (mut first, mut end) = (children.len(), 0);
-        for (index, child) in children.iter().enumerate() {
-            if child.is_refuted() {
-                refuted += child.prior;
-            } else if child.visits > 0 {
-                best = best.max(-child.value());
-                first = first.min(index);
-                end = index + 1;
-            }
-        }
-        let stretch = children[first.min(end)..end].iter();
-        let searched = stretch.filter(|child| child.visits > 0 && !child.is_refuted());
-        // A forced move has no estimate.
-        let mut weights = if children.len() > 1 || node.partial { 1.0 } else { 1e-9 };
-        let mut sum = weights * (node.estimate - refuted.min(1.0) * (node.estimate + 1.0));
-        for child in searched {
-            let weight = child.visits as f32 / (1.0 + optimism * (best + child.value()));
-            weights += weight;
-            sum -= weight * child.value();
-        }
-        sum / weights
-    }
-
-    /// What the children prove about `id`.
-    pub fn proof_from_children(&self, id: NodeId) -> Option<Proof> {
-        let children = self.children(id);
-        let proofs = children.iter().filter_map(|child| child.proof.map(Proof::one_ply_earlier));
-        let best = proofs.max_by_key(|proof| proof.rank())?;
-        let settled =
-            || !self.nodes[id].partial && children.iter().all(|child| child.proof.is_some());
-        (matches!(best, Proof::Win(_)) || settled()).then_some(best)
     }
 }
