@@ -142,3 +142,35 @@ fn the_manual_lists_every_engine_option() {
         assert!(manual.contains(&format!("`{}`", option.0)), "{}", option.0);
     }
 }
+
+/// The examples under "The loss" in `docs/algorithm.md`.
+#[cfg(feature = "torch")]
+#[test]
+fn the_manual_has_the_value_targets_and_an_untrained_nets_losses() {
+    use inarow::data::GameRecord;
+    use inarow::game::{Outcome, Position, Rules};
+    use inarow::train::{Batch, Encoding, Learner, ReplayBuffer, Settings};
+    use inarow_zero::replay::Pick;
+
+    let page = include_str!("../../../../docs/algorithm.md");
+    let rules = Rules::CONNECT4;
+    let end = Position::from_notation(rules, "4455667").unwrap();
+    let mut record = GameRecord::from_moves(&end, 4, Outcome::Draw, "");
+    for (search, value) in record.searches.iter_mut().zip([-0.2, 0.2, 1.0]) {
+        search.value = Some(value);
+    }
+    let mut buffer = ReplayBuffer::default();
+    buffer.add(&record, 0.5);
+    let picks = [0, 1, 2].map(|index| Pick::as_played(&buffer, index));
+    for row in Batch::new(rules, &picks, Encoding::Planes).wdl.rows() {
+        let [win, draw, loss] = [0, 1, 2].map(|at| row[at].abs());
+        let cells = format!("| {:.2} | {win:.2}, {draw:.2}, {loss:.2} |", win - loss);
+        assert!(page.contains(&cells), "{cells}");
+    }
+    let learner = Learner::new(rules, Default::default(), &Settings::default(), 0).unwrap();
+    let losses = learner.validate(&buffer);
+    for (loss, choices) in [(losses.policy(), 7f64), (losses.value(), 3.0)] {
+        assert!((loss - choices.ln()).abs() < 0.1, "{loss}");
+        assert!(page.contains(&format!("ln {choices} = {:.2}", choices.ln())));
+    }
+}
