@@ -103,13 +103,8 @@ impl Reviewer<'_> {
     fn look_at(&mut self, position: Position) -> Result<Look> {
         if let Some(outcome) = position.outcome() {
             let value = outcome.value_for(position.mover());
-            return Ok(Look {
-                position,
-                analysis: None,
-                value,
-                win: Vec::new(),
-                is_lost: value < 0.0,
-            });
+            let is_lost = value < 0.0;
+            return Ok(Look { position, analysis: None, value, win: Vec::new(), is_lost });
         }
         let analysis = self.engine.think(&position, &self.for_the_engine, self.rng)?;
         let value = analysis.value.or_else(|| self.engine.static_evaluation(&position));
@@ -174,10 +169,8 @@ impl Reviewer<'_> {
             let way_out = self.way_out(before, played)?;
             (way_out.as_ref().map(|_| Mark::AllowedWin), way_out.unwrap_or_default())
         } else if let Some(analysis) = own_line.filter(|_| loss >= MISTAKE) {
-            (
-                Some(if loss >= BLUNDER { Mark::Blunder } else { Mark::Mistake }),
-                analysis.line.clone(),
-            )
+            let mark = if loss >= BLUNDER { Mark::Blunder } else { Mark::Mistake };
+            (Some(mark), analysis.line.clone())
         } else {
             (None, Vec::new())
         };
@@ -185,15 +178,8 @@ impl Reviewer<'_> {
             better.truncate(LONGEST_UNPROVEN_LINE);
         }
         let chance = after.chance_for(Player::First);
-        Ok(ReviewedMove {
-            cell: played,
-            player,
-            chance,
-            loss,
-            mark,
-            better,
-            forced_win: after.win.clone(),
-        })
+        let forced_win = after.win.clone();
+        Ok(ReviewedMove { cell: played, player, chance, loss, mark, better, forced_win })
     }
 }
 
@@ -248,13 +234,12 @@ impl Review {
         }
         let mut moves = Vec::new();
         for (at, &cell) in played.iter().enumerate() {
-            let judged = reviewer.judge(&looks[at..], cell)?;
-            let is_given = looks[at].position.ply() < given;
-            moves.push(if is_given {
-                ReviewedMove { mark: None, better: Vec::new(), ..judged }
-            } else {
-                judged
-            });
+            let mut judged = reviewer.judge(&looks[at..], cell)?;
+            if looks[at].position.ply() < given {
+                judged.mark = None;
+                judged.better.clear();
+            }
+            moves.push(judged);
         }
         let chance = looks[0].chance_for(Player::First);
         Ok(Review { start: looks.swap_remove(0).position, chance, moves })

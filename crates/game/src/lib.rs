@@ -11,6 +11,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod errors;
 mod geometry;
 mod line_bits;
 mod notation;
@@ -27,14 +28,14 @@ mod symmetry;
 mod tactics;
 mod windows;
 
+pub use errors::{IllegalMove, NotationError};
 pub use inarow_base::spec;
-pub use notation::NotationError;
 pub use opening::{Choice, Opening, OpeningError, OpeningRule, Seat, Task};
 pub use outcome::{Ending, Outcome, Player};
 #[doc(hidden)]
 pub use pasted::is_link;
 pub use perft::perft;
-pub use position::{IllegalMove, Position};
+pub use position::Position;
 pub use rules::{Cell, MAX_SIDE, Rules, WinRule};
 pub use shape::Shape;
 pub use symmetry::Symmetry;

@@ -2,21 +2,7 @@
 
 use std::fmt;
 
-use crate::{Cell, IllegalMove, Player, Position, Rules};
-
-/// A fault in a list of moves. `place` counts from 1.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum NotationError {
-    #[error("move {place} ({text:?}) is not a move; write {expected}")]
-    Malformed { place: usize, text: String, expected: String },
-    #[error("move {place} ({text}) is illegal: {cause}")]
-    Illegal { place: usize, text: String, cause: IllegalMove },
-    #[error("the link {cause}")]
-    Link { cause: String },
-    #[error("the set-up is wrong: {cause}")]
-    SetUp { cause: String },
-}
+use crate::{Cell, IllegalMove, NotationError, Player, Position, Rules};
 
 const WIDEST_WITH_DIGITS: usize = 9;
 

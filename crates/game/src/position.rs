@@ -3,22 +3,9 @@ use std::sync::Arc;
 use crate::geometry::Geometry;
 use crate::line_bits::Lines;
 use crate::windows::Windows;
-use crate::{Cell, DIRECTIONS, Ending, MAX_SIDE, Outcome, Player, Rules, Shape, Symmetry, renju};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum IllegalMove {
-    #[error("the game is already over")]
-    GameOver,
-    #[error("it is off the board")]
-    OffBoard,
-    #[error("the cell is taken")]
-    Taken,
-    #[error("the column is full")]
-    ColumnFull,
-    #[error("there is no stone beneath it")]
-    Floating,
-}
+use crate::{
+    Cell, DIRECTIONS, Ending, IllegalMove, MAX_SIDE, Outcome, Player, Rules, Shape, Symmetry, renju,
+};
 
 /// Tells a position from the same stones with the other side to move.
 const OUT_OF_TURN_KEY: u64 = 0xA076_1D64_78BD_642F;

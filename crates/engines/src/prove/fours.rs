@@ -31,7 +31,7 @@ impl Breadth {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Fours {
     /// Keys of positions that were searched in vain. The lowest byte is with how many jumps.
     failures: Vec<u64>,
@@ -91,10 +91,6 @@ pub(super) fn still_wins(win: &Win, position: &mut Position, effort: &mut Effort
 }
 
 impl Fours {
-    pub fn new() -> Fours {
-        Fours { failures: Vec::new(), salt: 0, candidates: Vec::new(), last_move: 0, omissions: 0 }
-    }
-
     /// Forgets every position.
     pub fn clear(&mut self) {
         self.failures.resize(REMEMBERED, 0);

@@ -83,7 +83,7 @@ pub struct Prover {
 
 impl Default for Prover {
     fn default() -> Prover {
-        Prover { fours: Fours::new(), moves: 0, most_bytes: 512 << 20 }
+        Prover { fours: Fours::default(), moves: 0, most_bytes: 512 << 20 }
     }
 }
 
@@ -103,10 +103,12 @@ impl Prover {
     ) -> Result<Finding, EvalError> {
         self.fours.clear();
         let mut effort = Effort::new(must_stop);
-        let finding = match by {
-            By::Fours => self.by_fours(position, Breadth::UNLIMITED, &mut effort),
-            By::Threats => self.by_fours_or_threats(position, guide, &mut effort)?,
-        };
+        let breadth = if by == By::Fours { Breadth::UNLIMITED } else { AT_THE_ROOT };
+        // A long win by fours is found far sooner by the search that is made for it.
+        let mut finding = self.by_fours(position, breadth, &mut effort);
+        if by == By::Threats && finding.win().is_none() {
+            finding = self.by_threats(position, None, guide, &mut effort)?;
+        }
         self.moves = effort.moves();
         Ok(finding)
     }
@@ -132,19 +134,6 @@ impl Prover {
             Some(win) => Finding::Win(win),
             None if self.fours.omissions == omissions => Finding::None,
             None => Finding::Unknown,
-        }
-    }
-
-    /// A long win by fours is found far sooner by the search that is made for it.
-    fn by_fours_or_threats(
-        &mut self,
-        position: &Position,
-        guide: &mut dyn Evaluator,
-        effort: &mut Effort,
-    ) -> Result<Finding, EvalError> {
-        match self.by_fours(position, AT_THE_ROOT, effort) {
-            win @ Finding::Win(_) => Ok(win),
-            _ => self.by_threats(position, None, guide, effort),
         }
     }
 

@@ -66,41 +66,4 @@ impl Opening {
         let choices = self.history[..self.negotiated].iter();
         choices.map(|made| made.1.word(self.position.rules())).collect::<Vec<_>>().join(" ")
     }
-
-    /// What is to be done now, as an order without a capital or a full stop.
-    pub fn request(&self) -> String {
-        let rules = self.position.rules();
-        let stone = format!(
-            "place stone {}, a {} one",
-            self.position.ply() + 1,
-            self.position.mover().colour()
-        );
-        match self.task() {
-            None => "move".to_owned(),
-            Some(Task::Place(None)) => format!("{stone}, anywhere"),
-            Some(Task::Place(Some(1))) => format!("{stone}, on the centre"),
-            Some(Task::Place(Some(side))) => {
-                format!("{stone}, in the central {side}x{side} square")
-            }
-            Some(Task::Colour) => "take black or white".to_owned(),
-            Some(Task::ColourOrAddTwo) => "take black or white, or add two stones".to_owned(),
-            Some(Task::ColourOrOfferTen) => {
-                "take black or white, or offer ten fifth moves".to_owned()
-            }
-            Some(Task::Declare(most)) => {
-                format!("declare how many fifth moves are offered, from 1 to {most}")
-            }
-            Some(Task::Offer) => {
-                format!("offer fifth move {} of {}", self.offers.len() + 1, self.offers_due)
-            }
-            Some(Task::Pick) => {
-                let names: Vec<_> = self.offers.iter().map(|&cell| rules.move_name(cell)).collect();
-                format!("pick the fifth stone from {}", names.join(" "))
-            }
-        }
-    }
-
-    pub(super) fn refusal(&self) -> OpeningError {
-        OpeningError(format!("the task is to {}", self.request()))
-    }
 }

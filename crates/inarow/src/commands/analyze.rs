@@ -10,7 +10,7 @@ use inarow_search::Proof;
 use serde_json::{Value as Json, json};
 
 use super::arguments::Game;
-use super::positions::{Format, Positions};
+use super::positions::{Format, Positions, print_apart};
 use crate::console;
 use crate::ctrl_c::{self, CANCEL};
 
@@ -196,11 +196,7 @@ impl Arguments {
             |engine, position| self.examine(engine.as_mut(), position),
             |number, finding| match self.format {
                 Format::Json => console::print_json(&finding.json(self.top)),
-                Format::Table => console::print(&format!(
-                    "{}{}",
-                    if number > 0 { "\n" } else { "" },
-                    finding.text(self.top)
-                )),
+                Format::Table => print_apart(number, &finding.text(self.top)),
             },
         )
     }

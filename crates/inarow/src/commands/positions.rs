@@ -50,11 +50,8 @@ impl OnePosition {
     }
 
     pub fn read(&self, rules: Rules) -> Result<Position> {
-        if self.to_move.is_some()
-            && self.moves.is_some()
-            && self.black.is_none()
-            && self.white.is_none()
-        {
+        let has_stones = self.black.is_some() || self.white.is_some();
+        if self.to_move.is_some() && self.moves.is_some() && !has_stones {
             return Err(Error::usage(
                 "--to-move goes with --black and --white; after --moves alone, they say whose turn it is",
             ));
@@ -128,17 +125,16 @@ impl Listed {
             |worker, number| {
                 CANCEL.check()?;
                 let Ok(text) = &self.entries[number] else { return Ok(None) };
-                work(worker, Position::from_notation(self.rules, text).map_err(Error::failed)?)
-                    .map(Some)
+                let position = Position::from_notation(self.rules, text).map_err(Error::failed)?;
+                work(worker, position).map(Some)
             },
             |number, answer| {
                 bar.inc(1);
-                bar.suspend(|| match (answer, &self.entries[number]) {
-                    (Some(answer), _) => take(number, answer),
-                    (None, entry) => {
-                        name_fault(entry.as_ref().err().map_or("", String::as_str), format)
-                    }
-                })?;
+                if let Err(fault) = &self.entries[number] {
+                    bar.suspend(|| name_fault(fault, format))?;
+                } else if let Some(answer) = answer {
+                    bar.suspend(|| take(number, answer))?;
+                }
                 Ok(ControlFlow::Continue(()))
             },
         )?;
@@ -150,6 +146,12 @@ impl Listed {
             ))),
         }
     }
+}
+
+/// Prints the answer of this `number`, from 0, with an empty line between it and the one before.
+pub fn print_apart(number: usize, text: &str) -> Result<()> {
+    let gap = if number > 0 { "\n" } else { "" };
+    console::print(&format!("{gap}{text}"))
 }
 
 fn name_fault(fault: &str, format: Format) -> Result<()> {

@@ -12,7 +12,7 @@ use inarow_game::{Cell, Position};
 use serde_json::{Value as Json, json};
 
 use super::arguments::Game;
-use super::positions::{Format, Positions};
+use super::positions::{Format, Positions, print_apart};
 use crate::console;
 use crate::ctrl_c::CANCEL;
 
@@ -165,11 +165,7 @@ impl Arguments {
                 trees.extend(self.sgf.as_ref().and_then(|_| answer.sgf(word)));
                 match self.format {
                     Format::Json => console::print_json(&answer.json()),
-                    Format::Table => console::print(&format!(
-                        "{}{}",
-                        if number > 0 { "\n" } else { "" },
-                        answer.text(word)
-                    )),
+                    Format::Table => print_apart(number, &answer.text(word)),
                 }
             },
         );

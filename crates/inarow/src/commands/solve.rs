@@ -60,11 +60,8 @@ impl Arguments {
             ),
             false => self.positions.read(rules)?,
         };
-        let mut table = Table::new(solved::header(rules).into_iter().take(if self.value_only {
-            2
-        } else {
-            usize::MAX
-        }));
+        let columns = if self.value_only { 2 } else { usize::MAX };
+        let mut table = Table::new(solved::header(rules).into_iter().take(columns));
         let started = Instant::now();
         let mut unsolved = 0;
         let finished = positions.answer(

@@ -41,12 +41,8 @@ impl Series {
 
     /// Shades from `low` to `high` at each `x`.
     pub fn with_band(self, band: impl IntoIterator<Item = (f64, f64, f64)>) -> Series {
-        Series {
-            band: thinned(
-                band.into_iter().filter(|(x, low, high)| (x + low + high).is_finite()).collect(),
-            ),
-            ..self
-        }
+        let band = band.into_iter().filter(|(x, low, high)| (x + low + high).is_finite());
+        Series { band: thinned(band.collect()), ..self }
     }
 }
 
@@ -194,10 +190,8 @@ impl Chart {
         for (series, colour) in self.series.iter().zip(PALETTE.iter().cycle()) {
             // The band of a lone point has no width, so it is a bar.
             if let [(x, low, high)] = series.band[..] {
-                chart.draw_series(LineSeries::new(
-                    [(x, low), (x, high)],
-                    colour.mix(0.4).stroke_width(6),
-                ))?;
+                let style = colour.mix(0.4).stroke_width(6);
+                chart.draw_series(LineSeries::new([(x, low), (x, high)], style))?;
             }
             let band = series.band.iter();
             let outline: Vec<_> =
@@ -208,50 +202,32 @@ impl Chart {
         }
         for (place, series) in self.series.iter().enumerate() {
             let (colour, dash) = pen(place);
+            let (points, style) = (series.points.clone(), colour.stroke_width(2));
             match dash {
-                None => chart
-                    .draw_series(LineSeries::new(series.points.clone(), colour.stroke_width(2))),
-                Some(dash) => chart.draw_series(DashedLineSeries::new(
-                    series.points.clone(),
-                    dash,
-                    GAP,
-                    colour.stroke_width(2),
-                )),
+                None => chart.draw_series(LineSeries::new(points, style)),
+                Some(dash) => chart.draw_series(DashedLineSeries::new(points, dash, GAP, style)),
             }?;
             let dots = series.points.iter().filter(|_| series.points.len() <= 30);
             chart.draw_series(dots.map(|&point| Circle::new(point, 2, colour.filled())))?;
         }
         let heights = self.levels.iter().map(|level| level.1 / (ys.end - ys.start));
         for ((name, y), column) in self.levels.iter().zip(label_columns(heights)) {
-            chart.draw_series(DashedLineSeries::new(
-                [(xs.start, *y), (xs.end, *y)],
-                4,
-                4,
-                GREY.into(),
-            ))?;
-            let right = Pos::new(HPos::Right, VPos::Bottom);
-            let style = TextStyle::from((FONT.0, 14)).color(&GREY).pos(right);
-            chart.draw_series([Text::new(
-                name.clone(),
-                (
-                    xs.end - 0.28 * column as f64 * (xs.end - xs.start),
-                    y + (ys.end - ys.start) * 0.004,
-                ),
-                style,
-            )])?;
+            let ends = [(xs.start, *y), (xs.end, *y)];
+            chart.draw_series(DashedLineSeries::new(ends, 4, 4, GREY.into()))?;
+            let right = xs.end - 0.28 * column as f64 * (xs.end - xs.start);
+            let bottom = y + (ys.end - ys.start) * 0.004;
+            let corner = Pos::new(HPos::Right, VPos::Bottom);
+            let style = TextStyle::from((FONT.0, 14)).color(&GREY).pos(corner);
+            chart.draw_series([Text::new(name.clone(), (right, bottom), style)])?;
         }
         for (place, series) in named.iter().enumerate() {
             let (colour, dash) = pen(place);
-            let (x, y) = (
-                54 + 235 * (place % columns) as i32,
-                (LEGEND_ROW as usize * (place / columns)) as i32,
-            );
+            let x = 54 + 235 * (place % columns) as i32;
+            let y = LEGEND_ROW as i32 * (place / columns) as i32;
             let dash = dash.unwrap_or(16);
             for left in (x..=x + 16 - dash).step_by((dash + GAP) as usize) {
-                legend.draw(&Rectangle::new(
-                    [(left, y + 6), (left + dash, y + 9)],
-                    colour.filled(),
-                ))?;
+                let corners = [(left, y + 6), (left + dash, y + 9)];
+                legend.draw(&Rectangle::new(corners, colour.filled()))?;
             }
             legend.draw(&Text::new(series.name.as_str(), (x + 22, y + 3), FONT))?;
         }

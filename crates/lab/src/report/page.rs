@@ -78,7 +78,7 @@ impl Page {
                 }
                 body { main {
                     @for part in &self.body { (part) }
-                    p.note { "Made by inarow " (env!("CARGO_PKG_VERSION")) "." }
+                    p.note { "Made by inarow " (inarow_base::VERSION) "." }
                 } }
             }
         };

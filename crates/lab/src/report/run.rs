@@ -2,7 +2,7 @@
 
 use inarow_arena::{Game, Rating, Ratings};
 use inarow_base::text::{counted, grouped};
-use inarow_game::{Cell, Player, Position, Rules};
+use inarow_game::{Cell, Position, Rules};
 use maud::html;
 
 use crate::report::rows::{Ingredient, Metrics, Strength};
@@ -106,20 +106,11 @@ impl RunReport<'_> {
             }
         }
         let has_solved_positions = self.latest(|row| row.policy_error).is_some();
-        let title = match has_solved_positions {
-            true => "Bare policy's errors on solved positions, %",
-            false => "Score against the table, %",
+        let (title, share): (_, fn(&Strength) -> Option<f64>) = match has_solved_positions {
+            true => ("Bare policy's errors on solved positions, %", |row| row.policy_error),
+            false => ("Score against the table, %", |row| row.score_against_table),
         };
-        let percent = self.strength_over_time(title, |row| {
-            Some(
-                100.0
-                    * if has_solved_positions {
-                        row.policy_error
-                    } else {
-                        row.score_against_table
-                    }?,
-            )
-        });
+        let percent = self.strength_over_time(title, |row| Some(100.0 * share(row)?));
         vec![elo, Chart::new(title, "seconds").line(percent).including_zero()]
     }
 
@@ -149,11 +140,10 @@ impl RunReport<'_> {
             "Losses are on ever harder games, so they need not fall while the net improves.",
         );
 
-        let sides = if self.rules.gravity() { ["Red", "Yellow"] } else { ["Black", "White"] };
         page.section("What the net sees", html! {
             .grid.boards { @for (position, policy, value) in self.judgements { figure {
                 (board::heat_map(position, policy))
-                figcaption { (sides[usize::from(position.mover() == Player::Second)]) " to move, value " (format!("{value:+.2}")) }
+                figcaption { (self.rules.side_names()[position.mover().index()]) " to move, value " (format!("{value:+.2}")) }
             } } }
             p.note { "The latest model's policy in percent, without any search." }
         });

@@ -1,16 +1,15 @@
 //! The report of a tournament, as HTML, as Markdown and for a terminal.
 
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
-use inarow_base::Result;
-use inarow_data::store::files;
-use std::collections::{BTreeMap, HashMap, HashSet};
-
 use inarow_arena::tournament::Tournament;
-use inarow_arena::{Bound, Game, Ratings};
+use inarow_arena::{Bound, Game, Rating, Ratings, SprtState};
+use inarow_base::Result;
 use inarow_base::text::table::{Table, markdown_text};
 use inarow_base::text::{counted, grouped};
-use inarow_game::{Player, Position};
+use inarow_data::store::files;
+use inarow_game::{OpeningRule, Player, Position};
 use maud::{Markup, html};
 
 use crate::report::{Chart, Page, Series, page, viewer};
@@ -96,27 +95,19 @@ impl<'a> TournamentReport<'a> {
     }
 
     fn by_engine(&self) -> Table {
-        let mut totals = HashMap::<_, ([Tally; 2], u64, usize, u64)>::new();
+        let mut totals = HashMap::<_, ([Tally; 2], u64, usize)>::new();
         for (name, side, game) in self.seats() {
-            let (tallies, microseconds, moves, forfeits) = totals.entry(name).or_default();
+            let (tallies, microseconds, moves) = totals.entry(name).or_default();
             tallies[side.index()].add(game, side);
             *microseconds += game.microseconds[side.index()];
             *moves += game.moves_by(side);
-            *forfeits += u64::from(game.forfeiter() == Some(side));
         }
         let mut table =
             Table::new(["name", "as first player", "as second player", "ms a move", "forfeits"]);
-        for player in &self.ratings.players {
-            let (tallies, microseconds, moves, forfeits) =
-                totals.remove(player.name.as_str()).unwrap_or_default();
+        for Rating { name, forfeits, .. } in &self.ratings.players {
+            let ([first, second], microseconds, moves) = totals.remove(&**name).unwrap_or_default();
             let time = format!("{:.3}", microseconds as f64 / 1e3 / moves.max(1) as f64);
-            table.push([
-                player.name.clone(),
-                tallies[0].shown(),
-                tallies[1].shown(),
-                time,
-                forfeits.to_string(),
-            ]);
+            table.push([name.clone(), first.shown(), second.shown(), time, forfeits.to_string()]);
         }
         table
     }
@@ -188,17 +179,11 @@ impl<'a> TournamentReport<'a> {
 
     fn forfeits(&self) -> Table {
         let mut table = Table::new(["name", "game", "reason", "detail"]);
-        let lost = (1..)
-            .zip(self.games())
-            .filter_map(|(number, game)| Some((number, game, game.forfeiter()?)));
-        for (number, game, side) in lost.take(MOST_LISTED) {
-            table.push([
-                game.names[side.index()].clone(),
-                number.to_string(),
-                game.reason.clone(),
-                game.detail.clone(),
-            ]);
-        }
+        let lost = |(number, game): (u64, &Game)| {
+            let name = &game.names[game.forfeiter()?.index()];
+            Some([name, &number.to_string(), &game.reason, &game.detail].map(String::clone))
+        };
+        (1..).zip(self.games()).filter_map(lost).take(MOST_LISTED).for_each(|row| table.push(row));
         table
     }
 
@@ -233,16 +218,12 @@ impl<'a> TournamentReport<'a> {
             lines.extend(self.head_to_head(one, other));
         }
         lines.extend(self.opening_rule_finding());
-        lines.extend(self.tournament.sprt().map(|state| {
-            let llr = state.llr;
-            let pairs = state.pentanomial.pairs();
-            format!(
-                "SPRT: {}. LLR {llr:.2} after {pairs} pairs, with limits {:.2} and {:.2}.",
-                state.conclusion(),
-                state.lower,
-                state.upper
-            )
-        }));
+        if let Some(state @ SprtState { llr, lower, upper, .. }) = self.tournament.sprt() {
+            let (conclusion, pairs) = (state.conclusion(), state.pentanomial.pairs());
+            lines.push(format!(
+                "SPRT: {conclusion}. LLR {llr:.2} after {pairs} pairs, with limits {lower:.2} and {upper:.2}."
+            ));
+        }
         lines
     }
 
@@ -304,17 +285,12 @@ impl<'a> TournamentReport<'a> {
         let rules = self.tournament.config().game;
         let games = self.games().count();
         let (openings, opening_count) = self.by_opening();
-        let about = match self.tournament.config().rule().ok().flatten() {
-            Some(rule) => format!(
-                "{} games under {}. The engines take turns to begin.",
-                grouped(games as u64),
-                rule.title()
-            ),
-            None => format!(
-                "{} games from {} openings, each played with both colours.",
-                grouped(games as u64),
-                grouped(opening_count as u64)
-            ),
+        let [all, different] = [games, opening_count].map(|count| grouped(count as u64));
+        let about = match self.tournament.config().rule().ok().flatten().map(OpeningRule::title) {
+            Some(rule) => format!("{all} games under {rule}. The engines take turns to begin."),
+            None => {
+                format!("{all} games from {different} openings, each played with both colours.")
+            }
         };
         let mut page = Page::new(&format!("Tournament: {rules}"), &about);
         self.warnings().iter().for_each(|warning| page.warning(warning));
