@@ -263,6 +263,36 @@ fn an_opening_is_its_stones_in_any_order_and_the_empty_board_is_none() {
     assert_near(width(["4454", "4454"], 0), all, 1.0);
 }
 
+#[test]
+fn a_file_with_moves_and_start_has_the_clusters_of_its_pairs() {
+    let rng = &mut seed::stream("a file of openings", &[]);
+    let pairs: Vec<_> = (0..60).map(|n| pair_from(n % 3, ["a", "b"], 50.0, rng)).collect();
+    let mut text = "first,second,result,moves,start\n".to_owned();
+    for game in pairs.iter().flat_map(|pair| &pair.games) {
+        text += &format!("{},{},{},1\n", game.names.join(","), game.outcome, game.moves);
+    }
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("games.csv"), text).unwrap();
+    let [read, played] = [Results::read(folder.path()), Results::of_pairs(&pairs)]
+        .map(|results| Ratings::fit(&results.unwrap(), None, true).unwrap());
+    assert_eq!(read, played);
+}
+
+/// Many openings elsewhere do not make up for the two that join two fields.
+#[test]
+fn a_link_by_two_openings_stays_wide() {
+    let rng = &mut seed::stream("a weak link", &[]);
+    let mut pairs = Vec::new();
+    for n in 0..100 {
+        pairs.push(pair_from(n, ["a", "b"], 0.0, rng));
+        pairs.push(pair_from(n % 2, ["b", "c"], 0.0, rng));
+        pairs.push(pair_from(n, ["c", "d"], 0.0, rng));
+    }
+    let ratings = Ratings::fit(&Results::of_pairs(&pairs).unwrap(), None, true).unwrap();
+    let [near, far] = ["b", "d"].map(|name| ratings.get(name).unwrap().estimate);
+    assert!(near.high - near.elo < 60.0 && far.high - far.elo > 400.0, "{ratings}");
+}
+
 /// Plays a list of openings round and round, until the test ends.
 fn verdict_from(leans: &[f64], lead: f64, bounds: [f64; 2], rng: &mut Stream) -> Verdict {
     let mut state = Sprt::new(bounds[0], bounds[1], 0.05, 0.05).unwrap().start();

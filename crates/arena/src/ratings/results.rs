@@ -170,7 +170,7 @@ impl Results {
         let path = if path.is_dir() { &path.join("games.csv") } else { path };
         let mut results = Results::default();
         read_results(path, |game| {
-            let mut opening = opening_name("", 0);
+            let mut opening = opening_name(&game.moves, game.start);
             if opening.is_empty() && !game.pair.is_empty() {
                 opening = pair_name(&game.names, &game.pair);
             }
