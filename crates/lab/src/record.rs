@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use inarow_base::settings::{Change, changes, leaves, refuse_changes, to_json, with_leaves};
+use inarow_base::settings::{Change, changes, leaves, refuse_changes, with_leaves};
 use inarow_base::{Error, Result, VERSION};
 use inarow_engines::model_named_as;
 use serde::{Deserialize, Serialize};
@@ -95,12 +95,11 @@ impl RunRecord {
     pub fn go_on(&mut self, asked: &Config, command: &str) -> Result<()> {
         let origin = &asked.origin;
         let new_in_file = budget_of_file(asked).filter(|new| !self.budgets_of_files.contains(new));
-        let is_taken = |key: &str| match BUDGET_KEYS.contains(&key) {
-            true => {
-                origin.set.contains(key) || (origin.in_file.contains(key) && new_in_file.is_some())
-            }
-            false => origin.names(key) && is_free(key),
+        let is_named = |key: &str| match BUDGET_KEYS.contains(&key) && new_in_file.is_none() {
+            true => origin.set.contains(key),
+            false => origin.names(key),
         };
+        let is_taken = |key: &str| is_free(key) && (is_named(key) || origin.is_resolved);
         let budget_before = Budget::of(&self.config);
         let taken = leaves(asked).into_iter().filter(|(key, _)| is_taken(key));
         self.config = with_leaves(&self.config, taken).map_err(Error::failed)?;
@@ -131,7 +130,6 @@ impl RunRecord {
         self.check(&compared, folder)?;
         let mut config =
             Config { seed: asked.seed, origin: asked.origin.clone(), ..self.config.clone() };
-        config.origin.after_file = to_json(&config);
         config.origin.is_resolved = true;
         Ok(config)
     }
@@ -139,7 +137,6 @@ impl RunRecord {
     /// Its settings, to be taken as they are by a new run.
     pub fn resolved(&self) -> Config {
         let mut config = self.config.clone();
-        config.origin.after_file = to_json(&config);
         config.origin.is_resolved = true;
         config
     }

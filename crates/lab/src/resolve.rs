@@ -78,6 +78,10 @@ fn go_on_from(config: &mut Config, model: &Model) {
     if !config.origin.names("init_games") {
         config.init_games = games_behind(model).unwrap_or(GAMES_OF_AN_UNKNOWN_MODEL);
     }
+    // A model's file has no auxiliary heads, and the gradients of new ones would tear at its trunk.
+    if !config.origin.names("train.auxiliary_weight") {
+        config.train.auxiliary_weight = 0.0;
+    }
     let games = config.init_games;
     let method = config.method();
     let skip_passed = |steps: &mut Vec<[u64; 2]>| {

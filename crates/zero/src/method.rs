@@ -8,6 +8,9 @@ use inarow_search::{Selection, Settings as Search};
 use crate::growth::{Growth, value_after};
 use crate::{replay, train};
 
+/// The new games' share of all that a net has seen, from which on it learns at full rates.
+const SHARE_FOR_FULL_RATES: f64 = 0.25;
+
 #[derive(Debug, Clone)]
 pub struct Method {
     pub game: Rules,
@@ -42,7 +45,7 @@ impl Method {
     /// has learned from many, so the rates rise with the new games' share of them all.
     pub fn rate_factor(&self, progress: f64, games: u64) -> f64 {
         let share_of_new = games as f64 / (games + self.init_games) as f64;
-        self.train.rate_factor(progress) * share_of_new.sqrt()
+        self.train.rate_factor(progress) * (share_of_new / SHARE_FOR_FULL_RATES).min(1.0)
     }
 }
 

@@ -242,8 +242,8 @@ fn a_sweep_keeps_its_runs_and_gives_a_new_seed_their_settings() {
         assert_eq!(sandbox.text("sweep/games.csv"), before);
         sandbox.run("sweep sweep.toml --set seeds=[1,2] --out sweep");
         let [old, new] = [1, 2].map(|seed| {
-            let config = sandbox.text(&format!("sweep/runs/{setting}/seed-{seed}/config.toml"));
-            config.split_once("[net]").unwrap().1.to_owned()
+            let file = sandbox.path(&format!("sweep/runs/{setting}/seed-{seed}/config.toml"));
+            inarow::run::Config::load(file.to_str().unwrap(), &["seed=0".to_owned()]).unwrap()
         });
         assert_eq!(old, new);
     }

@@ -174,6 +174,9 @@ impl Config {
     /// A program may have set public fields since the config was loaded, and those are named too.
     pub(crate) fn with_changed_fields_named(&self) -> Config {
         let mut config = self.clone();
+        if self.origin.is_resolved {
+            return config;
+        }
         for change in changes(&self.after_file(), self) {
             config.origin.set.add(&change.key);
         }

@@ -15,7 +15,7 @@ pub(crate) struct Origin {
     pub after_file: Json,
     /// By `--set`, a flag or a public field.
     pub set: Named,
-    /// Whether every value is final, so that a new run takes them as they are.
+    /// Whether every value is final, so that all count as named, and a new run takes them as they are.
     pub is_resolved: bool,
 }
 
