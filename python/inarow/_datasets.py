@@ -78,11 +78,11 @@ def selfplay(
     *,
     games: int,
     out: PathName,
-    seed: int = 0,
+    seed: int | None = None,
     random_plies: int | tuple[int, int] | None = None,
-    balance: int = 1,
+    balance: int | None = None,
     openings: PathName | None = None,
-    temperature: float = 0.0,
+    temperature: float | None = None,
     temperature_plies: int | None = None,
     batch: int | None = None,
     threads: int | None = None,
@@ -90,13 +90,16 @@ def selfplay(
 ) -> Dataset:
     """Has an engine play itself. The same call finishes a dataset that was interrupted.
 
+    What is left out is as the folder records it. Games that would mostly repeat are refused.
+
     Args:
         game: Such as `"connect4"`.
         engine: An `Engine`, or what one is made from, such as `"net:search=gumbel,noise=1"`.
         games: How many the dataset should hold. A larger number later adds to it.
         out: The dataset's folder.
-        seed: The same seed gives the same games.
-        random_plies: The number of random stones to start from, or the least and the most.
+        seed: The same seed gives the same games. The default is 0.
+        random_plies: The number of random stones to start from, or the least and the most. By
+            default there are enough that the games differ.
         balance: Tries this many random starts, and keeps the one that the engine finds most even.
         openings: A list of openings, to start from in turn in place of random stones.
         temperature: Draws each move from the search policy to the power 1 / this. 0 plays the best.

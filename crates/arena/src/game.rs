@@ -6,7 +6,7 @@ use inarow_base::seed::Stream;
 use inarow_base::settings::within;
 use inarow_base::text::excerpt;
 use inarow_base::{Cancel, Result};
-use inarow_engines::{Engine, EngineError, Forfeit, Limits};
+use inarow_engines::{Blueprint, Engine, EngineError, Forfeit, Limits};
 use inarow_game::{Choice, Opening, Outcome, Player, Seat};
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +32,15 @@ impl Controls {
         within("sims", self.sims, 0..=1_000_000_000)?;
         within("move_ms", self.move_ms, 0..=86_400_000)?;
         within("game_ms", self.game_ms, 0..=864_000_000)
+    }
+
+    pub(crate) fn has_clock(&self) -> bool {
+        self.move_ms > 0 || self.game_ms > 0
+    }
+
+    /// How many of the current rayon pool's threads may play these `engines`, if a clock times any.
+    pub(crate) fn threads_for(&self, engines: &[&Blueprint]) -> Result<Option<usize>> {
+        Blueprint::games_on_the_clock(engines, self.has_clock(), rayon::current_num_threads())
     }
 
     fn limits(&self, used: Duration, cancel: &Cancel) -> Limits {

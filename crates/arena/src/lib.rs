@@ -21,6 +21,7 @@
 mod bench;
 mod elo;
 mod game;
+mod games_file;
 mod ledger;
 mod matches;
 pub mod openings;

@@ -96,26 +96,27 @@ impl<'a> Match<'a> {
     /// game needs a core.
     #[doc(hidden)]
     pub fn games_at_once(&self, fixtures: &[Fixture]) -> Option<usize> {
-        let is_timed = self.controls.move_ms > 0 || self.controls.game_ms > 0;
         let engines = fixtures.iter().flat_map(|fixture| fixture.engines);
-        let wanted = Blueprint::games_at_once(engines).filter(|_| !is_timed)?;
+        let wanted = Blueprint::games_at_once(engines).filter(|_| !self.controls.has_clock())?;
         Some(wanted.min(2 * fixtures.len()))
     }
 
     /// Plays on the current rayon pool, until `sink` breaks. A game depends on the seed, its
-    /// engines and its number, and not on what else is played.
+    /// engines and its number, and not on what else is played. Under a clock, no more threads
+    /// search than there are cores.
     pub fn play(
         &self,
         fixtures: &[Fixture],
         sink: impl FnMut(Pair) -> Result<ControlFlow<()>> + Send,
     ) -> Result<()> {
+        let engines: Vec<_> = fixtures.iter().flat_map(|fixture| fixture.engines).collect();
         if let Some(rule) = self.opening_rule {
-            let mut engines = fixtures.iter().flat_map(|fixture| fixture.engines);
-            engines.try_for_each(|engine| engine.check_negotiates(rule))?;
+            engines.iter().try_for_each(|engine| engine.check_negotiates(rule))?;
         }
         let games_at_once = self.games_at_once(fixtures);
         let bench = Bench::new(games_at_once.is_some());
-        parallel::on_threads(games_at_once, || self.play_from(&bench, fixtures, sink))
+        let threads = games_at_once.or(self.controls.threads_for(&engines)?);
+        parallel::on_threads(threads, || self.play_from(&bench, fixtures, sink))
     }
 
     fn play_from<'b>(

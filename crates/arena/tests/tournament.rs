@@ -1,11 +1,14 @@
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
 use inarow_arena::tournament::{Config, Tournament};
 use inarow_arena::{Ratings, Results, Verdict};
 use inarow_base::Result;
 use inarow_base::seed::Stream;
-use inarow_engines::{Analysis, Blueprint, Engine, EngineError, Kind, Limits, Registry};
+use inarow_engines::{
+    Analysis, Blueprint, Engine, EngineError, Kind, Limits, OptionInfo, Registry,
+};
 use inarow_game::{Position, Rules};
 
 struct Slow;
@@ -57,7 +60,8 @@ fn added_engines_and_games_give_the_games_of_one_sitting() {
     let all = ["table", "rules", "uct:sims=20"];
     let ratings = play(&config(&all, 20), whole.path()).unwrap().1;
     play(&config(&all[..2], 8), grown.path()).unwrap();
-    // A kill in the middle of a line.
+    // A kill in the middle of a line, which comes before `games.csv` is written.
+    std::fs::remove_file(grown.path().join("games.csv")).unwrap();
     let ledger = grown.path().join("played.jsonl");
     let bytes = std::fs::read(&ledger).unwrap();
     std::fs::write(&ledger, &bytes[..bytes.len() - 30]).unwrap();
@@ -151,4 +155,106 @@ fn clocks_and_the_move_limit_end_games() {
         assert!(tournament.ledger().pairs()[0].games.iter().all(|game| game.reason == reason));
         assert_eq!(ratings.get("slow").unwrap().losses, if reason == "timeout" { 2 } else { 0 });
     }
+}
+
+#[test]
+fn a_test_from_two_openings_gives_up() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("two.txt"), "44\n12\n").unwrap();
+    let mut config = config(&["table", "random"], 0);
+    config.openings = folder.path().join("two.txt").display().to_string();
+    config.sprt = vec![0.0, 50.0];
+    let tournament = play(&config, &folder.path().join("out")).unwrap().0;
+    assert_eq!(tournament.sprt().unwrap().verdict, Verdict::Undecided);
+    assert!(tournament.ledger().pairs().len() <= 201);
+}
+
+#[test]
+fn a_ledger_that_has_lost_lines_is_rebuilt_from_the_games() {
+    for (game, rule) in [(Rules::CONNECT4, ""), (Rules::GOMOKU, "swap2")] {
+        let folder = tempfile::tempdir().unwrap();
+        let mut config = config(&["table:name==1+1", "rules", "random"], 6);
+        (config.game, config.opening_rule) = (game, rule.to_owned());
+        let mut pairs = play(&config, folder.path()).unwrap().0.ledger().pairs().to_vec();
+        let [ledger, games] = ["played.jsonl", "games.csv"].map(|name| folder.path().join(name));
+        let [lines, table] = [&ledger, &games].map(|path| std::fs::read_to_string(path).unwrap());
+        let keep = |wanted: fn(&usize) -> bool| {
+            let kept = lines.split_inclusive('\n').enumerate().filter(|(at, _)| wanted(at));
+            std::fs::write(&ledger, kept.map(|(_, line)| line).collect::<String>()).unwrap();
+        };
+        // With fewer games wanted, none that is lost would be played again.
+        config.games = 2;
+        for wanted in [|at: &usize| *at < 4, |at: &usize| at % 2 == 1, |_: &usize| false] {
+            keep(wanted);
+            play(&config, folder.path()).unwrap();
+            assert_eq!(std::fs::read_to_string(&games).unwrap(), table);
+        }
+        std::fs::remove_file(&ledger).unwrap();
+        pairs
+            .iter_mut()
+            .flat_map(|pair| &mut pair.games)
+            .for_each(|game| game.microseconds = [0; 2]);
+        assert_eq!(play(&config, folder.path()).unwrap().0.ledger().pairs(), pairs);
+
+        // Either file mends the other, and with both damaged nothing is written.
+        let damaged = table.replacen("1-0", "won", 1).replacen("0-1", "won", 1);
+        std::fs::write(&games, &damaged).unwrap();
+        play(&config, folder.path()).unwrap();
+        assert_eq!(std::fs::read_to_string(&games).unwrap(), table);
+        std::fs::write(&games, &damaged).unwrap();
+        keep(|at| *at < 4);
+        assert!(
+            play(&config, folder.path()).err().unwrap().to_string().contains("games.csv, line")
+        );
+        assert_eq!(std::fs::read_to_string(&games).unwrap(), damaged);
+    }
+}
+
+static THINKING: AtomicUsize = AtomicUsize::new(0);
+static MOST_THINKING: AtomicUsize = AtomicUsize::new(0);
+
+/// Counts how many of its kind think at once.
+struct Counted;
+
+impl Engine for Counted {
+    fn think(
+        &mut self,
+        at: &Position,
+        _: &Limits,
+        _: &mut Stream,
+    ) -> Result<Analysis, EngineError> {
+        MOST_THINKING.fetch_max(THINKING.fetch_add(1, SeqCst) + 1, SeqCst);
+        std::thread::sleep(Duration::from_millis(1));
+        THINKING.fetch_sub(1, SeqCst);
+        Ok(Analysis::new(at.legal_moves().next().unwrap()))
+    }
+}
+
+#[test]
+fn under_a_clock_no_more_threads_search_than_there_are_cores() {
+    let cores = std::thread::available_parallelism().unwrap().get();
+    let options = [OptionInfo("ms", "", ""), OptionInfo("threads", "", "")];
+    let kind = Kind::new("counted", "", &options, |_, _| Ok(Blueprint::new(|| Counted)));
+    let registry = Registry::standard().with(kind);
+    let play = |engine: &str, move_ms| {
+        let folder = tempfile::tempdir().unwrap();
+        let mut config = config(&[engine, "counted"], 8 * cores);
+        config.controls.move_ms = move_ms;
+        inarow_data::parallel::on_threads(Some(4 * cores), || {
+            Tournament::open(&config, &registry, folder.path())?.play(&Default::default(), |_| ())
+        })?;
+        let record = std::fs::read(folder.path().join("tournament.json")).unwrap();
+        let record: serde_json::Value = serde_json::from_slice(&record).unwrap();
+        Result::<_>::Ok((MOST_THINKING.swap(0, SeqCst), record["threads"].clone()))
+    };
+    let all_cores = format!("counted:threads={cores}");
+    for (engine, move_ms, allowed) in
+        [("counted:ms=9", 0, cores), ("counted:name=a", 60_000, cores), (&all_cores, 60_000, 1)]
+    {
+        let (most, recorded) = play(engine, move_ms).unwrap();
+        assert!(most <= allowed && recorded == allowed, "{engine}: {most}, {recorded}");
+    }
+    let too_many = format!("counted:threads={}", cores + 1);
+    assert!(play(&too_many, 60_000).unwrap_err().to_string().contains("cores"));
+    assert!(play(&too_many, 0).unwrap().1.is_null());
 }

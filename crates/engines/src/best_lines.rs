@@ -5,7 +5,7 @@ use inarow_game::{Cell, Position, Rules};
 use inarow_search::Proof;
 use serde_json::{Value as Json, json};
 
-use crate::table::Table;
+use crate::ranking::Table;
 use crate::{Analysis, Engine, EngineError, Limits};
 
 /// A move, and what is expected after it. The value and the proof are for the side that makes it.

@@ -1,14 +1,8 @@
-use std::time::Duration;
-
-use inarow_base::Error;
 use inarow_base::seed::Stream;
-use inarow_game::{Cell, Choice, Opening, Position, Rules, Tactic};
-use inarow_search::{EvalError, Proof};
-use rand::seq::IndexedRandom;
-use serde_json::{Value as Json, json};
+use inarow_game::{Opening, Position};
 
-use crate::Limits;
-use crate::negotiation::{self, Insight};
+use crate::negotiation::{self, Adviser, Insight};
+use crate::{Analysis, Decision, EngineError, Limits};
 
 /// A player. Without clocks, its moves must depend only on what it has been given since
 /// `new_game`: that is what makes datasets and tournaments repeat.
@@ -53,204 +47,17 @@ pub trait Engine: Send {
     }
 }
 
-/// An engine's answer under an opening rule.
-#[derive(Debug, Clone, PartialEq, Default)]
-#[non_exhaustive]
-pub struct Decision {
-    /// At least one, in order.
-    pub choices: Vec<Choice>,
-    /// As in [`Analysis`].
-    pub uncharged: Duration,
-}
-
-impl Decision {
-    pub fn new(choices: Vec<Choice>) -> Decision {
-        Decision { choices, uncharged: Duration::ZERO }
-    }
-}
-
-/// Why an engine loses a game off the board.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Forfeit {
-    Timeout,
-    Crash,
-    IllegalMove,
-    /// It answered with an error.
-    Refusal,
-}
-
-impl Forfeit {
-    pub const ALL: &[Forfeit] =
-        &[Forfeit::Timeout, Forfeit::Crash, Forfeit::IllegalMove, Forfeit::Refusal];
-
-    /// The word used in result files.
-    pub fn name(self) -> &'static str {
-        match self {
-            Forfeit::Timeout => "timeout",
-            Forfeit::Crash => "crash",
-            Forfeit::IllegalMove => "illegal-move",
-            Forfeit::Refusal => "refusal",
-        }
-    }
-}
-
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum EngineError {
-    /// The engine's own fault, which costs it the game.
-    #[error("{}: {detail}", kind.name())]
-    Forfeit { kind: Forfeit, detail: String },
-    /// A fault that ends the whole job.
-    #[error(transparent)]
-    Fatal(#[from] Error),
-}
-
-impl From<EvalError> for EngineError {
-    fn from(error: EvalError) -> EngineError {
-        Error::failed(error).into()
-    }
-}
-
-impl From<EngineError> for Error {
-    fn from(error: EngineError) -> Error {
-        match error {
-            EngineError::Fatal(error) => error,
-            forfeit => Error::failed(format!("the engine failed ({forfeit})")),
-        }
-    }
-}
-
-/// A move that an engine weighed.
-#[derive(Debug, Clone, PartialEq, Default)]
-#[non_exhaustive]
-pub struct Candidate {
-    pub cell: Cell,
-    /// In the engine's own unit; higher is better.
-    pub score: Option<f64>,
-    pub prior: Option<f32>,
-    pub visits: Option<u32>,
-    pub proof: Option<Proof>,
-}
-
-impl Candidate {
-    pub fn scored(cell: Cell, score: impl Into<f64>) -> Candidate {
-        Candidate { cell, score: Some(score.into()), ..Candidate::default() }
-    }
-}
-
-/// An engine's move and whatever else it knows. Values are for the side to move.
-#[derive(Debug, Clone, PartialEq, Default)]
-#[non_exhaustive]
-pub struct Analysis {
-    pub best: Cell,
-    /// From -1 to 1.
-    pub value: Option<f32>,
-    pub proof: Option<Proof>,
-    /// The search's probabilities, to train on; empty for an engine that has none.
-    pub policy: Vec<(Cell, f32)>,
-    /// Best first.
-    pub candidates: Vec<Candidate>,
-    pub line: Vec<Cell>,
-    pub depth: Option<u32>,
-    pub simulations: Option<u32>,
-    pub nodes: u64,
-    /// Positions put to a net, whether or not a cache answered.
-    pub evaluations: u64,
-    /// Whether the search ended early, as its tree had reached the memory that it may take.
-    pub ran_out_of_memory: bool,
-    /// What it took to get an outside program ready to listen. No clock charges it.
-    pub uncharged: Duration,
-}
-
-impl Analysis {
-    /// A bare move.
-    pub fn new(best: Cell) -> Analysis {
-        Analysis { best, line: vec![best], ..Analysis::default() }
+impl<E: Engine + ?Sized> Adviser for E {
+    fn search(
+        &mut self,
+        position: &Position,
+        limits: &Limits,
+        rng: &mut Stream,
+    ) -> Result<Analysis, EngineError> {
+        self.think(position, limits, rng)
     }
 
-    /// The first of `candidates`, which must be sorted and not empty.
-    pub(crate) fn from_candidates(candidates: Vec<Candidate>) -> Analysis {
-        let best = Analysis::new(candidates[0].cell);
-        Analysis { nodes: candidates.len() as u64, candidates, ..best }
+    fn value(&mut self, position: &Position) -> Option<f32> {
+        self.static_evaluation(position)
     }
-
-    /// Adds what `Position::tactics` proved.
-    pub(crate) fn with_tactic(self, tactic: Tactic) -> Analysis {
-        let proof = match tactic {
-            Tactic::Win => Proof::Win(1),
-            Tactic::Lost => Proof::Loss(2),
-            Tactic::Open => return self,
-        };
-        Analysis { proof: Some(proof), value: Some(proof.value()), ..self }
-    }
-
-    /// Makes the first move of a proven `line` the best one.
-    #[doc(hidden)]
-    pub fn with_win(mut self, line: Vec<Cell>, proof: Proof) -> Analysis {
-        let best = line[0];
-        let known = self.candidates.iter().position(|candidate| candidate.cell == best);
-        let mut first = known.map_or(Candidate::scored(best, 1.0), |at| self.candidates.remove(at));
-        first.proof = Some(proof);
-        if first.visits.is_some() {
-            first.score = Some(1.0);
-        }
-        self.candidates.insert(0, first);
-        Analysis {
-            best,
-            line,
-            proof: Some(proof),
-            value: Some(1.0),
-            policy: vec![(best, 1.0)],
-            ..self
-        }
-    }
-
-    /// With its `top` candidates, as `analyze` prints it.
-    #[doc(hidden)]
-    pub fn to_json(&self, rules: Rules, top: usize) -> Json {
-        fn rounded(value: impl Into<f64>) -> f64 {
-            (value.into() * 1e4).round() / 1e4 + 0.0
-        }
-        let candidates = self.candidates.iter().take(top).map(|candidate| {
-            json!({
-                "move": rules.move_name(candidate.cell),
-                "score": candidate.score.map(rounded),
-                "prior": candidate.prior.map(rounded),
-                "visits": candidate.visits,
-                "proof": candidate.proof.as_ref().map(Proof::to_string),
-            })
-        });
-        json!({
-            "move": rules.move_name(self.best),
-            "value": self.value.map(rounded),
-            "proof": self.proof.as_ref().map(Proof::to_string),
-            "line": self.line.iter().map(|&cell| rules.move_name(cell)).collect::<Vec<_>>(),
-            "candidates": candidates.collect::<Vec<_>>(),
-            "depth": self.depth,
-            "simulations": self.simulations,
-            "nodes": self.nodes,
-        })
-    }
-
-    /// A move drawn in proportion to `policy^(1 / temperature)`. Without a policy, each candidate
-    /// counts 1/e of the one before it. At temperature 0, or with a proof, it is `best`.
-    pub fn sample(&self, temperature: f32, rng: &mut Stream) -> Cell {
-        if temperature <= 0.0 || self.proof.is_some() {
-            return self.best;
-        }
-        let by_rank = (0u16..).zip(&self.candidates).map(|(rank, c)| (c.cell, -f32::from(rank)));
-        let logits: Vec<_> = match self.policy.is_empty() {
-            true => by_rank.collect(),
-            false => self.policy.iter().map(|&(cell, p)| (cell, libm::logf(p))).collect(),
-        };
-        let top = logits.iter().fold(f32::MIN, |top, entry| top.max(entry.1));
-        let drawn = logits.choose_weighted(rng, |entry| libm::expf((entry.1 - top) / temperature));
-        drawn.map_or(self.best, |entry| entry.0)
-    }
-}
-
-/// The error for a position in which there is nothing to play.
-pub(crate) fn game_over() -> EngineError {
-    Error::failed("the game is over").into()
 }

@@ -21,6 +21,9 @@ const UNKNOWN: &str = "unknown";
 pub struct Entrant {
     /// What its games are stored under.
     pub name: String,
+    /// Another name that means it: its text, since an option in that has been renamed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub also_named: Option<String>,
     /// As it was typed.
     pub engine: String,
     /// With every option spelled out.
@@ -36,6 +39,7 @@ impl Entrant {
     pub fn of(engine: &Blueprint) -> Entrant {
         Entrant {
             name: engine.name().to_owned(),
+            also_named: None,
             engine: engine.description().to_owned(),
             resolved: engine.resolved().to_owned(),
             hash: engine.fingerprint(),
@@ -60,7 +64,7 @@ impl Entrant {
         today.description = engine.description.clone();
 
         let is_unknown = self.revision == UNKNOWN;
-        let hash = today.fingerprint();
+        let hash = self.comparable(today.fingerprint());
         let is_excused = shipped::were_replaced(rules, &self.hash, &hash)
             || (is_unknown && self.hash.is_empty());
         let fault = if !is_same_kind {
@@ -75,6 +79,14 @@ impl Entrant {
         }
         let has_changed = hash != self.hash || today.revision() != self.revision;
         Ok((today, has_changed))
+    }
+
+    /// Without the hash of a Python net's code, where the record has only that of its weights.
+    fn comparable(&self, hash: String) -> String {
+        match hash.split_once("+code-") {
+            Some((weights, _)) if weights == self.hash => self.hash.clone(),
+            _ => hash,
+        }
     }
 }
 

@@ -5,9 +5,9 @@ use inarow_game::{Cell, Position};
 use inarow_search::{EvalError, Evaluator, softmax};
 use rand::RngCore;
 
-use crate::engine::game_over;
+use crate::error::game_over;
 use crate::models::{LoadedModel, MODEL, Models};
-use crate::table::Table;
+use crate::ranking::Table;
 use crate::{Analysis, Blueprint, Candidate, Engine, EngineError, Kind, Limits, OptionInfo};
 
 /// How much the log of the net's prior counts beside its value.

@@ -13,11 +13,13 @@
 //! ```
 
 mod alphabeta;
+mod analysis;
 mod best_lines;
 mod blueprint;
 mod book;
 mod engine;
 mod entrant;
+mod error;
 mod habits;
 mod hybrid;
 mod kind;
@@ -29,6 +31,7 @@ mod net;
 mod perfect;
 mod prove;
 mod proving;
+mod ranking;
 mod registry;
 mod review;
 pub mod revisions;
@@ -40,18 +43,20 @@ pub mod starts;
 mod table;
 mod weights;
 
+pub use analysis::{Analysis, Candidate, Decision};
 pub use best_lines::{Line, best_lines};
 pub use blueprint::{Blueprint, FixedSearch, NetSearch};
 pub use book::BookBuilder;
-pub use engine::{Analysis, Candidate, Decision, Engine, EngineError, Forfeit};
+pub use engine::Engine;
 pub use entrant::Entrant;
+pub use error::{EngineError, Forfeit};
 pub use kind::{Kind, OptionInfo};
 pub use limits::Limits;
 pub use models::{
     GivenNet, NetEvaluator, TorchScriptLoader, evaluators_of, model_named, model_named_as,
     read_model,
 };
-pub use net::{DEFAULT_CACHE_MB, batching_net_engine, net_engine, opening_judge, play_settings};
+pub use net::{DEFAULT_CACHE_MB, batching_net_engine, net_engine, opening_judge};
 pub use perfect::Solver;
 pub use prove::{By, ByWindows, Finding, MOVES_IN_AN_EVALUATION, Prover, Win};
 pub use proving::GuidedProver;

@@ -39,14 +39,6 @@ const AFTER_THE_SEARCH_OPTIONS: [OptionInfo; 5] = [
     OptionInfo("precision", "int8", "int8, or f32 for the slow reference"),
 ];
 
-/// The search that the `net` engine plays with, unless its options say otherwise.
-pub fn play_settings() -> Settings {
-    let mut settings = Settings::default();
-    settings.policy_temperature = 1.5;
-    settings.optimism = 8.0;
-    settings
-}
-
 /// Each setting's key, and its value as it is typed.
 fn as_options(settings: &Settings) -> impl Iterator<Item = (String, String)> {
     let typed = |json: String| json.trim_matches('"').trim_end_matches(".0").to_owned();
@@ -61,7 +53,7 @@ fn search_options() -> impl Iterator<Item = OptionInfo> {
             let declaration = declarations.iter().find(|declaration| declaration.key == key)?;
             Some([key, default, declaration.help.replace('`', "")])
         };
-        as_options(&play_settings()).filter_map(describe).collect()
+        as_options(&Settings::default()).filter_map(describe).collect()
     });
     TEXTS.iter().map(|[key, default, help]| OptionInfo(key, default, help))
 }
@@ -156,7 +148,7 @@ fn prepare(spec: &Spec, rules: Rules, models: &Models) -> Result<Blueprint> {
     let is_five_in_a_row = rules.k() == 5 && !rules.gravity();
     let usual_share = if is_five_in_a_row { USUAL_PROVING_SHARE } else { 0.0 };
     effort.proving = spec.number("prove", 0.0..=0.9)?.unwrap_or(usual_share);
-    let mut settings = with_options(play_settings(), spec)?;
+    let mut settings = with_options(Settings::default(), spec)?;
     settings.tree_bytes = tree_bytes(spec)?;
     let options = NetOptions {
         settings,

@@ -128,8 +128,7 @@ impl Registry {
             let names: Vec<_> = self.kinds.iter().map(Kind::name).collect();
             return Err(SpecError::unknown("engine", spec.name(), &names).into());
         };
-        let keys: Vec<_> = kind.options().iter().chain(Self::COMMON_OPTIONS).map(|o| o.0).collect();
-        spec.check_keys(&keys)?;
+        check_keys(spec, &[kind.options(), Self::COMMON_OPTIONS].concat())?;
         let mut blueprint = kind.prepare(spec, rules)?;
         if spec.text(MS.0).is_some() {
             blueprint = blueprint.watching_a_clock();
@@ -147,6 +146,19 @@ impl Registry {
         resolved.retain(|key| Unused::reason_for(key, &blueprint.unused).is_none());
         Ok(habits.given_to(blueprint).resolved_as(resolved))
     }
+}
+
+/// Refuses an unknown key. One that is a word of an option's meaning most likely stands for that option.
+fn check_keys(spec: &Spec, options: &[OptionInfo]) -> Result<(), SpecError> {
+    let keys: Vec<_> = options.iter().map(|option| option.0).collect();
+    for (key, _) in spec.options().filter(|(key, _)| !keys.contains(&key.to_lowercase().as_str())) {
+        let is_meant =
+            |option: &&OptionInfo| option.2.split([' ', ',', ':']).any(|word| word == key);
+        if let Some(meant) = options.iter().find(is_meant) {
+            return Err(SpecError::unknown(&format!("{} option", spec.name()), key, &[meant.0]));
+        }
+    }
+    spec.check_keys(&keys)
 }
 
 /// `below`, with the options of `above` in place of its own.

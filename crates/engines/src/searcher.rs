@@ -10,7 +10,7 @@ use inarow_game::{Opening, Position};
 use inarow_search::{Evaluator, Mcts, Proof, Rollouts, SearchResult, Selection, Settings, softmax};
 use rand::SeedableRng;
 
-use crate::engine::game_over;
+use crate::error::game_over;
 use crate::kind::{MS, move_time};
 use crate::limits::Deadline;
 use crate::negotiation::{self, Insight};

@@ -4,7 +4,14 @@ use std::sync::Arc;
 
 use inarow_game::{Cell, DIRECTIONS, Player, Position, Shape};
 
-use crate::weights::{Mix, Weights, mix};
+use crate::weights::{Mix, UNIT, Weights, mix};
+
+/// The balance at which the value reaches tanh(1).
+const VALUE_SCALE: f64 = 700.0;
+
+pub(crate) fn value_of(score: i64) -> f32 {
+    libm::tanh(score as f64 / UNIT / VALUE_SCALE) as f32
+}
 
 pub(crate) struct ShapeBoard {
     position: Position,

@@ -79,8 +79,7 @@ pub(crate) fn judge(rules: Rules) -> Result<Option<Model>> {
 
 /// Whether an engine's fingerprint has changed from `old` to `new` only by a release's new model
 /// or book.
-#[doc(hidden)]
-pub fn were_replaced(rules: Rules, old: &str, new: &str) -> bool {
+pub(crate) fn were_replaced(rules: Rules, old: &str, new: &str) -> bool {
     let is_shipped = |hash: &str| {
         let mut files = model_bytes(rules).into_iter().chain(book(rules).ok());
         files.any(|bytes| inarow_base::fingerprint(bytes) == hash)

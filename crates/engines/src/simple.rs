@@ -5,7 +5,7 @@ use inarow_base::settings::Unused;
 use inarow_game::{Cell, Opening, Position, Shape};
 use rand::seq::{IteratorRandom, SliceRandom};
 
-use crate::engine::game_over;
+use crate::error::game_over;
 use crate::{
     Analysis, Blueprint, Candidate, Decision, Engine, EngineError, Kind, Limits, negotiation,
 };

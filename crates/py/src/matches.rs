@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use inarow_arena::tournament::{Config, Tournament};
 use inarow_arena::{Ratings, Results};
-use inarow_base::settings::{Layers, to_toml, within};
+use inarow_base::settings::{to_toml, within};
 use inarow_base::{Error, Result};
-use inarow_data::store::{files, read};
+use inarow_data::store::files;
 use inarow_lab::accuracy::{Exam, TestSet};
 use inarow_lab::report::TournamentReport;
 use pyo3::prelude::*;
@@ -29,10 +29,11 @@ fn play_tournament(
     out: &Path,
     call: &str,
 ) -> Result<Json> {
-    let mut layers = Layers::new(&Config::default(), Config::check)?;
-    let mut config = read::settings(&mut layers, None, settings)?;
     let engines = players.iter().map(|player| player.blueprint(&task.cancel));
-    let mut tournament = Tournament::open_with(&config, engines.collect::<Result<_>>()?, out)?;
+    let engines = engines.collect::<Result<Vec<_>>>()?;
+    let names: Vec<_> = engines.iter().map(|engine| engine.name().to_owned()).collect();
+    let mut config = Config::read(out, None, settings, &names)?;
+    let mut tournament = Tournament::open_with(&config, engines, out)?;
     // The command can go on from this file only if it can make every engine.
     let texts = players.iter().map(|player| player.as_text().map(String::from));
     if let Some(texts) = texts.collect() {

@@ -5,10 +5,8 @@ use std::path::PathBuf;
 
 use inarow_base::settings::within;
 use inarow_base::{Error, Result};
-use inarow_data::openings;
-use inarow_data::store::Record;
 use inarow_game::Rules;
-use inarow_zero::selfplay::{Job, Manifest, Part, Recipe};
+use inarow_zero::selfplay::{Job, Part, Recipe, Request};
 use pyo3::prelude::*;
 
 use crate::players::Player;
@@ -19,10 +17,10 @@ use crate::task::Task;
 pub struct Options {
     games: i64,
     out: PathBuf,
-    seed: i64,
+    seed: Option<i64>,
     random_plies: Option<[i64; 2]>,
-    balance: i64,
-    temperature: f32,
+    balance: Option<i64>,
+    temperature: Option<f32>,
     temperature_plies: Option<i64>,
     openings: Option<PathBuf>,
     batch: Option<i64>,
@@ -33,15 +31,14 @@ pub struct Options {
 impl Options {
     fn check(&self) -> Result<(), String> {
         within("games", self.games, 1..=1_000_000_000)?;
-        within("seed", self.seed, 0..=i64::MAX)?;
-        within("balance", self.balance, 1..=1000)?;
-        within("temperature", self.temperature, 0.0..=100.0)?;
+        within("seed", self.seed.unwrap_or(0), 0..=i64::MAX)?;
+        within("balance", self.balance.unwrap_or(1), 1..=1000)?;
         within("temperature_plies", self.temperature_plies.unwrap_or(0), 0..=1000)?;
         within("batch", self.batch.unwrap_or(0), 0..=16_384)?;
         let [least, most] = self.random_plies.unwrap_or_default();
         within("the least random_plies", least, 0..=484)?;
         within("the most random_plies", most, least..=484)?;
-        if self.openings.is_some() && (self.random_plies.is_some() || self.balance > 1) {
+        if self.openings.is_some() && (self.random_plies.is_some() || self.balance > Some(1)) {
             return Err("openings take the place of random_plies and balance".to_owned());
         }
         Ok(())
@@ -49,25 +46,19 @@ impl Options {
 
     fn recipe(&self, rules: Rules, can_batch: bool) -> Result<Recipe> {
         self.check().map_err(Error::Usage)?;
-        let mut recipe = Recipe::new(rules);
-        recipe.seed = self.seed as u64;
-        recipe.balance = self.balance as usize;
-        recipe.temperature = self.temperature;
-        if let Some(plies) = self.temperature_plies {
-            recipe.temperature_plies = plies as usize;
-        }
-        if let Some(plies) = self.random_plies {
-            recipe.random_plies = plies.map(|count| count as usize);
-        }
-        if let Some(path) = &self.openings {
-            recipe.openings = openings::read(path, rules)?;
-        }
-        recipe.batch = match (self.batch, Manifest::peek(&self.out)?) {
-            (Some(batch), _) => batch as usize,
-            _ if !can_batch => 0,
-            (None, Some(begun)) => begun.recipe.batch,
-            (None, None) => self.usual_batch,
+        let count = |number: i64| number as usize;
+        let request = Request {
+            game: rules,
+            seed: self.seed.map(|seed| seed as u64),
+            random_plies: self.random_plies.map(|plies| plies.map(count)),
+            balance: self.balance.map(count),
+            temperature: self.temperature,
+            temperature_plies: self.temperature_plies.map(count),
+            openings: self.openings.clone(),
+            batch: self.batch.map(count),
         };
+        let usual_batch = if can_batch { self.usual_batch } else { 0 };
+        let recipe = request.recipe(&self.out, || Ok(usual_batch))?;
         if recipe.batch > 0 && !can_batch {
             return Err(Error::usage(
                 "batch is for a net from Python, with sims above 0 and no ms=, book= or temperature=",

@@ -13,7 +13,7 @@ use crate::checkpoints::{Checkpoints, generation_name};
 use crate::method::Method;
 use crate::pacer::Pacer;
 use crate::replay::{Games, Played};
-use crate::selfplay::{Job, Part, Recipe};
+use crate::selfplay::{Job, Part, Recipe, Repeats};
 
 pub fn shard_folder(run_folder: &Path, generation: u64) -> PathBuf {
     run_folder.join("shards").join(generation_name(generation))
@@ -27,6 +27,7 @@ pub fn player_of(generation: u64, lag: u64) -> u64 {
 
 fn recipe(method: &Method, generation: u64) -> Recipe {
     let mut recipe = Recipe::new(method.game);
+    recipe.repeats = Repeats::Allowed;
     recipe.seed = method.seed;
     recipe.generation = generation;
     recipe.batch = method.selfplay.batch;

@@ -58,8 +58,15 @@ impl Default for Config {
 }
 
 impl Config {
-    /// Says what is out of range.
+    /// Says what is out of range, or at odds with the rest.
     pub fn check(&self) -> Result<(), String> {
+        if !self.opening_rule.is_empty() && !self.openings.is_empty() {
+            return Err("give either openings or an opening rule, and not both".into());
+        }
+        self.check_each()
+    }
+
+    pub(super) fn check_each(&self) -> Result<(), String> {
         within("games", self.games, 0..=MOST_GAMES)?;
         within("the number of engines", self.engines.len(), 0..=MOST_ENGINES)?;
         if !self.games.is_multiple_of(2) {
@@ -67,9 +74,7 @@ impl Config {
                 "games must be even, because each opening is played with both colours".into()
             );
         }
-        if self.rule()?.is_some() && !self.openings.is_empty() {
-            return Err("give either openings or an opening rule, and not both".into());
-        }
+        self.rule()?;
         Sprt::new(0.0, 1.0, self.alpha, self.beta)?;
         self.test().and(self.controls.check())
     }

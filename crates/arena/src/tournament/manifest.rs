@@ -1,18 +1,22 @@
 //! What a tournament folder was made with, so that later games are comparable with earlier ones.
 
-use std::collections::HashSet;
 use std::path::Path;
 
-use inarow_base::spec::Spec;
-use inarow_base::{Error, Result};
-use inarow_data::store::{Folder, Record, VersionedFile};
-use inarow_engines::{Blueprint, shipped};
-use inarow_game::Rules;
+use inarow_base::settings::{Layers, leaves, with_leaves};
+use inarow_base::{Error, Result, VERSION};
+use inarow_data::store::{Record, VersionedFile, read};
+use inarow_engines::Entrant;
+use inarow_game::{OpeningRule, Rules};
 use serde::{Deserialize, Serialize};
 
-use crate::Controls;
+use super::config::Config;
+use crate::{Controls, Ledger};
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) const OPENINGS_FILE: &str = "openings.txt";
+pub(super) const GENERATED: &str = "generated";
+
+/// What every game of a folder has in common.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Conditions {
     pub game: Rules,
     pub seed: u64,
@@ -22,25 +26,40 @@ pub(super) struct Conditions {
     pub controls: Controls,
 }
 
-/// An engine that has been entered in a tournament.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Entrant {
-    pub name: String,
-    pub engine: String,
-    /// Of its program, model and other files; empty when it has none.
-    pub hash: String,
+/// Which games are wanted, and how they are rated. A later command may change these.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Schedule {
+    games: usize,
+    gauntlet: bool,
+    sprt: Vec<f64>,
+    alpha: f64,
+    beta: f64,
+    anchor: String,
+    advantage: bool,
+}
+
+impl Schedule {
+    pub fn of(config: &Config) -> Schedule {
+        let Config { games, gauntlet, sprt, alpha, beta, anchor, advantage, .. } = config.clone();
+        Schedule { games, gauntlet, sprt, alpha, beta, anchor, advantage }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Manifest {
+    /// The version of inarow that began it.
+    program: String,
     #[serde(flatten)]
-    conditions: Conditions,
-    engines: Vec<Entrant>,
+    pub conditions: Conditions,
+    /// The most games that were played at once under a clock.
+    pub threads: Option<usize>,
+    /// Without one, the folder's `config.toml` has it.
+    pub schedule: Option<Schedule>,
+    pub engines: Vec<Entrant>,
 }
 
 fn manifest_file(path: &Path) -> VersionedFile {
-    VersionedFile { path: path.to_owned(), format: "inarow-tournament", version: 1 }
+    VersionedFile { path: path.to_owned(), format: "inarow-tournament", version: 2 }
 }
 
 impl Record for Manifest {
@@ -60,81 +79,63 @@ impl Record for Manifest {
     }
 }
 
-/// The engines of a folder.
-pub(super) struct Field {
-    /// Those of earlier commands too.
-    pub entrants: Vec<Entrant>,
-    /// Those of this command that played with a shipped model or book which has since been
-    /// replaced. Their games stand, and they play no more.
-    pub retired: Vec<Entrant>,
-}
-
-impl Entrant {
-    /// The engine and its options, apart from where its model lies, which the hash vouches for.
-    fn recipe(&self) -> Vec<String> {
-        let Ok(spec) = self.engine.parse::<Spec>() else { return vec![self.engine.clone()] };
-        let options = spec.options().filter(|(key, _)| !["name", "model"].contains(key));
-        let options = options.map(|(key, value)| format!("{key}={value}"));
-        std::iter::once(spec.name().to_owned()).chain(options).collect()
+impl Manifest {
+    pub fn new(conditions: Conditions) -> Manifest {
+        let program = VERSION.to_owned();
+        Manifest { program, conditions, threads: None, schedule: None, engines: Vec::new() }
     }
 
-    fn differs_only_in_shipped_files(&self, old: &Entrant, rules: Rules) -> bool {
-        self.engine == old.engine && shipped::were_replaced(rules, &old.hash, &self.hash)
-    }
-
-    pub(super) fn retirement_notice(&self) -> String {
-        format!(
-            "{name:?} played here with a shipped model or book that has since been replaced (hash {hash}), so its games stand and it plays no more. To go on, enter today's under another name, such as name={name}-new, or give the old file as model=FILE,name={name}.",
-            name = self.name,
-            hash = self.hash
-        )
-    }
-}
-
-/// Records the conditions and engines, and refuses any that clash with the folder's. An engine that
-/// has not played yet is free to change.
-pub(super) fn enter(
-    folder: &Folder<Manifest>,
-    conditions: Conditions,
-    engines: &[Blueprint],
-    have_played: &HashSet<&str>,
-) -> Result<Field> {
-    let rules = conditions.game;
-    let mut retired = Vec::new();
-    let mut manifest = Manifest { conditions, engines: Vec::new() };
-    // Until a game has been played, the conditions are free to change too.
-    if !have_played.is_empty() {
-        manifest = folder.resume_or_begin(manifest)?;
-    }
-    let known = &mut manifest.engines;
-    known.retain(|entrant| have_played.contains(entrant.name.as_str()));
-    for engine in engines {
-        let new = Entrant {
-            name: engine.name().to_owned(),
-            engine: engine.description().to_owned(),
-            hash: engine.fingerprint(),
-        };
-        let change = match known.iter().find(|old| old.name == new.name) {
-            Some(old) if old.hash != new.hash && new.differs_only_in_shipped_files(old, rules) => {
-                retired.push(old.clone());
-                continue;
-            }
-            Some(old) if old.hash != new.hash => {
-                format!("its program or model has changed (hash {}, now {})", old.hash, new.hash)
-            }
-            Some(old) if old.recipe() != new.recipe() => format!("it was {:?}", old.engine),
-            Some(_) => continue,
+    /// The record of `folder` as a config without engines.
+    fn into_config(self, folder: &Path) -> Result<Config> {
+        let last = folder.join("config.toml");
+        let schedule = match self.schedule {
+            Some(schedule) => schedule,
             None => {
-                known.push(new);
-                continue;
+                let mut layers = Layers::new(&Config::default(), Config::check_each)?;
+                Schedule::of(&read::settings(&mut layers, last.exists().then_some(&last), &[])?)
             }
         };
-        return Err(Error::failed(format!(
-            "{:?} has already played in {}, and {change}; give the new one another name=",
-            new.name,
-            folder.path().display()
-        )));
+        let recorded = leaves(&self.conditions).into_iter().chain(leaves(&schedule));
+        let mut config = with_leaves(&Config::default(), recorded).map_err(Error::failed)?;
+        let openings = std::mem::take(&mut config.openings);
+        if openings.parse::<OpeningRule>().is_ok() {
+            config.opening_rule = openings;
+        } else if openings != GENERATED {
+            config.openings = folder.join(OPENINGS_FILE).display().to_string();
+        }
+        Ok(config)
     }
-    folder.save(&manifest)?;
-    Ok(Field { entrants: manifest.engines, retired })
+}
+
+impl Config {
+    /// A TOML `file`, then `KEY=VALUE` `overrides` and further `engines`. What they leave out is as
+    /// `folder` records it, once a game has been played there.
+    pub fn read(
+        folder: &Path,
+        file: Option<&Path>,
+        overrides: &[String],
+        engines: &[String],
+    ) -> Result<Config> {
+        let begun = Manifest::peek(folder)?.filter(|_| Ledger::is_begun(folder));
+        let recorded = begun.map(|manifest| manifest.into_config(folder)).transpose()?;
+        let mut layers = Layers::new(&recorded.clone().unwrap_or_default(), Config::check_each)?;
+        let mut config = read::settings(&mut layers, file, overrides)?;
+        let is_named = |key| layers.named().contains(key);
+        if recorded.is_none() && !is_named("game") {
+            return Err(Error::usage("the tournament names no game; add one, such as gomoku"));
+        }
+        config.engines.extend_from_slice(engines);
+        if config.engines.len() > 2 && !is_named("sprt") {
+            // The test was of two engines, and more have joined them.
+            config.sprt.clear();
+        }
+        // The record's way to open gives way to the other, so that the change is refused as one.
+        match (is_named("openings"), is_named("opening_rule")) {
+            (true, false) if !config.openings.is_empty() => config.opening_rule.clear(),
+            (false, true) if !config.opening_rule.is_empty() => config.openings.clear(),
+            _ => {}
+        }
+        config.check().map_err(Error::Usage)?;
+        Ok(config)
+    }
 }

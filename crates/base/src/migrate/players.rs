@@ -123,12 +123,43 @@ pub(super) fn engine_text(text: &str, game: &str) -> String {
     named_as(text, resolved.map_or_else(|| text.to_owned(), |(spec, _)| spec.to_string()))
 }
 
+/// Completes the record of an engine, which has its `name`, `engine` and `hash`.
+fn entrant(json: &mut Json, conditions: &Json) {
+    let text = json["engine"].as_str().unwrap_or_default().to_owned();
+    let (resolved, revision) = match resolved(&text, conditions) {
+        Some((spec, revision)) => (spec.to_string(), revision),
+        None => (text.clone(), ""),
+    };
+    // Nothing says which function from Python played, or evaluated for a search.
+    let may_be_python = ["net:", "hybrid:"].iter().any(|kind| resolved.starts_with(kind));
+    let is_unknown = (may_be_python || revision.is_empty()) && json["hash"] == "";
+    let revision = if is_unknown { UNKNOWN } else { revision };
+    fill(json, json!({ "resolved": resolved, "revision": revision, "program": FIRST_RELEASES }));
+    if let Some(engine) = json.get_mut("engine") {
+        *engine = renamed_options(&text).into();
+    }
+    if json["name"] == text && respelled(&text) != text {
+        json["also_named"] = respelled(&text).into();
+    }
+}
+
 pub(super) fn dataset(json: &mut Json) {
-    fill(json, json!({ "program": FIRST_RELEASES }));
+    let conditions = json.clone();
+    let lacking = json!({
+        "name": conditions["engine"],
+        "hash": conditions["model"],
+        "repeats": "allowed",
+        "former": [],
+    });
+    fill(json, lacking);
+    entrant(json, &conditions);
 }
 
 pub(super) fn tournament(json: &mut Json) {
     fill(json, json!({ "program": FIRST_RELEASES }));
+    let conditions = json.clone();
+    let engines = json.get_mut("engines").and_then(Json::as_array_mut);
+    engines.into_iter().flatten().for_each(|engine| entrant(engine, &conditions));
 }
 
 /// Renames the options of any engine texts in a config file's entry.

@@ -12,11 +12,11 @@ use inarow_game::{Cell, Opening, Position, Rules, Tactic};
 use inarow_search::{ForcedWins, Proof};
 use rand::seq::SliceRandom;
 
-use crate::engine::game_over;
+use crate::error::game_over;
 use crate::kind::{MS, move_time};
 use crate::negotiation::{self, Insight};
-use crate::shape_board::ShapeBoard;
-use crate::table::Table;
+use crate::ranking::Table;
+use crate::shape_board::{ShapeBoard, value_of};
 use crate::weights::{UNIT, UserWeights, Weights};
 use crate::{
     Analysis, Blueprint, Candidate, Decision, Engine, EngineError, Kind, Limits, OptionInfo,
@@ -29,8 +29,6 @@ const DEEPEST: u32 = 100;
 const NODES_IN_A_SIMULATION: u64 = 20;
 const ROOT_WIDTH: usize = 20;
 const TABLE_ENTRIES: usize = 1 << 17;
-/// The balance at which the value reaches tanh(1).
-const VALUE_SCALE: f64 = 700.0;
 
 pub(crate) fn kind(files: Arc<dyn Files>) -> Kind {
     let options = [
@@ -82,10 +80,6 @@ struct AlphaBeta {
     table: Vec<Entry>,
     searches: u64,
     forced_wins: ForcedWins,
-}
-
-pub(crate) fn value_of(score: i64) -> f32 {
-    libm::tanh(score as f64 / UNIT / VALUE_SCALE) as f32
 }
 
 /// A score as users see it: wins and losses count down from a million.

@@ -7,17 +7,29 @@ use std::time::Duration;
 use inarow_base::seed::Stream;
 use inarow_game::{Cell, Player, Position};
 
-use crate::alphabeta::value_of;
 use crate::limits::Deadline;
-use crate::shape_board::ShapeBoard;
-use crate::table::Table;
+use crate::ranking::Table;
+use crate::shape_board::{ShapeBoard, value_of};
 use crate::weights::Weights;
-use crate::{Engine, EngineError, Limits};
+use crate::{Analysis, EngineError, Limits};
 
 /// For an engine that searches little or not at all.
 const LEAST_SIMULATIONS: u64 = 1500;
 /// No decision looks at more of a position's moves.
 const MOST_LIKELY_MOVES: usize = 20;
+
+/// What a negotiation asks of an engine.
+pub(crate) trait Adviser {
+    fn search(
+        &mut self,
+        position: &Position,
+        limits: &Limits,
+        rng: &mut Stream,
+    ) -> Result<Analysis, EngineError>;
+
+    /// For the side to move, without a search.
+    fn value(&mut self, position: &Position) -> Option<f32>;
+}
 
 /// How an engine can judge a position, and what it spends on a move.
 #[derive(Clone, Copy)]
@@ -51,7 +63,7 @@ pub(super) struct Judge<'a, E: ?Sized> {
     pub asked: Vec<u64>,
 }
 
-impl<'a, E: Engine + ?Sized> Judge<'a, E> {
+impl<'a, E: Adviser + ?Sized> Judge<'a, E> {
     /// It may spend the simulations of so many `moves`, or the time of one.
     pub fn new(
         engine: &'a mut E,
@@ -120,8 +132,8 @@ impl<'a, E: Engine + ?Sized> Judge<'a, E> {
         }
         self.spent += u64::from(simulations) + 1;
         let own = match simulations {
-            0 => self.engine.static_evaluation(position),
-            _ => self.engine.think(position, &self.quick_look(simulations), self.rng)?.value,
+            0 => self.engine.value(position),
+            _ => self.engine.search(position, &self.quick_look(simulations), self.rng)?.value,
         };
         let by_shapes =
             || value_of(ShapeBoard::new(position, self.shape_weights.clone()).evaluate());
@@ -140,7 +152,7 @@ impl<'a, E: Engine + ?Sized> Judge<'a, E> {
         if !self.likely.contains_key(&position.hash()) {
             self.spent += 1;
             let ranked: Vec<_> = if self.insight.has_policy {
-                let analysis = self.engine.think(position, &self.quick_look(0), self.rng)?;
+                let analysis = self.engine.search(position, &self.quick_look(0), self.rng)?;
                 analysis.candidates.iter().map(|candidate| candidate.cell).collect()
             } else {
                 self.table.rank(position, usize::MAX, 0).1.iter().map(|entry| entry.0).collect()

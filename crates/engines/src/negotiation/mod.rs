@@ -12,12 +12,12 @@ use inarow_game::{Choice, Opening, Task};
 use rand::Rng;
 use rand::seq::IndexedRandom;
 
-use crate::engine::game_over;
-use crate::{Decision, Engine, EngineError, Limits, starts};
+use crate::error::game_over;
+use crate::{Decision, EngineError, Limits, starts};
 use judge::Judge;
 use worth::{after, sign};
 
-pub(crate) use judge::Insight;
+pub(crate) use judge::{Adviser, Insight};
 
 /// Without a clock, a decision may take as many simulations as this many moves.
 const MOVES_IN_A_DECISION: u64 = 4;
@@ -83,7 +83,7 @@ fn random_placement(
     Ok((choices, placed))
 }
 
-impl<E: Engine + ?Sized> Judge<'_, E> {
+impl<E: Adviser + ?Sized> Judge<'_, E> {
     fn worth_of(
         &mut self,
         opening: &Opening,
@@ -215,7 +215,7 @@ impl<E: Engine + ?Sized> Judge<'_, E> {
     }
 }
 
-pub(crate) fn decide<E: Engine + ?Sized>(
+pub(crate) fn decide<E: Adviser + ?Sized>(
     engine: &mut E,
     insight: Insight,
     opening: &Opening,

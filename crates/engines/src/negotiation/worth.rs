@@ -2,8 +2,8 @@
 
 use inarow_game::{Cell, Choice, Opening, Player, Position, Task};
 
-use super::judge::Judge;
-use crate::{Engine, EngineError};
+use super::judge::{Adviser, Judge};
+use crate::EngineError;
 
 /// What it costs to place a stone before the other chooses a colour, as no balance is exact.
 const COST_OF_BALANCING: f32 = 0.05;
@@ -24,7 +24,7 @@ pub(super) fn after(opening: &Opening, choices: &[Choice]) -> Result<Opening, En
     Ok(next)
 }
 
-impl<E: Engine + ?Sized> Judge<'_, E> {
+impl<E: Adviser + ?Sized> Judge<'_, E> {
     /// For whoever holds Black now. Each position at the end gets so many `simulations`.
     pub(super) fn worth(
         &mut self,

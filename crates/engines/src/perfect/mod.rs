@@ -12,7 +12,7 @@ use inarow_game::{Cell, Outcome, Position, Rules};
 use inarow_search::Proof;
 use rand::seq::SliceRandom;
 
-use crate::engine::game_over;
+use crate::error::game_over;
 use crate::kind::move_time;
 use crate::{
     Analysis, Blueprint, Candidate, Engine, EngineError, Forfeit, Kind, Limits, OptionInfo,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use inarow_game::{Cell, Outcome, Position, Tactic};
 
-use super::ranking::Table;
+use crate::ranking::Table;
 use crate::shape_board::ShapeBoard;
 use crate::weights::{UNIT, Weights};
 

@@ -1,7 +1,6 @@
 //! The weight-table baseline. Plain `table` is the zero of every Elo scale: its moves are frozen.
 
 mod lookahead;
-mod ranking;
 
 use std::sync::Arc;
 
@@ -12,11 +11,10 @@ use inarow_base::{Files, Result};
 use inarow_game::{Position, Rules, Tactic};
 use rand::RngCore;
 
-use crate::engine::game_over;
+use crate::error::game_over;
+use crate::ranking::Table;
 use crate::weights::{UserWeights, Weights};
 use crate::{Analysis, Blueprint, Candidate, Engine, EngineError, Kind, Limits, OptionInfo};
-
-pub(crate) use ranking::Table;
 
 /// Plies of look-ahead and the weight of defence. At 1.8, `hard` is no stronger than `medium`.
 const LEVELS: [(&str, (u32, f64)); 3] =

@@ -7,7 +7,7 @@ use inarow_engines::{EngineError, Line, best_lines};
 use inarow_game::{Cell, Position, Rules};
 use inarow_search::Proof;
 
-use super::{Thinker, say};
+use super::thinker::{Thinker, say};
 use crate::wire::{point_text, points_text};
 
 /// Each round takes twice as long as the one before. The first is short enough to show at once.

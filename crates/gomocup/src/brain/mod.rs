@@ -4,6 +4,7 @@ mod best_moves;
 mod board;
 mod limits;
 mod swap2;
+mod thinker;
 
 use std::io::{self, Read, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,12 +14,13 @@ use std::time::Instant;
 use inarow_base::seed::{self, Stream};
 use inarow_base::spec::Spec;
 use inarow_base::text::excerpt;
-use inarow_engines::{Engine, EngineError, Limits, Registry};
+use inarow_engines::{Engine, EngineError, Registry};
 use inarow_game::{Ending, MAX_SIDE, Position, Rules};
 
 use crate::wire::{self, Lines};
 use board::Board;
 use limits::Info;
+use thinker::{Thinker, say};
 
 /// A reply, if the command has one, or the text of an ERROR.
 type Reply = Result<Option<String>, String>;
@@ -56,14 +58,6 @@ fn listen(mut input: impl Read + Send + 'static) -> mpsc::Receiver<Command> {
 
 /// An engine, with the game and memory limit that it was built for.
 type Built = ((Rules, u64), Box<dyn Engine>);
-
-/// What it takes to answer one request.
-struct Thinker<'a> {
-    engine: &'a mut dyn Engine,
-    limits: Limits,
-    rng: &'a mut Stream,
-    output: &'a mut dyn Write,
-}
 
 struct Brain<'a> {
     registry: &'a Registry,
@@ -118,11 +112,6 @@ fn board_size(text: &str) -> Option<[i64; 2]> {
         [width, height] => Some([width, height]),
         _ => None,
     }
-}
-
-fn say(output: &mut dyn Write, lines: &str) -> io::Result<()> {
-    output.write_all(format!("{lines}\n").as_bytes())?;
-    output.flush()
 }
 
 impl Brain<'_> {

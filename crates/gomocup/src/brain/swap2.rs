@@ -4,7 +4,7 @@ use inarow_base::Error;
 use inarow_engines::EngineError;
 use inarow_game::{Cell, Choice, Opening, OpeningRule, Player, Position};
 
-use super::Thinker;
+use super::thinker::Thinker;
 
 /// One answer may take a choice of colour and then stones, each with this share of the time.
 const SHARE_OF_A_STEP: f64 = 0.45;

@@ -3,15 +3,14 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use inarow_base::settings::{Layers, within};
+use inarow_base::Result;
+use inarow_base::settings::Layers;
 use inarow_base::text::grouped;
-use inarow_base::{Error, Result};
-use inarow_data::openings;
-use inarow_data::store::{Record, read};
+use inarow_data::store::read;
 use inarow_engines::Blueprint;
 use inarow_game::Rules;
 use inarow_lab::slurm::Round;
-use inarow_zero::selfplay::{Job, Manifest, Part, Recipe};
+use inarow_zero::selfplay::{Job, Part, Recipe, Request};
 use inarow_zero::train::BatchNet;
 use serde::{Deserialize, Serialize};
 
@@ -34,7 +33,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=1_000_000_000))]
     games: u64,
 
-    /// The dataset's folder; the same command finishes an interrupted job
+    /// The dataset's folder; an interrupted job goes on, and what is left out is as the folder records
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
 
@@ -46,25 +45,25 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["random_plies", "balance"])]
     openings: Option<PathBuf>,
 
-    /// Random stones to start from, such as 0 or 2-6 [default: 1-6; up to 10 under gravity; fewer on small boards]
+    /// Random stones to start from, such as 0 or 2-6 [default: up to 6, or 10 under gravity, and enough that the games differ]
     #[arg(long, value_name = "RANGE", value_parser = parse_plies)]
     random_plies: Option<RangeInclusive<usize>>,
 
-    /// Tries this many random starts, and keeps the one that the engine finds most even
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1000))]
-    balance: u16,
+    /// Tries this many random starts, and keeps the one that the engine finds most even [default: 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1000))]
+    balance: Option<u16>,
 
-    /// Draws each move from the search policy to the power 1/T; 0 plays the best
-    #[arg(long, value_name = "T", default_value_t = 0.0)]
-    temperature: f32,
+    /// Draws each move from the search policy to the power 1/T; 0 plays the best [default: 0]
+    #[arg(long, value_name = "T")]
+    temperature: Option<f32>,
 
     /// How many moves after the start the temperature holds for [default: all]
     #[arg(long, value_name = "N")]
     temperature_plies: Option<usize>,
 
-    /// The same seed gives the same games
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
+    /// The same seed gives the same games [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
     /// Evaluates through libtorch, with this many games in flight on each thread [default: 256 on a GPU; 64 for a .pt model; else int8, one at a time]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=16_384))]
     batch: Option<u16>,
@@ -96,13 +95,13 @@ struct Plan<'a> {
 impl Plan<'_> {
     /// What the threads share in batched self-play; `None` for one position at a time.
     #[cfg(feature = "torch")]
-    fn batch_nets(&self) -> Result<Option<Vec<Box<dyn BatchNet>>>> {
+    fn batch_nets(&self, engine: &Blueprint) -> Result<Option<Vec<Box<dyn BatchNet>>>> {
         use inarow_torch::{ScriptNet, TorchNet};
 
         let device = self.arguments.device.find()?;
         let Recipe { game, batch, .. } = self.recipe;
         let threads = rayon::current_num_threads();
-        Ok(match (self.engine.net_search(), self.engine.torchscript()) {
+        Ok(match (engine.net_search(), engine.torchscript()) {
             _ if batch == 0 => None,
             (Some(search), _) => Some(TorchNet::shared(
                 &search.model,
@@ -117,14 +116,16 @@ impl Plan<'_> {
     }
 
     #[cfg(not(feature = "torch"))]
-    fn batch_nets(&self) -> Result<Option<Vec<Box<dyn BatchNet>>>> {
+    fn batch_nets(&self, _: &Blueprint) -> Result<Option<Vec<Box<dyn BatchNet>>>> {
         Ok(None)
     }
 
     fn play(&self, part: Part) -> Result<()> {
-        let batch_nets = self.batch_nets()?;
+        #[cfg(feature = "torch")]
+        self.arguments.device.find()?;
         let Arguments { games, out, .. } = self.arguments;
         let job = Job::open(&self.recipe, &self.engine, *games, part, out)?.cancelled_by(&CANCEL);
+        let batch_nets = self.batch_nets(job.engine())?;
         let games = job.games_left();
         let started = Instant::now();
         let bar = console::bar(games, "games");
@@ -196,23 +197,17 @@ impl Arguments {
     }
 
     fn recipe(&self, engine: &Blueprint, rules: Rules) -> Result<Recipe> {
-        within("--temperature", self.temperature, 0.0..=100.0).map_err(Error::Usage)?;
-        let mut recipe = Recipe::new(rules);
-        recipe.seed = self.seed;
-        recipe.balance = self.balance.into();
-        recipe.temperature = self.temperature;
-        recipe.temperature_plies = self.temperature_plies.unwrap_or(recipe.temperature_plies);
-        if let Some(plies) = &self.random_plies {
-            recipe.random_plies = [*plies.start(), *plies.end()];
-        }
-        if let Some(path) = &self.openings {
-            recipe.openings = openings::read(path, rules)?;
-        }
-        recipe.batch = match (self.batch, Manifest::peek(&self.out)?) {
-            (Some(batch), _) => batch.into(),
-            (None, Some(begun)) => begun.recipe.batch,
-            (None, None) => self.default_batch(engine, rules)?,
+        let request = Request {
+            game: rules,
+            seed: self.seed,
+            random_plies: self.random_plies.as_ref().map(|plies| [*plies.start(), *plies.end()]),
+            balance: self.balance.map(usize::from),
+            temperature: self.temperature,
+            temperature_plies: self.temperature_plies,
+            openings: self.openings.clone(),
+            batch: self.batch.map(usize::from),
         };
+        let recipe = request.recipe(&self.out, || self.default_batch(engine, rules))?;
         #[cfg(not(feature = "torch"))]
         if recipe.batch > 0 {
             super::arguments::needs_libtorch("selfplay --batch")?;

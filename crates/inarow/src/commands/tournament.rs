@@ -3,10 +3,11 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use inarow_arena::tournament::{Config, Tournament};
-use inarow_base::settings::{Layers, to_toml};
+use inarow_base::settings::to_toml;
 use inarow_base::{Error, Result};
-use inarow_data::store::{files, read};
+use inarow_data::store::files;
 use inarow_lab::report::TournamentReport;
+use serde::Serialize;
 use serde_json::json;
 
 use crate::console::{self, Format};
@@ -18,25 +19,40 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 
-    /// The game, such as gomoku or connect4
-    #[arg(long, required_unless_present = "config")]
-    game: Option<String>,
-
     /// An engine; give at least two. With --config they are added to the file's
     #[arg(long)]
     engine: Vec<String>,
+
+    /// The tournament's folder; what is left out is as it records, and more engines or games add to it
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+
+    #[command(flatten)]
+    settings: Settings,
+
+    /// Also writes the games to games.sgf
+    #[arg(long)]
+    sgf: bool,
+
+    /// How to print the result
+    #[arg(long, value_enum, default_value = "table")]
+    format: Format,
+}
+
+/// The flags that are keys of a config file.
+#[derive(Args, Serialize)]
+struct Settings {
+    /// The game, such as gomoku or connect4
+    #[arg(long, required_unless_present = "config")]
+    game: Option<String>,
 
     /// Games for each pairing, an even number [default: 100; under SPRT at most 100000]
     #[arg(long, value_name = "N")]
     games: Option<usize>,
 
-    /// The tournament's folder; the same command goes on, and more engines or games add to it
-    #[arg(long, value_name = "DIR")]
-    out: PathBuf,
-
     /// The first engine plays all the others, and they do not meet
-    #[arg(long)]
-    gauntlet: bool,
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    gauntlet: Option<bool>,
 
     /// A list of openings, or renju26 [default: generated, varied and even]
     #[arg(long, value_name = "FILE")]
@@ -68,6 +84,7 @@ pub struct Arguments {
 
     /// Tests whether the first of two engines leads by ELO1 rather than ELO0, and stops when it knows
     #[arg(long, value_name = "ELO0,ELO1", value_delimiter = ',', allow_hyphen_values = true)]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     sprt: Vec<f64>,
 
     /// SPRT's chance of accepting ELO1 wrongly [default: 0.05]
@@ -83,20 +100,13 @@ pub struct Arguments {
     anchor: Option<String>,
 
     /// Rates without a first-move advantage
-    #[arg(long)]
-    no_advantage: bool,
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[serde(skip)]
+    no_advantage: Option<bool>,
 
     /// Without clocks, the same seed gives the same games [default: 0]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=i64::MAX as u64))]
     seed: Option<u64>,
-
-    /// Also writes the games to games.sgf
-    #[arg(long)]
-    sgf: bool,
-
-    /// How to print the result
-    #[arg(long, value_enum, default_value = "table")]
-    format: Format,
 }
 
 /// The command that plays `config` from nothing.
@@ -116,6 +126,7 @@ fn command_for(config: &Config, out: &std::path::Path) -> String {
         let flag = format!("--{}", key.replace('_', "-"));
         match key.as_str() {
             "game" | "engines" => {}
+            "alpha" | "beta" if config.sprt.is_empty() => {}
             "gauntlet" => words.push(flag),
             "advantage" => words.push("--no-advantage".to_owned()),
             "sprt" => words.push(format!("{flag}={},{}", value[0], value[1])),
@@ -129,31 +140,16 @@ fn command_for(config: &Config, out: &std::path::Path) -> String {
 
 impl Arguments {
     fn config(&self) -> Result<Config> {
-        fn set<T: Clone>(setting: &mut T, given: &Option<T>) {
-            given.iter().for_each(|value| setting.clone_from(value));
-        }
-        let mut layers = Layers::new(&Config::default(), Config::check)?;
-        let mut config = read::settings(&mut layers, self.config.as_deref(), &[])?;
-        set(&mut config.game, &self.game.as_deref().map(str::parse).transpose()?);
-        if self.games == Some(0) {
+        let Settings { games, no_advantage, alpha, beta, .. } = self.settings;
+        if games == Some(0) {
             return Err(Error::usage("--games must be at least 2"));
         }
-        set(&mut config.games, &self.games);
-        set(&mut config.openings, &self.openings);
-        set(&mut config.opening_rule, &self.opening_rule);
-        set(&mut config.controls.sims, &self.sims);
-        set(&mut config.controls.nodes, &self.nodes);
-        set(&mut config.controls.move_ms, &self.move_ms);
-        set(&mut config.controls.game_ms, &self.game_ms);
-        set(&mut config.controls.max_moves, &self.max_moves);
-        set(&mut config.sprt, &Some(self.sprt.clone()).filter(|bounds| !bounds.is_empty()));
-        set(&mut config.alpha, &self.alpha);
-        set(&mut config.beta, &self.beta);
-        set(&mut config.anchor, &self.anchor);
-        set(&mut config.seed, &self.seed);
-        config.engines.extend_from_slice(&self.engine);
-        config.gauntlet |= self.gauntlet;
-        config.advantage &= !self.no_advantage;
+        let mut overrides: Vec<_> = to_toml(&self.settings)?.lines().map(String::from).collect();
+        overrides.extend(no_advantage.map(|is_off| format!("advantage={}", !is_off)));
+        let config = Config::read(&self.out, self.config.as_deref(), &overrides, &self.engine)?;
+        if alpha.or(beta).is_some() && config.sprt.is_empty() {
+            return Err(Error::usage("--alpha and --beta would do nothing: they need --sprt"));
+        }
         Ok(config)
     }
 

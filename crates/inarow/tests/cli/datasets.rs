@@ -1,6 +1,9 @@
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use crate::Sandbox;
+use crate::stored::with_samples_of;
 
 const SELFPLAY: &str =
     "selfplay --game connect4 --engine net:sims=8,search=gumbel,noise=1 --seed 3";
@@ -38,6 +41,117 @@ fn the_games_do_not_depend_on_threads_parts_cpu_or_sittings() {
         1,
         "temperature was 0.0, now 1.0",
     );
+}
+
+/// A field of every game of a dataset.
+fn fields(sandbox: &Sandbox, folder: &str, key: &str) -> Vec<String> {
+    let field = |line: &String| serde_json::from_str::<Value>(line).unwrap()[key].to_string();
+    sandbox.games(folder).iter().map(field).collect()
+}
+
+fn different(sandbox: &Sandbox, folder: &str, key: &str) -> usize {
+    fields(sandbox, folder, key).into_iter().collect::<HashSet<_>>().len()
+}
+
+#[test]
+fn by_default_nearly_all_games_differ() {
+    let sandbox = Sandbox::new();
+    for (out, flags, games) in [
+        ("a", "--game connect4 --engine net:sims=0", 1000),
+        ("b", "--game connect4 --engine alphabeta:depth=1 --balance 4", 1000),
+        ("c", "--game connect4 --engine table", 20_000),
+        ("d", "--game gomoku:size=7 --engine rules", 1000),
+    ] {
+        sandbox.run(&format!("selfplay {flags} --games {games} --out {out}"));
+        assert!(100 * different(&sandbox, out, "moves") >= 99 * games, "{flags}");
+    }
+}
+
+#[test]
+fn what_can_only_repeat_itself_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("two.txt", "44\n12\n");
+    let line = |flags: &str| format!("selfplay --engine net:sims=2 {flags} --out d");
+    for flags in [
+        "--game connect4 --random-plies 0 --games 50",
+        "--game connect4 --random-plies 0 --games 2",
+        "--game connect4 --random-plies 1-2 --games 200",
+        "--game connect4 --openings two.txt --games 10",
+        "--game tictactoe --random-plies 0 --games 50",
+    ] {
+        sandbox.refuses(&line(flags), 2, "only repeat earlier ones");
+    }
+    sandbox.run(&line("--game connect4 --openings two.txt --games 2"));
+    sandbox.refuses(&line("--game connect4 --games 4"), 2, "only repeat earlier ones");
+    assert_eq!(sandbox.games("d").len(), 2);
+
+    let varied = "selfplay --game connect4 --engine net:sims=0 --temperature 1 --random-plies 0";
+    sandbox.run(&format!("{varied} --games 50 --out warm"));
+    sandbox.run("selfplay --game tictactoe --engine table --games 300 --out tiny");
+    let idle = "selfplay --game connect4 --engine table --games 1 --out idle";
+    sandbox.refuses(&format!("{idle} --balance 2"), 2, "would do nothing");
+    sandbox.refuses(&format!("{idle} --temperature-plies 2"), 2, "would do nothing");
+}
+
+#[test]
+fn a_dataset_goes_on_as_its_record_says() {
+    let sandbox = Sandbox::new();
+    sandbox.write("list.txt", "44\n12\n35\n");
+    let named = "selfplay --game connect4 --engine uct:sims=9,exploration=2 --seed 5 --temperature 1 --openings list.txt";
+    sandbox.run(&format!("{named} --games 6 --out whole"));
+    sandbox.run(&format!("{named} --games 2 --out grown"));
+    let bare = "selfplay --game connect4 --engine uct --out grown";
+    sandbox.run(&format!("{bare} --games 6"));
+    assert_eq!(sandbox.games("grown"), sandbox.games("whole"));
+    sandbox.refuses(&format!("{bare} --games 8 --seed 0"), 1, "seed was 5, now 0");
+    sandbox.refuses(&format!("{bare} --games 8").replace("uct", "uct:sims=8"), 1, "sims was 9");
+
+    let mut record: Value = serde_json::from_str(&sandbox.text("grown/selfplay.json")).unwrap();
+    record["revision"] = "older".into();
+    sandbox.write("grown/selfplay.json", record.to_string());
+    sandbox.refuses(&format!("{bare} --games 8"), 0, "has changed");
+    sandbox.run(&format!("{bare} --games 9"));
+    let engines = fields(&sandbox, "grown", "engine");
+    assert_eq!(engines.iter().filter(|name| *name == "\"uct (2)\"").count(), 3);
+    assert_eq!(different(&sandbox, "grown", "engine"), 2);
+}
+
+#[test]
+fn a_stored_dataset_plays_its_lost_games_again_as_they_were() {
+    for (version, engine) in [
+        ("version-1", "uct:sims=10"),
+        ("version-2", "net:sims=8,search=gumbel,noise=1"),
+        ("version-3-players", "net"),
+    ] {
+        let sandbox = with_samples_of(version);
+        let before = sandbox.games("dataset");
+        let shard =
+            inarow::data::Dataset::open(&[sandbox.path("dataset")]).unwrap().shards()[0].clone();
+        // Under this name the shard stands for other games, so its own are missing.
+        std::fs::rename(shard, sandbox.path("dataset/part0-000000500-000000600.jsonl.zst"))
+            .unwrap();
+        let games = before.len();
+        sandbox.run(&format!(
+            "selfplay --game tictactoe --engine {engine} --games {games} --out dataset"
+        ));
+        let twice: Vec<_> = before.iter().flat_map(|game| [game.clone(), game.clone()]).collect();
+        assert_eq!(sandbox.games("dataset"), twice, "{version}");
+    }
+}
+
+#[cfg(feature = "torch")]
+#[test]
+fn a_generation_that_an_older_release_began_is_finished() {
+    let sandbox = with_samples_of("version-1");
+    let line = "run run/config.toml --generations 2 --out run";
+    let begun = sandbox.text("run/shards/gen-0001/selfplay.json");
+    let checkpoint =
+        inarow_base::fingerprint(&sandbox.bytes("run/checkpoints/gen-0001.safetensors"));
+    let mut begun: Value = serde_json::from_str(&begun).unwrap();
+    (begun["generation"], begun["model"], begun["parts"]) = (2.into(), checkpoint.into(), 2.into());
+    sandbox.write("run/shards/gen-0002/selfplay.json", begun.to_string());
+    sandbox.run(line);
+    assert_eq!(sandbox.games("run/shards/gen-0002"), sandbox.games("continued"));
 }
 
 #[test]

@@ -1,5 +1,7 @@
-use serde_json::Value;
+use inarow::arena::{Ratings, Results};
+use serde_json::{Value, json};
 
+use crate::stored::with_samples_of;
 use crate::{Sandbox, column};
 
 #[test]
@@ -101,13 +103,103 @@ fn a_folder_outlives_the_shipped_net_that_played_in_it() {
         [sandbox.bytes("new.safetensors"), old].map(|bytes| inarow_base::fingerprint(&bytes));
     sandbox.write("t/tournament.json", sandbox.text("t/tournament.json").replace(&new, &old));
 
-    let games = || sandbox.text("t/games.csv").lines().count() - 1;
-    sandbox.refuses(&format!("{line} --engine net --games 4"), 0, "has since been replaced");
-    sandbox.refuses(&format!("{line} --engine net --engine rules --games 4"), 1, "name=net-new");
-    assert_eq!(games(), 8);
-    sandbox.run(&format!("{line} --engine net:name=net-new --games 4"));
     sandbox.run(&format!("{line} --engine net:model=old.safetensors,name=net --games 6"));
-    assert_eq!(games(), 14);
+    assert_eq!(games_of(&sandbox, "t", "net"), 6);
+    sandbox.refuses(&format!("{line} --engine net --games 2"), 0, "stand under the name");
+    assert_eq!(["net", "net (former)"].map(|name| games_of(&sandbox, "t", name)), [2, 6]);
+}
+
+fn games_of(sandbox: &Sandbox, folder: &str, name: &str) -> u64 {
+    let results = Results::read(&sandbox.path(folder).join("games.csv")).unwrap();
+    Ratings::fit(&results, None, false).unwrap().get(name).map_or(0, |rating| rating.games)
+}
+
+/// The moves of each game between `one` and `table`.
+fn moves_against_the_table(sandbox: &Sandbox, folder: &str, one: &str) -> Vec<Value> {
+    let lines = sandbox.text(&format!("{folder}/played.jsonl"));
+    let pairs = lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let pairs = pairs.filter(|pair| pair["games"][0]["names"] == json!([one, "table"]));
+    pairs.flat_map(|pair| [0, 1].map(|at| pair["games"][at]["moves"].clone())).collect()
+}
+
+#[test]
+fn of_release_2_a_counted_net_goes_on_as_it_was_and_a_timed_one_is_set_apart() {
+    let old = "net:sims=8,softness=2";
+    let typed = "--game gomoku --engine net:ms=5,name=timed --engine net:sims=8,policy_temperature=2 --engine table";
+    for flags in ["--config tournament/config.toml", typed] {
+        let sandbox = with_samples_of("version-2");
+        let line = format!("tournament {flags} --out tournament");
+        let before = moves_against_the_table(&sandbox, "tournament", old);
+        // The counted net has to play its games against the table again.
+        let ledger = sandbox.text("tournament/played.jsonl");
+        sandbox.write(
+            "tournament/played.jsonl",
+            ledger.split_inclusive('\n').take(2).collect::<String>(),
+        );
+        std::fs::remove_file(sandbox.path("tournament/games.csv")).unwrap();
+        for _ in 0..2 {
+            sandbox.run(&line);
+            let names = ["timed", "timed (former)", old, "table"];
+            assert_eq!(names.map(|name| games_of(&sandbox, "tournament", name)), [4, 4, 6, 6]);
+        }
+        assert_eq!(moves_against_the_table(&sandbox, "tournament", old), before);
+    }
+    let line = format!("tournament --game gomoku --engine {old} --engine table --out t");
+    Sandbox::new().refuses(&line, 2, "did you mean \"policy_temperature\"");
+}
+
+#[test]
+fn a_stored_test_stays_decided_and_a_stored_tournament_grows() {
+    let sandbox = with_samples_of("version-2");
+    let before = ["games.csv", "sprt.json"].map(|name| sandbox.text(&format!("sprt/{name}")));
+    sandbox.run("tournament --game tictactoe --engine uct:sims=30 --engine random --out sprt");
+    assert_eq!(sandbox.text("sprt/games.csv"), before[0]);
+    let verdict = |text: &str| serde_json::from_str::<Value>(text).unwrap()["verdict"].clone();
+    assert_eq!(verdict(&sandbox.text("sprt/sprt.json")), verdict(&before[1]));
+
+    let sandbox = with_samples_of("version-3-players");
+    let before = sandbox.text("tournament/games.csv");
+    sandbox.run("tournament --config tournament/config.toml --games 4 --out tournament");
+    let after = sandbox.text("tournament/games.csv");
+    assert!(after.starts_with(&before) && column(&after, "moves").len() == 4);
+}
+
+#[test]
+fn the_record_wins_and_only_a_number_of_games_extends() {
+    let sandbox = Sandbox::new();
+    sandbox.write("list.txt", "44\n12\n35\n");
+    let named = "tournament --game connect4 --engine uct:name=u,exploration=2 --engine table --sims 9 --seed 5 --openings list.txt";
+    sandbox.run(&format!("{named} --games 6 --out whole"));
+    sandbox.run(&format!("{named} --games 2 --out grown"));
+    let bare = "tournament --game connect4 --engine uct:name=u --engine table --out grown";
+    sandbox.run(bare);
+    assert_eq!(games_of(&sandbox, "grown", "u"), 2);
+    sandbox.run(&format!("{bare} --games 6"));
+    assert_eq!(sandbox.text("grown/games.csv"), sandbox.text("whole/games.csv"));
+    sandbox.refuses(&format!("{bare} --seed 0"), 1, "seed was 5, now 0");
+    sandbox.refuses(&bare.replace("name=u", "name=u,exploration=0.7"), 1, "exploration was 2");
+    sandbox.write("t.toml", "engines = [\"table\", \"rules\"]");
+    sandbox.refuses("tournament --config t.toml --out new", 2, "names no game");
+}
+
+#[test]
+fn a_player_whose_search_has_changed_is_never_pooled() {
+    let sandbox = Sandbox::new();
+    sandbox.run("model export connect4 --out m.safetensors");
+    let name = "net:model=m.safetensors,ms=1";
+    let line =
+        format!("tournament --game connect4 --engine {name} --engine table --games 2 --out t");
+    let revision = inarow_engines::revisions::NET;
+    for _ in 0..3 {
+        sandbox.run(&line);
+        sandbox.write(
+            "t/tournament.json",
+            sandbox.text("t/tournament.json").replace(revision, "older"),
+        );
+    }
+    for ending in ["", " (former)", " (former 2)"] {
+        assert_eq!(games_of(&sandbox, "t", &format!("{name}{ending}")), 2);
+    }
 }
 
 #[test]

@@ -1,5 +1,5 @@
 //! What can be set in a search. A setting declared here is at once an option of the `net` engine,
-//! and a key of a run's `selfplay` section.
+//! and a key of a run's `selfplay` section. The defaults are what `net` plays with, counted or timed.
 
 use inarow_base::settings::{Any, Unlisted, Unused, settings};
 use serde::{Deserialize, Serialize};
@@ -30,24 +30,24 @@ settings! {
         pub considered: usize = 16, 2..=1000;
         /// Gumbel: the weight of values against logits.
         pub value_scale: f32 = 0.5, 0.0..=100.0;
-        /// The net's logits are divided by it, so above 1 more moves get a look.
-        pub policy_temperature: f32 = 1.0, 0.1..=10.0;
+        /// The prior's softness: the net's logits are divided by it, so above 1 more moves get a look.
+        pub policy_temperature: f32 = 2.2, 0.1..=10.0;
         /// The exploration constant of PUCT or UCB1.
-        pub exploration: f32 = 1.5, 0.0..=100.0;
+        pub exploration: f32 = 1.2, 0.0..=100.0;
         /// Whether wins in one, forced blocks and moves beneath a winning cell skip the net.
         pub tactics: bool = true, Any;
         /// With `tactics`: the nodes spent at each new leaf on a win by fours; 0 turns that off.
-        pub fours: u64 = 50, 0..=1_000_000;
+        pub fours: u64 = 100, 0..=1_000_000;
         /// Whether transpositions are searched as one node, whose value is then worked out from
         /// its children in place of the mean of its simulations.
         pub graph: bool = true, Any;
         /// With `graph`: how much less a move counts in its parent's value for lying below the best.
-        pub optimism: f32 = 0.0, 0.0..=1000.0;
+        pub optimism: f32 = 8.0, 0.0..=1000.0;
         /// Whether a search goes on from the previous one's subtree.
         pub reuse_tree as "reuse": bool = true, Any;
         /// First-play urgency: an unvisited move's value lies this far below its parent's, times
         /// the root of the prior already visited.
-        pub first_play_reduction as "first_play": f32 = 0.3, 0.0..=10.0;
+        pub first_play_reduction as "first_play": f32 = 0.13, 0.0..=10.0;
         /// Below the root, only this many of the likeliest moves are kept until all are proven.
         pub children: usize = 20, 1..=1000;
         /// The sum of the Dirichlet concentrations over the root's moves.

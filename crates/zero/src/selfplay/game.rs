@@ -2,51 +2,10 @@ use inarow_base::seed::{self, Stream};
 use inarow_base::{Cancel, Error, Result};
 use inarow_data::{GameRecord, Search};
 use inarow_engines::{Analysis, Engine, Limits, starts};
-use inarow_game::{Cell, Outcome, Position, Rules};
+use inarow_game::{Outcome, Position};
 use rand::Rng;
-use serde::{Deserialize, Serialize};
 
-/// Everything besides the engine that decides the games.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Recipe {
-    pub game: Rules,
-    pub seed: u64,
-    pub generation: u64,
-    /// The least and most random stones to start from, when there are no openings.
-    pub random_plies: [usize; 2],
-    /// How many random starts are tried, to keep the one that the engine finds most even.
-    pub balance: usize,
-    pub temperature: f32,
-    /// For how many moves after the start the temperature holds.
-    pub temperature_plies: usize,
-    /// Games in flight on each thread, their leaves evaluated together; 0 plays one at a time.
-    pub batch: usize,
-    /// Game `n` starts from opening `n`, round and round.
-    #[serde(skip)]
-    pub openings: Vec<Vec<Cell>>,
-}
-
-impl Recipe {
-    /// Random starts that suit the board, and no temperature.
-    pub fn new(game: Rules) -> Recipe {
-        let random_plies = match game.gravity() || game.cell_count() < 36 {
-            true => [0, (game.cell_count() / 4).min(10)],
-            false => [1, 6],
-        };
-        Recipe {
-            game,
-            seed: 0,
-            generation: 0,
-            random_plies,
-            balance: 1,
-            temperature: 0.0,
-            temperature_plies: 1000,
-            batch: 0,
-            openings: Vec::new(),
-        }
-    }
-}
+pub(super) use crate::selfplay::recipe::Recipe;
 
 /// A game under way. Whoever searches, all else goes through here, so the games come out the same.
 pub(crate) struct Game {
@@ -68,8 +27,8 @@ impl Game {
         let mut rng = seed::stream("selfplay", &[recipe.seed, recipe.generation, number]);
         let position = match &recipe.openings[..] {
             [] => {
-                let [least, most] = recipe.random_plies;
-                let plies = rng.random_range(least as u64..=most.max(least) as u64) as usize;
+                let [least, most] = recipe.plies_of(number);
+                let plies = rng.random_range(least as u64..=most as u64) as usize;
                 starts::balanced(recipe.game, plies, recipe.balance, &mut rng, |start| {
                     Ok::<_, Error>(judge(start))
                 })?

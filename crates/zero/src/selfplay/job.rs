@@ -9,43 +9,59 @@ use inarow_data::GameRecord;
 use inarow_data::parallel::{self as parallel, Queue};
 use inarow_data::store::{Folder, Lock};
 use inarow_engines::{Blueprint, NetSearch};
+use inarow_game::Position;
 use inarow_search::BatchEvaluator;
 
 use crate::selfplay::batched::{self, Batched};
-use crate::selfplay::game::{Recipe, play_until};
-use crate::selfplay::manifest::Manifest;
-use crate::selfplay::part::Part;
+use crate::selfplay::game::play_until;
+use crate::selfplay::manifest::{Manifest, threads_for};
+use crate::selfplay::part::{MOST_PARTS, Part};
+use crate::selfplay::recipe::{Recipe, Repeats};
 use crate::selfplay::shards::Shards;
+use crate::selfplay::variety::Variety;
 
 const NOT_FOR_BATCHES: &str = "batched self-play needs the engine net with sims above 0, and without ms=, book= or temperature=";
 
 /// A claim on one part of a dataset, held until it is dropped.
-pub struct Job<'a> {
-    recipe: &'a Recipe,
-    engine: &'a Blueprint,
+pub struct Job {
+    recipe: Recipe,
+    engine: Blueprint,
     shards: Shards,
     cancel: Cancel,
     deadline: Cancel,
     _lock: Lock,
 }
 
-impl<'a> Job<'a> {
-    /// Claims `part` of a dataset of `games` games. A folder made in another way is refused.
+impl Job {
+    /// Claims `part` of a dataset of `games` games. A folder made in another way is refused. The
+    /// options that `engine` leaves out are as the folder records them.
     pub fn open(
-        recipe: &'a Recipe,
-        engine: &'a Blueprint,
+        recipe: &Recipe,
+        engine: &Blueprint,
         games: u64,
         part: Part,
         folder: &Path,
-    ) -> Result<Job<'a>> {
+    ) -> Result<Job> {
         if recipe.batch > 0 && engine.fixed_search().is_none() {
             return Err(Error::usage(NOT_FOR_BATCHES));
         }
         // The parts share the folder, so each holds it only for this moment, and then a lock of its own.
-        let manifest = Manifest::new(recipe, engine, part.count);
-        manifest.check_shipped_files(folder)?;
-        Folder::claim_in_turn(folder)?.resume_or_begin(manifest)?;
+        let claim = Folder::claim_in_turn(folder)?;
         let _lock = Lock::take(&folder.join(format!(".lock-{}", part.index)), folder)?;
+        if part.index > 0 && Manifest::recorded_parts(folder)? == Some(1) {
+            // One part would be free to change, but not while it is being played.
+            Lock::take(&folder.join(".lock-0"), folder)?;
+        }
+        let (recipe, engine) = Manifest::enter(&claim, recipe, engine, part.count)?;
+        drop(claim);
+        let is_new_work = recipe.repeats != Repeats::Allowed;
+        let has_no_values =
+            || engine.build().static_evaluation(&Position::new(recipe.game)).is_none();
+        if is_new_work && recipe.balance > 1 && has_no_values() {
+            return Err(Error::usage(
+                "balance would do nothing: it needs an engine that values positions, such as net or alphabeta",
+            ));
+        }
         let places = games.saturating_sub(part.index).div_ceil(part.count);
         Ok(Job {
             recipe,
@@ -58,13 +74,13 @@ impl<'a> Job<'a> {
     }
 
     /// The work then ends with [`Error::Interrupted`], and the unfinished shard is played again later.
-    pub fn cancelled_by(self, cancel: &Cancel) -> Job<'a> {
+    pub fn cancelled_by(self, cancel: &Cancel) -> Job {
         Job { cancel: cancel.clone(), ..self }
     }
 
     /// Once `deadline` is cancelled the work ends well, even in the middle of a move. The games
     /// before the first unfinished one are published.
-    pub fn ending_at(self, deadline: &Cancel) -> Job<'a> {
+    pub fn ending_at(self, deadline: &Cancel) -> Job {
         Job { deadline: deadline.clone(), ..self }
     }
 
@@ -87,12 +103,17 @@ impl<'a> Job<'a> {
         Ok(unfinished)
     }
 
+    /// With the options that the folder records.
+    pub fn engine(&self) -> &Blueprint {
+        &self.engine
+    }
+
     pub fn games_left(&self) -> u64 {
         self.shards.games()
     }
 
     /// Plays the missing games on the current rayon pool. `after_game` may break to end early,
-    /// and what has been played is then published.
+    /// and what has been played is then published. Under a clock, no more threads search than there are cores.
     pub fn run(&self, after_game: impl FnMut() -> ControlFlow<()> + Send) -> Result<()> {
         let stop = self.cancel_or_deadline();
         let worker = |queue: &Queue<GameRecord>| {
@@ -100,10 +121,10 @@ impl<'a> Job<'a> {
             while let Some(item) = queue.claim() {
                 let engine = engine.get_or_insert_with(|| self.engine.build());
                 let number = self.shards.game_number(item);
-                queue.deliver(item, play_until(self.recipe, engine.as_mut(), number, &stop));
+                queue.deliver(item, play_until(&self.recipe, engine.as_mut(), number, &stop));
             }
         };
-        self.write_games(worker, after_game)
+        parallel::on_threads(threads_for(&self.engine)?, || self.write_games(worker, after_game))
     }
 
     /// The same with `Recipe::batch` games in flight on each thread, which has one of `evaluators`.
@@ -136,7 +157,7 @@ impl<'a> Job<'a> {
         // Or else the first thread could take all the games of a small job.
         let fair_share = self.games_left().div_ceil(rayon::current_num_threads() as u64);
         let batched = Batched {
-            recipe: self.recipe,
+            recipe: &self.recipe,
             search: search.ok_or_else(|| Error::usage("the recipe has no batch"))?,
             in_flight: self.recipe.batch.min(fair_share as usize),
             cancel: &self.cancel_or_deadline(),
@@ -160,8 +181,10 @@ impl<'a> Job<'a> {
     ) -> Result<()> {
         let count = usize::try_from(self.games_left()).map_err(Error::failed)?;
         let mut writer = self.shards.writer();
+        let mut variety = Variety::new(&self.recipe, &self.shards.published, count);
         let played = parallel::with_workers(count, worker, |item, mut record| {
-            record.engine = self.engine.description().to_owned();
+            variety.check(&record)?;
+            record.engine = self.engine.name().to_owned();
             record.model = self.engine.fingerprint();
             writer.push(item, &record)?;
             Ok(after_game())
@@ -171,5 +194,14 @@ impl<'a> Job<'a> {
             Err(Error::Interrupted) if !self.cancel.is_cancelled() => writer.publish(),
             Err(error) => Err(error),
         }
+    }
+}
+
+impl Part {
+    /// The parts that the dataset in `folder` was begun in, or `count` of them for a new one.
+    #[doc(hidden)]
+    pub fn all_of(folder: &Path, count: u64) -> Result<Vec<Part>> {
+        let count = Manifest::recorded_parts(folder)?.unwrap_or(count).clamp(1, MOST_PARTS);
+        Ok((0..count).map(|index| Part { index, count }).collect())
     }
 }

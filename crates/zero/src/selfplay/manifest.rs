@@ -4,58 +4,120 @@ use std::path::Path;
 
 use inarow_base::{Error, Result, fingerprint};
 use inarow_data::openings;
-use inarow_data::store::{Record, VersionedFile};
-use inarow_engines::{Blueprint, shipped};
+use inarow_data::store::{Folder, Record, VersionedFile, check_unchanged};
+use inarow_engines::{Blueprint, Entrant};
 use serde::{Deserialize, Serialize};
 
-use crate::selfplay::game::Recipe;
+use crate::selfplay::recipe::Recipe;
+use crate::selfplay::shards::shards_in;
 
-#[doc(hidden)]
+const OPENINGS_FILE: &str = "openings.txt";
+
+/// What every game of a dataset has in common.
 #[derive(Serialize, Deserialize)]
-pub struct Manifest {
-    pub engine: String,
-    model: String,
+struct Conditions {
     #[serde(flatten)]
-    pub recipe: Recipe,
+    recipe: Recipe,
     /// Their hash; empty for random starts.
     openings: String,
-    pub(crate) parts: u64,
+    parts: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Manifest {
+    /// Its name is the `engine` of its games.
+    #[serde(flatten)]
+    player: Entrant,
+    #[serde(flatten)]
+    conditions: Conditions,
+    /// The most games that one process played at once under a clock.
+    threads: Option<usize>,
+    /// Those that played here, before a release changed the engine.
+    former: Vec<Entrant>,
 }
 
 impl Manifest {
-    pub(crate) fn new(recipe: &Recipe, engine: &Blueprint, parts: u64) -> Manifest {
-        let listed = openings::format(&recipe.openings, recipe.game);
-        Manifest {
-            engine: engine.description().to_owned(),
-            model: engine.fingerprint(),
-            recipe: recipe.clone(),
-            openings: if listed.is_empty() { listed } else { fingerprint(listed.as_bytes()) },
-            parts,
-        }
+    /// The record that binds `folder`. A dataset in one part is free to change until it has a game.
+    fn binding(folder: &Path) -> Result<Option<Manifest>> {
+        let has_games = !shards_in(folder)?.is_empty();
+        Ok(Manifest::peek(folder)?.filter(|begun| has_games || begun.conditions.parts > 1))
     }
 
-    /// Refuses to go on with a dataset whose engine played with another shipped model or book.
-    pub(crate) fn check_shipped_files(&self, folder: &Path) -> Result<()> {
-        match Manifest::peek(folder)? {
-            Some(begun)
-                if begun.engine == self.engine
-                    && begun.recipe.game == self.recipe.game
-                    && shipped::were_replaced(self.recipe.game, &begun.model, &self.model) =>
-            {
-                Err(Error::failed(format!(
-                    "{} was begun with a shipped model or book that has since been replaced (hash {}, now {}). Its games stay usable; put further ones into another folder, and give both to `train --data`",
-                    folder.display(),
-                    begun.model,
-                    self.model
-                )))
-            }
-            _ => Ok(()),
+    pub fn recorded_parts(folder: &Path) -> Result<Option<u64>> {
+        Ok(Manifest::peek(folder)?.map(|begun| begun.conditions.parts))
+    }
+
+    pub fn recorded_recipe(folder: &Path) -> Result<Option<Recipe>> {
+        let Some(begun) = Manifest::binding(folder)? else { return Ok(None) };
+        let mut recipe = begun.conditions.recipe;
+        let listed = folder.join(OPENINGS_FILE);
+        if !begun.conditions.openings.is_empty() && listed.exists() {
+            recipe.openings = openings::read(&listed, recipe.game)?;
         }
+        Ok(Some(recipe))
+    }
+
+    /// Begins the dataset, or goes on with it. Returns the recipe and the engine as the record has them.
+    pub fn enter(
+        folder: &Folder<Manifest>,
+        recipe: &Recipe,
+        engine: &Blueprint,
+        parts: u64,
+    ) -> Result<(Recipe, Blueprint)> {
+        let listed = openings::format(&recipe.openings, recipe.game);
+        let hash = if listed.is_empty() { String::new() } else { fingerprint(listed.as_bytes()) };
+        let mut conditions = Conditions { recipe: recipe.clone(), openings: hash, parts };
+        let mut engine = engine.clone().named(engine.description());
+        let mut manifest = match Manifest::binding(folder.path())? {
+            Some(mut begun) => {
+                conditions.recipe.repeats = begun.conditions.recipe.repeats;
+                check_unchanged(folder.path(), &begun.conditions, &conditions)?;
+                engine = begun.go_on(&engine, folder.path())?;
+                Manifest { conditions, ..begun }
+            }
+            None => {
+                Manifest { player: Entrant::of(&engine), conditions, threads: None, former: vec![] }
+            }
+        };
+        manifest.threads = manifest.threads.max(threads_for(&engine)?);
+        folder.save(&manifest)?;
+        if !listed.is_empty() {
+            folder.publish(OPENINGS_FILE, listed)?;
+        }
+        Ok((manifest.conditions.recipe, engine))
+    }
+
+    /// The recorded engine. If a release has changed it, its further games get a name of their own.
+    fn go_on(&mut self, engine: &Blueprint, folder: &Path) -> Result<Blueprint> {
+        let place = folder.display();
+        let (today, has_changed) =
+            self.player.go_on(engine, self.conditions.recipe.game).map_err(|cause| {
+                Error::failed(format!(
+                    "{place} was made with another engine ({cause}); repeat that, or choose another folder"
+                ))
+            })?;
+        if !has_changed {
+            self.player.hash = today.fingerprint();
+            return Ok(today);
+        }
+        self.former.push(self.player.clone());
+        self.player = Entrant::of(&today);
+        self.player.name = format!("{} ({})", today.description(), self.former.len() + 1);
+        log::warn!(
+            "the engine of {place} has changed by a release's new search, model or book; further games are those of {:?}",
+            self.player.name
+        );
+        Ok(today.named(&self.player.name))
     }
 }
 
+/// How many of the current rayon pool's threads may play `engine`, if it watches a clock.
+pub(super) fn threads_for(engine: &Blueprint) -> Result<Option<usize>> {
+    Blueprint::games_on_the_clock(&[engine], false, rayon::current_num_threads())
+}
+
 fn manifest_file(path: &Path) -> VersionedFile {
-    VersionedFile { path: path.to_owned(), format: "inarow-selfplay", version: 1 }
+    VersionedFile { path: path.to_owned(), format: "inarow-selfplay", version: 2 }
 }
 
 impl Record for Manifest {
@@ -71,6 +133,6 @@ impl Record for Manifest {
     }
 
     fn identity(&self) -> impl Serialize {
-        self
+        &self.conditions
     }
 }

@@ -8,10 +8,14 @@ mod game;
 mod job;
 mod manifest;
 mod part;
+mod recipe;
+mod request;
 mod shards;
+mod variety;
 
-pub use game::{Recipe, play};
+pub use game::play;
 pub use job::Job;
-#[doc(hidden)]
-pub use manifest::Manifest;
 pub use part::Part;
+pub use recipe::{Recipe, Repeats};
+#[doc(hidden)]
+pub use request::Request;

@@ -1,12 +1,6 @@
-use std::path::Path;
 use std::str::FromStr;
 
-use inarow_base::Result;
-use inarow_data::store::Record;
-
-use crate::selfplay::manifest::Manifest;
-
-const MOST_PARTS: u64 = 1_000_000;
+pub(super) const MOST_PARTS: u64 = 1_000_000;
 
 /// Part `I/N` of a job: the games whose number leaves `I` when divided by `N`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,14 +11,6 @@ pub struct Part {
 
 impl Part {
     pub const WHOLE: Part = Part { index: 0, count: 1 };
-
-    /// The parts that the dataset in `folder` was begun in, or `count` of them for a new one.
-    #[doc(hidden)]
-    pub fn all_of(folder: &Path, count: u64) -> Result<Vec<Part>> {
-        let count =
-            Manifest::peek(folder)?.map_or(count, |stored| stored.parts).clamp(1, MOST_PARTS);
-        Ok((0..count).map(|index| Part { index, count }).collect())
-    }
 }
 
 impl FromStr for Part {

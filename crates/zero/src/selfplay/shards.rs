@@ -21,6 +21,14 @@ pub(crate) struct Shards {
     folder: PathBuf,
     part: Part,
     missing: Vec<Shard>,
+    /// Of all parts.
+    pub published: Vec<PathBuf>,
+}
+
+pub(super) fn shards_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = files::list(folder)?;
+    paths.retain(|path| path.to_string_lossy().ends_with(SHARD_SUFFIX));
+    Ok(paths)
 }
 
 fn name_prefix(part: Part) -> String {
@@ -37,12 +45,12 @@ fn places_in(path: &Path, part: Part) -> Option<Range<u64>> {
 impl Shards {
     /// What `folder` lacks of the part's first `places` games.
     pub fn missing(folder: &Path, part: Part, places: u64) -> Result<Shards> {
-        let paths = files::list(folder)?;
-        let mut published: Vec<_> = paths.iter().filter_map(|path| places_in(path, part)).collect();
-        published.sort_by_key(|range| range.start);
-        let mut shards = Shards { folder: folder.to_owned(), part, missing: Vec::new() };
+        let published = shards_in(folder)?;
+        let mut own: Vec<_> = published.iter().filter_map(|path| places_in(path, part)).collect();
+        own.sort_by_key(|range| range.start);
+        let mut shards = Shards { folder: folder.to_owned(), part, missing: Vec::new(), published };
         let mut next = 0;
-        for range in published {
+        for range in own {
             shards.add_gap(next..range.start.min(places));
             next = next.max(range.end);
         }

@@ -7,15 +7,15 @@ use inarow_game::{Cell, Position, Rules, Tactic};
 
 use crate::weights::{UNIT, UserWeights, Weights};
 
-const OPEN_BOARD: &str = include_str!("../../../../configs/tables/table.toml");
-const GRAVITY: &str = include_str!("../../../../configs/tables/table-gravity.toml");
+const OPEN_BOARD: &str = include_str!("../../../configs/tables/table.toml");
+const GRAVITY: &str = include_str!("../../../configs/tables/table-gravity.toml");
 const LATE_DEFENCE: f64 = 1.3;
 
 #[derive(Clone)]
 pub(crate) struct Table {
     weights: Arc<Weights>,
-    pub(super) defence: f64,
-    pub(super) phase: Option<usize>,
+    pub defence: f64,
+    pub phase: Option<usize>,
 }
 
 impl Table {
