@@ -6,9 +6,8 @@ from typing import Any
 
 from inarow import _native
 from inarow._batches import Batches
-from inarow._engines import Engine, Player, engine_for, threads_for
+from inarow._engines import Engine, Player, engine_for, perform_with
 from inarow._settings import PathName, assignments
-from inarow._tasks import perform
 
 
 class Dataset:
@@ -121,6 +120,7 @@ def selfplay(
         "batch": batch,
         "usual_batch": player._selfplay_batch,
     }
-    threads = threads_for([player], threads)
-    perform(lambda task: _native.selfplay(task, player._player, options), threads, progress)
+    perform_with(
+        [player], lambda task: _native.selfplay(task, player._player, options), threads, progress
+    )
     return Dataset(out)

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from inarow import _native
 from inarow._evaluators import CPU_BATCH, Evaluators, Floats, FunctionEvaluators, Mover
-from inarow._native import Position
+from inarow._fingerprints import Fingerprints
+from inarow._native import Position, Task
 from inarow._settings import PathName
+from inarow._tasks import Outcome, perform
 
 if TYPE_CHECKING:
     import torch
@@ -104,6 +106,8 @@ class Engine:
         self.game = Position(game).game
         self._selfplay_batch = CPU_BATCH
         self._plays_one_game_at_a_time = False
+        # Whatever of the user's is called when it plays.
+        self._code: object = None
         if isinstance(player, str):
             self._player = self._ours(with_options(player, options), net, name, device)
         elif net is not None:
@@ -117,7 +121,9 @@ class Engine:
             name = name or str(getattr(player, "name", name_of(player)))
             self._player = _native.Player(name, game, {}, mover=Mover(player))
             self._plays_one_game_at_a_time = True
-        self.name = self._player.check()
+            self._code = player
+        # The recipe is what tells it apart in the fingerprint of a player that asks it.
+        self.name, self._recipe = self._player.check()
 
     def _ours(
         self, text: str, net: Any, name: str | None, device: "str | torch.device"
@@ -141,12 +147,12 @@ class Engine:
         if path is not None or is_module(net):
             from inarow._torch.playing import playable
 
-            found, fingerprint = playable(path or net, self.game, device)
+            found, fingerprint, self._code = playable(path or net, self.game, device)
             if isinstance(found, bytes):
                 return _native.Player(text, self.game, options, model=found)
             evaluators = found
         elif callable(net) and not isinstance(net, type):
-            evaluators, fingerprint = FunctionEvaluators(net), None
+            evaluators, fingerprint, self._code = FunctionEvaluators(net), None, net
         else:
             raise TypeError(f"net must be a path, a torch.nn.Module or a function, not {net!r}")
         self._selfplay_batch = evaluators.selfplay_batch
@@ -176,6 +182,15 @@ def engine_for(game: str, engine: "Engine | Player") -> Engine:
     return engine
 
 
-def threads_for(engines: list[Engine], threads: int | None) -> int | None:
-    """A player from Python is one object, which may remember its game."""
-    return 1 if any(engine._plays_one_game_at_a_time for engine in engines) else threads
+def perform_with(
+    engines: list[Engine], work: Callable[[Task], Outcome], threads: int | None, progress: bool
+) -> Outcome:
+    """Does work in which `engines` play, with the code that they have now."""
+    if any(engine._plays_one_game_at_a_time for engine in engines):
+        # A player from Python is one object, which may remember its game.
+        threads = 1
+    with Fingerprints() as fingerprints:
+        for engine in engines:
+            if engine._code is not None:
+                engine._player.set_code(fingerprints.of(engine._code))
+        return perform(work, threads, progress)

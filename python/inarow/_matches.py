@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from inarow import _native
-from inarow._engines import Engine, Player, engine_for, threads_for
+from inarow._engines import Engine, Player, engine_for, perform_with
 from inarow._settings import PathName, assignments, call_text
 from inarow._tables import Table, parse_table, read_table
 from inarow._tasks import perform
@@ -83,10 +83,8 @@ def tournament(
     names = [engine.name for engine in field]
     call = call_text("tournament", game, names, out=os.fspath(out), **settings)
     lines = assignments({"game": game, **settings})
-    played = perform(
-        lambda task: _native.tournament(task, players, lines, out, call),
-        threads_for(field, threads),
-        progress,
+    played = perform_with(
+        field, lambda task: _native.tournament(task, players, lines, out, call), threads, progress
     )
     for warning in played["warnings"]:
         logger.warning(warning)
@@ -156,7 +154,10 @@ def accuracy(
     """
     player = engine_for(game, engine)
     paths = [files] if isinstance(files, str | os.PathLike) else list(files)
-    threads = threads_for([player], threads)
-    return parse_table(
-        perform(lambda task: _native.accuracy(task, player._player, paths, seed), threads, progress)
+    table = perform_with(
+        [player],
+        lambda task: _native.accuracy(task, player._player, paths, seed),
+        threads,
+        progress,
     )
+    return parse_table(table)

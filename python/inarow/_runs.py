@@ -1,5 +1,6 @@
 """The learning loop around a PyTorch module."""
 
+import functools
 import logging
 import os
 import re
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from inarow import _native
 from inarow._engines import Engine, with_options
+from inarow._fingerprints import Fingerprints
 from inarow._settings import PathName, assignments, call_text
 from inarow._tables import Table, read_table
 from inarow._tasks import perform
@@ -28,19 +30,22 @@ class Run:
         folder: Where it is kept.
         game: What it has learned.
         generation: The number of its newest checkpoint.
-        model: The newest checkpoint as a file for `net:model=`: one of our model files, or
-            TorchScript. For a module that is neither, it holds the weights alone.
+        model: A file for `net:model=`, with the newest checkpoint, or the best if that is clearly
+            better: one of our model files, or TorchScript. For a module that is neither, it holds
+            the weights alone.
         report: The page with its curves.
-        net: A module with the newest checkpoint's weights, in evaluation mode.
+        net: A module with the model's weights, in evaluation mode.
     """
 
-    def __init__(self, folder: Path, generation: int, model: Path, backend: "Backend") -> None:
+    def __init__(
+        self, folder: Path, generations: list[int], model: Path, backend: "Backend"
+    ) -> None:
         self.folder = folder
         self.game = backend.game
-        self.generation = generation
+        self.generation, self._model_generation = generations
         self.model = model
         self.report = folder / "report.html"
-        self.net = backend.finish()
+        self.net = backend.finish(_native.read_file(folder / "model.safetensors"))
         self._device = backend.device
 
     @property
@@ -54,8 +59,8 @@ class Run:
         return read_table(self.folder / "metrics.csv")
 
     def engine(self, *, name: str | None = None, **options: object) -> Engine:
-        """The newest checkpoint as a player. It takes the options of `net`, such as `sims=64`."""
-        name = name or with_options(f"{self.folder.name} gen-{self.generation:04}", options)
+        """The model as a player. It takes the options of `net`, such as `sims=64`."""
+        name = name or with_options(f"{self.folder.name} gen-{self._model_generation:04}", options)
         text = with_options("net", options)
         return Engine(text, self.game, net=self.net, name=name, device=self._device)
 
@@ -121,26 +126,35 @@ def run(
         "out": folder,
         "call": call,
     }
-    with keeping_global_state():
-        backend = Backend(played, net, loss, optimizer, device, trains_in_place=True)
-        model, export = model_file(backend, folder)
+    with keeping_global_state(), Fingerprints() as fingerprints:
+        backend = Backend(played, net, loss, optimizer, device, fingerprints, trains_in_place=True)
+        export = exporter(backend, folder)
         ended = perform(lambda task: _native.run(task, request, backend, export), threads, progress)
-    for warning in ended["warnings"]:
-        logger.warning(warning)
-    return Run(folder, ended["generation"], model, backend)
+        for warning in ended["warnings"]:
+            logger.warning(warning)
+        return Run(folder, ended["generations"], export(), backend)
 
 
-def model_file(backend: "Backend", folder: Path) -> tuple[Path, Callable[[], None]]:
-    """The file that the program can play, and what brings it up to date after a generation."""
+def exporter(backend: "Backend", folder: Path) -> Callable[[], Path]:
+    """What brings the file that the program plays up to date with the run's model, and names it."""
     from inarow._torch.script import NotScriptable, Scripted
 
     checkpoint = folder / "model.safetensors"
     script = folder / "model.pt"
-    if backend.plays_in_int8:
-        return checkpoint, lambda: None
-    try:
-        scripted = Scripted(backend.template, backend.game)
-    except NotScriptable as cause:
-        logger.warning(f"this net will play from Python alone, as {cause}")
-        return checkpoint, lambda: script.unlink(missing_ok=True)
-    return script, lambda: _native.publish(script, scripted.at(_native.read_file(checkpoint)))
+
+    @functools.cache
+    def scripted() -> Scripted | None:
+        try:
+            return Scripted(backend.newest_trainer.average, backend.game)
+        except NotScriptable as cause:
+            logger.warning(f"this net will play from Python alone, as {cause}")
+            script.unlink(missing_ok=True)
+            return None
+
+    def export() -> Path:
+        if backend.plays_in_int8 or not (module := scripted()):
+            return checkpoint
+        _native.publish(script, module.at(_native.read_file(checkpoint)))
+        return script
+
+    return export

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from inarow import _native
+from inarow._fingerprints import Fingerprints
 from inarow._settings import PathName, assignments, toml_value
 from inarow._tables import Table, read_table
 from inarow._tasks import perform
@@ -110,14 +111,15 @@ def sweep(
     common = assignments(settings)
     plan = [*assignments(own_keys), "", "[common]", *common]
     backends = {}
-    with keeping_global_state():
+    with keeping_global_state(), Fingerprints() as fingerprints:
         for name, given in variants.items():
             variant = as_variant(given)
             changes = assignments(variant.settings)
             plan += ["", f"[settings.{toml_value(str(name))}]", *changes]
             played = _native.game_of_run(os.fspath(game), common + changes)
+            parts = variant.net, variant.loss, variant.optimizer
             backends[str(name)] = Backend(
-                played, variant.net, variant.loss, variant.optimizer, device, trains_in_place=False
+                played, *parts, device, fingerprints, trains_in_place=False
             )
         text = "\n".join(plan) + "\n"
         standings = perform(

@@ -1,5 +1,7 @@
 """Nets as users write them."""
 
+from pathlib import Path
+
 import torch
 from torch import nn
 
@@ -60,3 +62,7 @@ def short_run(out="run", generations=2, **options):
 def are_equal(one, other):
     pairs = zip(one.state_dict().values(), other.state_dict().values(), strict=True)
     return all(torch.equal(*pair) for pair in pairs)
+
+
+def files_in(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}

@@ -1,4 +1,3 @@
-import random
 import signal
 import subprocess
 import sys
@@ -10,11 +9,30 @@ import pytest
 
 import inarow
 
-RUN = """
-import own_nets, torch
-torch.manual_seed(1)
-net = own_nets.Small()
-own_nets.short_run("{out}", 12, net=net, optimizer=torch.optim.Adam(net.parameters()))
+KILLS = """
+import os, random, signal, time, own_nets, torch, torch._dynamo
+
+def learn(out, is_killed):
+    # A fork is spared the seconds that importing PyTorch takes.
+    reading, writing = os.pipe()
+    if not (child := os.fork()):
+        os.dup2(writing, 2)
+        torch.manual_seed(1)
+        net = own_nets.Small()
+        own_nets.short_run(out, 12, net=net, optimizer=torch.optim.Adam(net.parameters()))
+        os._exit(0)
+    os.close(writing)
+    with open(reading) as news:
+        assert any((" games" if is_killed else "generation  12") in line for line in news)
+        if is_killed:
+            time.sleep(delays.uniform(0, 0.1))
+            os.kill(child, signal.SIGKILL)
+        assert os.waitpid(child, 0)[1] == 0 or is_killed
+
+delays = random.Random(0)
+for is_killed in [True] * 10 + [False]:
+    learn("killed", is_killed)
+learn("whole", False)
 """
 
 
@@ -28,15 +46,9 @@ def wait_for(process, words):
 
 
 def test_a_run_killed_ten_times_ends_with_the_same_weights():
-    delays = random.Random(0)
-    whole = start(RUN.format(out="whole"))
-    for _ in range(10):
-        with start(RUN.format(out="killed")) as process:
-            wait_for(process, " games")
-            time.sleep(delays.uniform(0, 0.1))
-            process.kill()
-    for process in [whole, start(RUN.format(out="killed"))]:
-        assert "generation  12" in process.communicate()[1] and process.returncode == 0
+    with start(KILLS) as process:
+        errors = process.communicate()[1]
+    assert process.returncode == 0, errors
     files = [Path(out, "model.safetensors").read_bytes() for out in ["whole", "killed"]]
     assert files[0] == files[1]
 

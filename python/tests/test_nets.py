@@ -5,7 +5,6 @@ from safetensors.torch import load_file
 import inarow
 from inarow import Engine, Position
 from inarow._torch import packing, probes, script
-from inarow._torch.optimizers import MuonWithAdamW
 from own_nets import Small, TwoHeaded, are_equal
 
 POSITIONS = {
@@ -55,19 +54,6 @@ def test_only_a_net_that_answers_as_ours_does_plays_in_int8():
         assert not probes.fits_a_model_file(net, "connect4")
     with pytest.raises(ValueError, match="cannot play gomoku"):
         Engine(TwoHeaded(), "gomoku")
-
-
-def test_our_adamw_is_pytorchs():
-    ours, theirs = (torch.nn.Linear(5, 3, bias=False) for _ in range(2))
-    theirs.load_state_dict(ours.state_dict())
-    settings = {"optimizer": "adamw", "learning_rate": 0.01, "weight_decay": 0.1}
-    optimizer = MuonWithAdamW(ours, settings)
-    reference = torch.optim.AdamW(theirs.parameters(), 0.01, (0.9, 0.99), weight_decay=0.1)
-    for step in range(1, 20):
-        ours.weight.grad = theirs.weight.grad = torch.randn(3, 5)
-        optimizer.step(step, 1.0)
-        reference.step()
-    torch.testing.assert_close(ours.weight, theirs.weight)
 
 
 def test_state_of_any_type_comes_back_and_safetensors_reads_it(tmp_path):

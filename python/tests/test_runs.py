@@ -1,5 +1,3 @@
-import os
-import shutil
 import traceback
 from pathlib import Path
 
@@ -156,14 +154,6 @@ def test_a_sweep_compares_nets_and_losses_at_one_cost():
     assert set(checkpoints["setting"]) == set(variants) == set(sweep.summary.column("setting"))
     assert sorted(checkpoints["games"]) == [15] * 6 + [30] * 6
     assert "two heads" in sweep.report.read_text() and "mine" in str(sweep)
-
-
-def test_a_stored_run_of_version_1_goes_on():
-    shutil.copytree(os.path.join(os.path.dirname(__file__), "version-1"), "run")
-    options = {"net": lambda: Small(channels=2), "optimizer": adam}
-    stored = inarow.nn.load_weights(Small(channels=2), "run/model.safetensors")
-    assert are_equal(short_run(generations=1, **options).net, stored)
-    assert short_run(generations=2, **options).generation == 2
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use inarow_base::settings::Unused;
 use inarow_base::{Error, Result, seed};
 use inarow_engines::evaluators_of;
 use inarow_game::Rules;
-use inarow_net::{Int8Net, Model};
+use inarow_net::{Int8Net, Model, NetKind};
 use inarow_search::{Batching, Evaluators};
 use inarow_zero::replay::{Batch, Encoding, Form};
 use inarow_zero::train::{
@@ -24,19 +25,29 @@ use crate::nets::{PythonNets, encoding_of};
 /// An `inarow._torch.backend.Backend`.
 pub struct PythonBackend {
     backend: Arc<Py<PyAny>>,
+    facts: Facts,
+    raised: Raised,
+}
+
+/// Its attributes of these names.
+#[derive(FromPyObject)]
+struct Facts {
+    net: Option<Py<PyAny>>,
+    loss: Option<Py<PyAny>>,
+    optimizer: Option<Py<PyAny>>,
+    is_line_net: bool,
+    has_hidden_layers: bool,
     is_gpu: bool,
     plays_in_int8: bool,
     selfplay_batch: usize,
-    raised: Raised,
 }
 
 impl PythonBackend {
     pub fn new(backend: &Bound<PyAny>, raised: &Raised) -> PyResult<PythonBackend> {
+        let facts = backend.extract()?;
         Ok(PythonBackend {
-            is_gpu: backend.getattr("is_gpu")?.extract()?,
-            plays_in_int8: backend.getattr("plays_in_int8")?.extract()?,
-            selfplay_batch: backend.getattr("selfplay_batch")?.extract()?,
             backend: Arc::new(backend.clone().unbind()),
+            facts,
             raised: raised.clone(),
         })
     }
@@ -65,17 +76,44 @@ impl Backend for PythonBackend {
         Ok(Arc::new(PythonModels {
             backend: self.backend.clone(),
             rules: start.rules,
-            plays_in_int8: self.plays_in_int8,
+            seed: start.seed,
+            plays_in_int8: self.facts.plays_in_int8,
             raised: self.raised.clone(),
         }))
     }
 
+    fn unused_settings(&self, start: &Start) -> Vec<Unused> {
+        let Facts { net, loss, optimizer, has_hidden_layers, is_gpu, .. } = &self.facts;
+        let is_line_net =
+            if net.is_some() { self.facts.is_line_net } else { start.net.kind == NetKind::Lines };
+        let of_muon = ["train.optimizer", "train.muon_rate"];
+        let of_adamw = ["train.learning_rate", "train.weight_decay"];
+        [
+            Unused::all(
+                &["train.auxiliary_weight"],
+                "from Python, further targets go into a loss of your own",
+            ),
+            Unused::all(&["grow.blocks", "grow.channels"], "a net from Python does not grow"),
+            Unused::unless(net.is_none(), &["net", "init"], "the net is your own"),
+            Unused::unless(loss.is_none(), &["train.value_weight"], "the loss is your own"),
+            Unused::unless(
+                optimizer.is_none(),
+                &[of_muon, of_adamw].concat(),
+                "the optimizer is your own",
+            ),
+            Unused::unless(*has_hidden_layers, &of_muon, "no layer is wide enough for Muon"),
+            Unused::unless(is_line_net, &["train.revive_steps"], "it needs a line net"),
+            Unused::unless(!is_gpu, &["train.threads"], "the net is not trained on the CPU"),
+        ]
+        .concat()
+    }
+
     fn trains_on_gpu(&self) -> bool {
-        self.is_gpu
+        self.facts.is_gpu
     }
 
     fn selfplay_batch(&self) -> usize {
-        self.selfplay_batch
+        self.facts.selfplay_batch
     }
 }
 
@@ -136,17 +174,21 @@ impl Trainer for PythonTrainer {
             ));
         }
         self.steps = state.steps;
-        let refusal: Option<String> = self.raised.call(|py| {
+        let change: Option<String> = self.raised.call(|py| {
             let bytes = PyBytes::new(py, &state.bytes);
-            self.trainer.bind(py).call_method1("restore", (bytes,))?.extract()
+            self.trainer.bind(py).call_method1("restore", (bytes, state.steps))?.extract()
         })?;
-        refusal.map_or(Ok(()), |cause| Err(Error::Failed(cause)))
+        let Some(change) = change else { return Ok(()) };
+        Err(Error::failed(format!(
+            "this run began with another net, loss or optimiser: {change}. Give the same ones, or another folder"
+        )))
     }
 }
 
 struct PythonModels {
     backend: Arc<Py<PyAny>>,
     rules: Rules,
+    seed: u64,
     plays_in_int8: bool,
     raised: Raised,
 }
@@ -154,7 +196,7 @@ struct PythonModels {
 impl PythonModels {
     fn nets(&self, checkpoint: &[u8]) -> Result<PythonNets> {
         self.raised.call(|py| {
-            let arguments = (PyBytes::new(py, checkpoint),);
+            let arguments = (PyBytes::new(py, checkpoint), self.seed);
             let source = self.backend.bind(py).call_method1("evaluators", arguments)?;
             PythonNets::new(&source, &self.raised)
         })

@@ -57,7 +57,9 @@ fn learn(
         }
         _ => {}
     })?;
-    Ok(json!({ "generation": run.generation(), "warnings": run.warnings() }))
+    Ok(
+        json!({ "generations": [run.generation(), run.model_generation()], "warnings": run.warnings() }),
+    )
 }
 
 #[pyfunction]

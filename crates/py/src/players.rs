@@ -76,6 +76,8 @@ pub struct Player {
     options: BTreeMap<String, String>,
     pub rules: Rules,
     source: Source,
+    /// The fingerprint of the user's code that it calls.
+    code: Mutex<Option<String>>,
     pub raised: Raised,
     /// Kept from one analysis to the next.
     analyst: Mutex<Option<Box<dyn Engine>>>,
@@ -84,6 +86,7 @@ pub struct Player {
 impl Player {
     /// For the current rayon pool. `cancel` ends any wait for an outside program.
     pub fn blueprint(&self, cancel: &Cancel) -> Result<Blueprint> {
+        let code = locked(&self.code).clone();
         let registry = match &self.source {
             Source::Text => registry(cancel),
             Source::Model(model, fingerprint) => {
@@ -99,11 +102,13 @@ impl Player {
                 let engine = engine.clone();
                 return Ok(Blueprint::new(move || engine.clone())
                     .named(&self.text)
+                    .with_fingerprint(code)
                     .needing_a_core());
             }
         };
         let options = self.options.iter().map(|(key, value)| (key.as_str(), value.as_str()));
-        registry.prepare_with(&self.text, &options.collect::<Vec<_>>(), self.rules)
+        let blueprint = registry.prepare_with(&self.text, &options.collect::<Vec<_>>(), self.rules);
+        Ok(blueprint?.with_fingerprint(code))
     }
 
     pub fn nets(&self) -> Option<&PythonNets> {
@@ -162,15 +167,29 @@ impl Player {
             Source::Text
         };
         let rules = rules_of(game)?;
-        Ok(Player { text, options, rules, source, raised, analyst: Mutex::default() })
+        Ok(Player {
+            text,
+            options,
+            rules,
+            source,
+            code: Mutex::default(),
+            raised,
+            analyst: Mutex::default(),
+        })
     }
 
-    /// Checks its options and files, and returns its name.
-    fn check(&self, py: Python) -> PyResult<String> {
+    fn set_code(&self, fingerprint: &str) {
+        *locked(&self.code) = Some(format!("code-{fingerprint}"));
+    }
+
+    /// Checks its options and files. Returns its name, and all that tells it from another engine.
+    fn check(&self, py: Python) -> PyResult<(String, String)> {
         // On a pool of its own, as threads of the global one would not survive a fork.
         let prepare = || self.blueprint(&Cancel::new());
         let blueprint = py.detach(|| inarow_data::parallel::on_threads(Some(1), prepare));
-        Ok(blueprint.map_err(exception)?.name().to_owned())
+        let blueprint = blueprint.map_err(exception)?;
+        let recipe = format!("{} {}", blueprint.description(), blueprint.fingerprint());
+        Ok((blueprint.name().to_owned(), recipe))
     }
 
     fn analyze<'py>(

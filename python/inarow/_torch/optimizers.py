@@ -1,30 +1,18 @@
-"""A run's optimiser: ours, or the user's under the run's schedule."""
+"""A run's optimisers, ours or the user's, under the run's schedule."""
 
 from collections import defaultdict
-from typing import Any, Protocol
+from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.optim import AdamW, Optimizer
 
 from inarow.nn._layers import LayerStack
 
-BETA_1 = 0.9
-BETA_2 = 0.99
+ADAM_BETAS = (0.9, 0.99)
 MUON_MOMENTUM = 0.9
 # A narrower matrix is taken for a head's last layer, which is AdamW's and not Muon's.
 NARROWEST_HIDDEN_LAYER = 16
-
-
-class ScheduledOptimizer(Protocol):
-    description: dict[str, Any]
-    """What must stay the same for a run to go on."""
-
-    def step(self, number: int, factor: float) -> None:
-        """Step `number`, from 1, with the learning rates times `factor`."""
-
-    def state_dict(self) -> dict[str, Any]: ...
-
-    def load_state_dict(self, state: dict[str, Any], /) -> None: ...
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:
@@ -39,93 +27,88 @@ def orthogonalise(matrices: Tensor) -> Tensor:
     return x
 
 
-class MuonWithAdamW:
-    """Muon for the hidden layers' weights and AdamW for the rest, by a run's `train` settings."""
+class Muon(Optimizer):
+    """Orthogonalised momentum. `shapes` has each parameter with the shape of its matrices."""
 
-    def __init__(self, net: nn.Module, settings: dict[str, Any]) -> None:
-        self.description: dict[str, Any] = {"optimiser": "the default"}
-        self.settings = settings
-        self.parameters = dict(net.named_parameters())
-        self.momentum = {name: torch.zeros_like(p) for name, p in self.parameters.items()}
-        stacks = {id(part.weight) for part in net.modules() if isinstance(part, LayerStack)}
-        # Matrices of one shape are orthogonalised together.
-        self.hidden: dict[tuple[int, ...], list[str]] = defaultdict(list)
-        self.variance = {}
-        self.decayed = set()
-        for name, parameter in self.parameters.items():
-            is_weight = parameter.dim() >= 2 and not name.endswith("bias")
-            matrix = parameter[0] if id(parameter) in stacks else parameter
-            shape = tuple(matrix.flatten(1).shape) if is_weight else (1,)
-            if settings["optimizer"] == "muon" and min(shape) >= NARROWEST_HIDDEN_LAYER:
-                self.hidden[shape].append(name)
-                continue
-            self.variance[name] = torch.zeros_like(parameter)
-            if is_weight:
-                self.decayed.add(name)
+    def __init__(self, shapes: dict[Tensor, torch.Size], lr: float, weight_decay: float) -> None:
+        super().__init__([{"params": list(shapes)}], {"lr": lr, "weight_decay": weight_decay})
+        self.shapes = shapes
 
     @torch.no_grad()
-    def step(self, number: int, factor: float) -> None:
-        gradients = {name: p.grad for name, p in self.parameters.items() if p.grad is not None}
-        for shape, names in self.hidden.items():
-            of_shape = {name: gradients[name] for name in names if name in gradients}
-            if of_shape:
-                self.muon(of_shape, shape, factor * self.settings["muon_rate"])
-        for name, gradient in gradients.items():
-            if name in self.variance:
-                self.adamw(name, gradient, number, factor * self.settings["learning_rate"])
+    def step(self, closure: Any = None) -> Any:
+        rate, decay = self.param_groups[0]["lr"], self.param_groups[0]["weight_decay"]
+        # Matrices of one shape are orthogonalised together.
+        by_shape: dict[torch.Size, dict[Tensor, Tensor]] = defaultdict(dict)
+        for weights, shape in self.shapes.items():
+            if weights.grad is not None:
+                by_shape[shape][weights] = self.look_ahead(weights, weights.grad).view(-1, *shape)
+        for look_aheads in by_shape.values():
+            counts = [len(matrices) for matrices in look_aheads.values()]
+            steps = orthogonalise(torch.cat(list(look_aheads.values()))).split(counts)
+            for weights, step in zip(look_aheads, steps, strict=True):
+                weights.mul_(1 - rate * decay)
+                weights.sub_(step.reshape(weights.shape), alpha=rate)
 
-    def muon(self, gradients: dict[str, Tensor], shape: tuple[int, ...], rate: float) -> None:
-        look_aheads = []
-        for name, gradient in gradients.items():
-            momentum = self.momentum[name].lerp_(gradient, 1 - MUON_MOMENTUM)
-            look_aheads.append(gradient.lerp(momentum, MUON_MOMENTUM).reshape(-1, *shape))
-        steps = orthogonalise(torch.cat(look_aheads)).split([len(each) for each in look_aheads])
-        for name, step in zip(gradients, steps, strict=True):
-            weights = self.parameters[name]
-            weights.mul_(1 - rate * self.settings["weight_decay"])
-            weights.sub_(step.reshape(weights.shape), alpha=rate)
-
-    def adamw(self, name: str, gradient: Tensor, number: int, rate: float) -> None:
-        weights = self.parameters[name]
-        if name in self.decayed:
-            weights.mul_(1 - rate * self.settings["weight_decay"])
-        momentum = self.momentum[name].lerp_(gradient, 1 - BETA_1)
-        variance = self.variance[name].lerp_(gradient.square(), 1 - BETA_2)
-        # Both averages start from zero, and have come only a share of the way.
-        deviation = (variance / (1 - BETA_2**number)).sqrt_().add_(1e-8)
-        weights.addcdiv_(momentum, deviation, value=-rate / (1 - BETA_1**number))
-
-    def state_dict(self) -> dict[str, Any]:
-        return {"momentum": self.momentum, "variance": self.variance}
-
-    def load_state_dict(self, state: dict[str, Any], /) -> None:
-        for part, tensors in self.state_dict().items():
-            for name, tensor in tensors.items():
-                tensor.copy_(state[part][name])
+    def look_ahead(self, weights: Tensor, gradient: Tensor) -> Tensor:
+        """Updates the momentum, and returns Nesterov's mix of it and the gradient."""
+        momentum = self.state[weights].setdefault("momentum", torch.zeros_like(weights))
+        momentum.lerp_(gradient, 1 - MUON_MOMENTUM)
+        return gradient.lerp(momentum, MUON_MOMENTUM).contiguous()
 
 
-class UsersOptimizer:
-    def __init__(self, optimizer: torch.optim.Optimizer, net: nn.Module) -> None:
-        if not isinstance(optimizer, torch.optim.Optimizer):
-            raise TypeError(f"optimizer should give a torch.optim.Optimizer, not {optimizer!r}")
-        own = {id(parameter) for parameter in net.parameters()}
-        groups = optimizer.param_groups
-        if not all(id(parameter) in own for group in groups for parameter in group["params"]):
-            raise ValueError("the optimizer has parameters that are not those of net")
-        self.optimizer = optimizer
-        self.state_dict = optimizer.state_dict
-        self.load_state_dict = optimizer.load_state_dict
-        self.description: dict[str, Any] = {"optimiser": type(optimizer).__name__}
-        for key in ["lr", "momentum", "betas", "weight_decay"]:
-            self.description[key] = ", ".join(str(group.get(key)) for group in groups)
+def weights_of(net: nn.Module) -> list[Tensor]:
+    """Its parameters without the biases and scales."""
+    named = net.named_parameters()
+    return [tensor for name, tensor in named if tensor.dim() >= 2 and not name.endswith("bias")]
 
-    def step(self, number: int, factor: float) -> None:
-        groups = [group for group in self.optimizer.param_groups if group.get("lr") is not None]
-        rates = [group["lr"] for group in groups]
-        for group in groups:
-            group["lr"] = group["lr"] * factor
-        try:
-            self.optimizer.step()
-        finally:
-            for group, rate in zip(groups, rates, strict=True):
-                group["lr"] = rate
+
+def hidden_layers(net: nn.Module) -> dict[Tensor, torch.Size]:
+    """The weights that Muon takes, each with the shape of its matrices."""
+    stacks = {part.weight for part in net.modules() if isinstance(part, LayerStack)}
+    matrices = {each: each[0] if each in stacks else each.flatten(1) for each in weights_of(net)}
+    shapes = {each: matrix.shape for each, matrix in matrices.items()}
+    return {each: shape for each, shape in shapes.items() if min(shape) >= NARROWEST_HIDDEN_LAYER}
+
+
+def default_optimizers(net: nn.Module, settings: dict[str, Any]) -> list[Optimizer]:
+    """Muon for the hidden layers' weights and AdamW for the rest, by a run's `train` settings."""
+    hidden = hidden_layers(net) if settings["optimizer"] == "muon" else {}
+    weights = set(weights_of(net))
+    rest = [each for each in net.parameters() if each not in hidden]
+    decayed: dict[str, Any] = {"params": [each for each in rest if each in weights]}
+    undecayed: dict[str, Any] = {
+        "params": [each for each in rest if each not in weights],
+        "weight_decay": 0.0,
+    }
+    decay = settings["weight_decay"]
+    adamw = AdamW([decayed, undecayed], settings["learning_rate"], ADAM_BETAS, weight_decay=decay)
+    return [Muon(hidden, settings["muon_rate"], decay), adamw]
+
+
+def parameters_of(optimizer: Optimizer) -> list[Tensor]:
+    return [parameter for group in optimizer.param_groups for parameter in group["params"]]
+
+
+def describe(optimizer: object, net: nn.Module) -> dict[str, str]:
+    """Checks a user's optimiser, and returns its kind and its chief options."""
+    if not isinstance(optimizer, Optimizer):
+        raise TypeError(f"optimizer should give a torch.optim.Optimizer, not {optimizer!r}")
+    if not set(parameters_of(optimizer)) <= set(net.parameters()):
+        raise ValueError("the optimizer has parameters that are not those of net")
+    description = {"optimiser": type(optimizer).__name__}
+    for key in ["lr", "momentum", "betas", "weight_decay"]:
+        description[key] = ", ".join(str(group.get(key)) for group in optimizer.param_groups)
+    return description
+
+
+def step_at(optimizer: Optimizer, factor: float) -> None:
+    """One step, with the learning rates times `factor`."""
+    groups = [group for group in optimizer.param_groups if group.get("lr") is not None]
+    rates = [group["lr"] for group in groups]
+    for group in groups:
+        group["lr"] = group["lr"] * factor
+    try:
+        optimizer.step()
+    finally:
+        for group, rate in zip(groups, rates, strict=True):
+            group["lr"] = rate

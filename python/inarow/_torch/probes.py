@@ -1,8 +1,10 @@
 """Trying a module on sample positions, to learn what can be done with it."""
 
+import contextlib
 import copy
 import functools
 import random
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,8 @@ from inarow.nn._files import read_net
 SAMPLE_SIZE = 64
 # How far two routes to the same outputs may lie apart.
 TOLERANCE = 1e-3
+# The same for one route taken twice.
+REPEAT_TOLERANCE = 1e-4
 
 
 @functools.cache
@@ -47,9 +51,9 @@ def outputs_on(net: nn.Module, planes: Tensor) -> tuple[Tensor, Tensor]:
     return policy_and_value(net(planes), rows, height * width)
 
 
-def are_close(one: tuple[Tensor, ...], other: tuple[Tensor, ...]) -> bool:
+def are_close(one: Sequence[Tensor], other: Sequence[Tensor], within: float = TOLERANCE) -> bool:
     return all(
-        a.shape == b.shape and torch.allclose(a.float(), b.float(), TOLERANCE, TOLERANCE)
+        a.shape == b.shape and torch.allclose(a.float(), b.float(), within, within, equal_nan=True)
         for a, b in zip(one, other, strict=True)
     )
 
@@ -76,7 +80,69 @@ def shaken(net: nn.Module) -> nn.Module:
         for parameter in other.parameters():
             if parameter.is_floating_point():
                 parameter.add_(torch.randn(parameter.shape, generator=generator), alpha=0.02)
+        for name, buffer in other.named_buffers():
+            if name.endswith("running_var"):
+                buffer.mul_(1.1)
     return other
+
+
+@contextlib.contextmanager
+def borrowed(net: nn.Module) -> Iterator[None]:
+    """Puts the user's module into evaluation mode for a while."""
+    modes = {part: part.training for part in net.modules()}
+    try:
+        with torch.no_grad():
+            net.eval()
+            yield
+    finally:
+        for part, was_training in modes.items():
+            part.training = was_training
+
+
+def checked_copy(net: nn.Module, game: str) -> nn.Module:
+    """A copy to play with. A module is refused unless its copies answer by their own weights, and
+    for each position by that position alone."""
+    if isinstance(net, BuiltInNet):
+        check_plays(net.game, game)
+    planes = sample(game, 5).to(device_of(net))
+    with borrowed(net):
+        # This checks its outputs, and gives any lazy layers their shapes.
+        outputs_on(net, planes)
+        kept = copy_of(net)
+        trial = shaken(net).to(planes.device)
+        of_the_copy = outputs_on(trial, planes)
+        try:
+            net.load_state_dict(trial.state_dict())
+            check_rows(net, planes)
+            of_the_net = outputs_on(net, planes)
+        finally:
+            net.load_state_dict(kept.state_dict())
+    if not are_close(of_the_copy, of_the_net, REPEAT_TOLERANCE):
+        raise ValueError(
+            "a copy of the net does not play with its own weights. A lambda, a closure or a "
+            "compiled forward that is kept on a module still calls the original: make it a method "
+            "or a module"
+        )
+    return kept
+
+
+def check_rows(net: nn.Module, planes: Tensor) -> None:
+    answers = [output.clone() for output in outputs_on(net, planes)]
+    if not are_close(outputs_on(net, planes), answers, REPEAT_TOLERANCE):
+        raise ValueError(
+            "the net answers at random in evaluation mode. For dropout, use nn.Dropout, or pass "
+            "training=self.training"
+        )
+    # Two positions keep their rows, and so their rounding, in other company.
+    rows = [1, len(planes) - 2]
+    company = planes[rows[0]].expand_as(planes).clone()
+    company[rows] = planes[rows]
+    in_company = [output[rows] for output in outputs_on(net, company)]
+    if not are_close(in_company, [output[rows] for output in answers], REPEAT_TOLERANCE):
+        raise ValueError(
+            "the net's answer for a position depends on the others in its batch. Check the axes of "
+            "its sums, softmaxes and views, and that batch norm keeps running statistics"
+        )
 
 
 def takes_channels_last(net: nn.Module, game: str, for_training: bool = False) -> bool:
@@ -102,7 +168,6 @@ def fits_a_model_file(net: nn.Module, game: str) -> bool:
     """Whether it is one of ours, with its first two outputs as they were."""
     if not isinstance(net, BuiltInNet):
         return False
-    check_plays(net.game, game)
     trial: Any = shaken(net)
     try:
         stored = read_net(trial._model_bytes(game, {}))

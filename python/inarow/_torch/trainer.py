@@ -6,12 +6,14 @@ from typing import Any
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.optim import Optimizer
 
 from inarow._batches import Batch
 from inarow._outputs import policy_and_value
 from inarow._torch import packing, probes
 from inarow._torch.devices import use_threads
-from inarow._torch.optimizers import ScheduledOptimizer
+from inarow._torch.migrate import STATE_VERSION, current_state
+from inarow._torch.optimizers import step_at
 from inarow._torch.reviver import Reviver
 from inarow.nn._built_in import BuiltInNet
 from inarow.nn._loss import legal_logits, policy_loss, value_loss
@@ -20,21 +22,27 @@ Loss = Callable[[Any, Batch[Tensor]], Tensor]
 
 
 class Trainer:
+    """For a run to go on, `identity` must stay the same, and so must the fingerprints in `code`."""
+
     def __init__(
         self,
         net: nn.Module,
         loss: Loss | None,
-        optimizer: ScheduledOptimizer,
+        optimizers: list[Optimizer],
         settings: dict[str, Any],
         game: str,
         writes_model_files: bool,
+        identity: dict[str, Any],
+        code: dict[str, str],
     ) -> None:
         self.net = net
         self.game = game
         self.loss = loss
-        self.optimizer = optimizer
+        self.optimizers = optimizers
         self.settings = settings
         self.writes_model_files = writes_model_files
+        self.identity = identity
+        self.code = code
         self.device = probes.device_of(net)
         self.channels_last = probes.takes_channels_last(net, game, for_training=True)
         self.reviver = Reviver(net, settings["revive_steps"])
@@ -61,7 +69,8 @@ class Trainer:
             self.net.train()
         self.net.zero_grad()
         self.loss_on(batch, number).backward()
-        self.optimizer.step(number, rate_factor)
+        for optimizer in self.optimizers:
+            step_at(optimizer, rate_factor)
         self.reviver.after_step(number)
         self.update_average(share_in_average)
 
@@ -147,40 +156,36 @@ class Trainer:
             return self.average._model_bytes(self.game, notes)
         return packing.pack(self.average.state_dict(), notes)
 
-    def identity(self) -> dict[str, Any]:
-        """What must stay the same for a run to go on."""
-        weights = self.net.state_dict().items()
-        return {
-            **{name: list(each.shape) for name, each in weights if isinstance(each, Tensor)},
-            **self.optimizer.description,
-            "the loss": "the default" if self.loss is None else "your own",
-            "the kind of net": "ours" if self.writes_model_files else "your own",
-        }
-
     def save(self) -> bytes:
         state = {
-            "identity": self.identity(),
+            "version": STATE_VERSION,
+            "identity": self.identity,
+            "code": self.code,
             "net": self.net.state_dict(),
             "average": self.average.state_dict(),
-            "optimizer": self.optimizer.state_dict(),
+            "optimizers": [optimizer.state_dict() for optimizer in self.optimizers],
             "reviver": self.reviver.gradients,
         }
         return packing.pack(state)
 
-    def restore(self, saved: bytes) -> str | None:
-        """Says why, if the state is another trainer's."""
+    def restore(self, saved: bytes, steps: int) -> str | None:
+        """Says what has changed, if the state is another trainer's."""
         state, _ = packing.unpack(saved)
-        then, now = state["identity"], self.identity()
+        then, now = state["identity"], self.identity
         for key in [*then, *now]:
             if then.get(key) != now.get(key):
-                return (
-                    f"this run began with another net, loss or optimiser: {key} was "
-                    f"{then.get(key, 'absent')}, and is now {now.get(key, 'absent')}. "
-                    "Give the same ones, or another folder"
-                )
+                return f"{key} was {then.get(key, 'absent')}, and is now {now.get(key, 'absent')}"
+        state = current_state(state, steps, self.net, self.optimizers)
+        # Fingerprints compare only under the same versions, and an upgrade must not end a run.
+        if state["code"].get("versions") == self.code["versions"]:
+            # A loss that failed at its first step may be mended.
+            for part in ["net", "optimiser", "loss"] if steps > 0 else ["net", "optimiser"]:
+                if state["code"][part] != self.code[part]:
+                    return f"the {part}'s code has changed, or an option or a value that it reads"
         self.net.load_state_dict(state["net"])
         self.average.load_state_dict(state["average"])
-        self.optimizer.load_state_dict(state["optimizer"])
+        for optimizer, stored in zip(self.optimizers, state["optimizers"], strict=True):
+            optimizer.load_state_dict(stored)
         self.reviver.gradients = [gradient.to(self.device) for gradient in state["reviver"]]
         self.forget_losses()
         return None

@@ -1,0 +1,67 @@
+"""Stored trainers go on as they would have."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from safetensors.torch import load_file
+from torch import nn
+
+import inarow
+from inarow._fingerprints import Fingerprints
+from inarow._torch.backend import Backend
+from inarow._torch.optimizers import step_at
+from own_nets import Small, are_equal, short_run
+
+HERE = Path(__file__).parent
+SETTINGS = {
+    "optimizer": "muon",
+    "learning_rate": 0.01,
+    "muon_rate": 0.03,
+    "weight_decay": 0.1,
+    "revive_steps": 0,
+}
+
+
+class TwoLayers(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.hidden, self.head = nn.Conv2d(32, 16, 1), nn.Conv2d(16, 4, 1)
+
+    def forward(self, planes):
+        x = self.head(self.hidden(planes))
+        return x[:, 0], x[:, 1:].mean((2, 3))
+
+
+def set_gradients(net, step):
+    for weights in net.parameters():
+        weights.grad = (torch.arange(weights.numel()).square() * step % 17 - 8.0).view_as(weights)
+
+
+def test_the_default_optimiser_of_version_1_takes_the_same_next_step():
+    with Fingerprints() as fingerprints:
+        backend = Backend("connect4", TwoLayers, None, None, "cpu", fingerprints, False)
+        trainer = backend.trainer({"seed": 9, "train": SETTINGS}, None)
+    stored = HERE / "version-1-trainer"
+    assert trainer.restore((stored / "after-3-steps.safetensors").read_bytes(), 3) is None
+    set_gradients(trainer.net, 4)
+    for optimizer in trainer.optimizers:
+        step_at(optimizer, 0.5)
+    expected = load_file(stored / "weights-after-4-steps.safetensors")
+    torch.testing.assert_close(dict(trainer.net.state_dict()), expected)
+
+
+def adam(parameters):
+    return torch.optim.Adam(parameters, lr=0.003)
+
+
+@pytest.mark.parametrize("sample", ["version-1"])
+def test_a_stored_run_goes_on(sample):
+    shutil.copytree(HERE / sample, "run")
+    options = {"net": lambda: Small(channels=2), "optimizer": adam}
+    stored = inarow.nn.load_weights(Small(channels=2), "run/model.safetensors")
+    assert are_equal(short_run(generations=1, **options).net, stored)
+    assert short_run(generations=2, **options).generation == 2
+    with pytest.raises(ValueError, match="optimiser's code"):
+        short_run(**{**options, "optimizer": lambda each: torch.optim.Adam(each, 0.003, eps=0.1)})
