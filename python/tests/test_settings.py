@@ -35,6 +35,7 @@ OTHER_VALUES = {
     "train.precision": "bf16",
     "grow.blocks": [[1, 7]],
     "grow.channels": [[1, 64]],
+    "grow.until": 0.1,
     "grow.sims": [[0, 20]],
     "grow.batch": [[1, 48]],
 }
@@ -43,14 +44,14 @@ PARTS = {
     "own net": {"net": Small},
     "all own": {"net": Small, "loss": inarow.nn.loss, "optimizer": torch.optim.Adam},
 }
-NEVER = "train.auxiliary_weight|grow.blocks|grow.channels"
+NEVER = "train.auxiliary_weight|grow.(blocks|channels|until)"
 NOT_FOR_OWN_NETS = f"{NEVER}|init|net.*|train.revive_steps"
 REFUSED = {
     "default": NEVER,
     "own net": NOT_FOR_OWN_NETS,
     "all own": f"{NOT_FOR_OWN_NETS}|train.(value_weight|optimizer|.*_rate|weight_decay)",
 }
-QUICK = {"selfplay": {"games": 8, "sims": 4}, "rating.games": 0}
+QUICK = {"selfplay": {"games": 8, "sims": 4}, "rating.games": 0, "rating.ladder": None}
 
 
 @functools.cache
