@@ -61,11 +61,10 @@ fn read_from(source: Source, path: &Path, rules: Rules) -> Result<Vec<Vec<Cell>>
 
 /// A list that `parse` reads back. The empty board is written as a header and an empty cell.
 pub fn format(openings: &[Vec<Cell>], rules: Rules) -> String {
-    let lines = openings.iter().map(|moves| rules.notation(moves));
-    match openings.iter().any(Vec::is_empty) {
-        true => (1..)
-            .zip(lines)
-            .fold("number,moves\n".to_owned(), |all, (n, line)| all + &format!("{n},{line}\n")),
-        false => lines.map(|line| line + "\n").collect(),
+    let lines = openings.iter().map(|moves| rules.notation(moves) + "\n");
+    if !openings.iter().any(Vec::is_empty) {
+        return lines.collect();
     }
+    let rows: String = (1..).zip(lines).map(|(number, line)| format!("{number},{line}")).collect();
+    format!("number,moves\n{rows}")
 }

@@ -87,10 +87,7 @@ pub fn read_document(document: Document, rules: Rules) -> Result<Vec<Solved>> {
         if scores.is_empty() {
             return Err(row.error("the game is already over"));
         }
-        let game = ForeignGame {
-            line: row.line(),
-            ..ForeignGame::new(&position, None, Default::default())
-        };
+        let game = ForeignGame { line: row.line(), ..ForeignGame::of_moves(&position) };
         positions.push(Solved { moves: game.from_the_empty_board(path)?.moves, scores });
     }
     match positions.is_empty() {

@@ -35,6 +35,17 @@ fn read_text(
 }
 
 #[test]
+fn the_encoding_that_an_sgf_names_counts_unless_the_file_is_utf8() {
+    // The second byte of this name in Shift JIS is that of a backslash.
+    let named = b"(;CA[Shift_JIS]PB[\x95\x5c];B[ee];W[ca])".as_slice();
+    let converted = "(;CA[Shift_JIS]PB[表];B[ee];W[ca])".as_bytes();
+    for bytes in [named, converted] {
+        let game = read_text("a.sgf", bytes, None).unwrap().remove(0);
+        assert_eq!((game.names[0].as_str(), game.moves.len()), ("表", 2));
+    }
+}
+
+#[test]
 fn sgf_and_psq_read_back() {
     for (number, game) in (0..).zip([
         "gomoku",

@@ -1,11 +1,15 @@
 //! The one place where a file's bytes become text.
 
-use std::io::{self, Read};
+use std::io::{self, Cursor, Read};
 
-use crate::text::charsets;
+use chardetng::EncodingDetector;
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
-/// Finds the name that a file gives its own encoding.
-pub type Declaration = fn(&[u8]) -> Option<&[u8]>;
+/// A file's encoding is judged from this many of its first bytes.
+const SAMPLE_BYTES: u64 = 1 << 20;
+/// Where the bytes leave a choice, the detector leans towards this country's usual encoding.
+const WESTERN: &[u8] = b"uk";
 
 /// A file as UTF-8, without a BOM, and with `\n` for every line ending.
 pub struct Text<'a> {
@@ -15,15 +19,32 @@ pub struct Text<'a> {
 
 impl<'a> Text<'a> {
     pub fn new(source: impl Read + Send + 'a) -> io::Result<Text<'a>> {
-        Text::declaring(source, |_| None)
+        // The WebAssembly engine reads no text but its own books, so it is spared the tables of encodings.
+        if cfg!(target_family = "wasm") {
+            return Ok(Text { decoded: Box::new(source), after_return: false });
+        }
+        Text::declaring(source, None)
     }
 
-    /// The declaration counts unless the bytes are UTF-8, as converted files keep their old one.
+    /// For a format in which a file names its encoding, as a few characters are too few to guess from.
+    /// The name does not count for bytes that are UTF-8, since converted files keep their old one.
     pub fn declaring(
-        source: impl Read + Send + 'a,
-        declaration: Declaration,
+        mut source: impl Read + Send + 'a,
+        name: Option<&[u8]>,
     ) -> io::Result<Text<'a>> {
-        Ok(Text { decoded: Box::new(charsets::as_utf8(source, declaration)?), after_return: false })
+        let mut sample = Vec::new();
+        let length = source.by_ref().take(SAMPLE_BYTES).read_to_end(&mut sample)?;
+        let mut detector = EncodingDetector::new();
+        detector.feed(&sample, (length as u64) < SAMPLE_BYTES);
+        let guess = detector.guess(Some(WESTERN), true);
+        let named = name.and_then(Encoding::for_label);
+        let encoding = named.filter(|&named| named != UTF_8 && guess != UTF_8).unwrap_or(guess);
+        let decoded = DecodeReaderBytesBuilder::new()
+            .encoding(Some(encoding))
+            .bom_override(true)
+            .strip_bom(true)
+            .build(Cursor::new(sample).chain(source));
+        Ok(Text { decoded: Box::new(decoded), after_return: false })
     }
 }
 

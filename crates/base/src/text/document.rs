@@ -3,11 +3,12 @@
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
+use super::decode::Text;
+use super::show::excerpt;
 use crate::{Error, IoContext, Result};
 
-use crate::text::decode::Text;
-
 const LONGEST_LINE: usize = 1 << 20;
+const MOST_LINES_OF_A_SHORT_FILE: usize = 10_000;
 const HEAD_BYTES: u64 = 1 << 16;
 
 /// A file's text, of any length, with its beginning at hand to tell what kind of file it is.
@@ -34,6 +35,11 @@ impl Document {
         self.head.utf8_chunks().next().map_or("", |chunk| chunk.valid())
     }
 
+    /// The first line that is not blank.
+    pub fn first_line(&self) -> Option<&str> {
+        self.head().lines().find(|line| !line.trim().is_empty())
+    }
+
     pub fn into_reader(self) -> impl BufRead + Send {
         BufReader::new(Cursor::new(self.head).chain(self.rest))
     }
@@ -52,6 +58,21 @@ impl Document {
             Err(cause) => Err(Error::at_line(&path, number, cause)),
         });
         trimmed.filter(|line| !matches!(line, Ok((_, text)) if text.is_empty()))
+    }
+
+    /// The same all at once, for a file that holds one game. Long lines are cut.
+    pub fn into_few_lines(self) -> Result<Vec<(u64, String)>> {
+        let path = self.path.clone();
+        let mut lines = Vec::new();
+        for line in self.into_lines() {
+            if lines.len() == MOST_LINES_OF_A_SHORT_FILE {
+                let cause = format!("more lines than the limit of {MOST_LINES_OF_A_SHORT_FILE}");
+                return Err(Error::in_file(&path, cause));
+            }
+            let (number, text) = line?;
+            lines.push((number, excerpt(&text, 1000)));
+        }
+        Ok(lines)
     }
 }
 

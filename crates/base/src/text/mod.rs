@@ -1,7 +1,5 @@
 //! Users' text: decoding what they saved, reading and writing tables, and showing text safely.
 
-#[cfg_attr(feature = "javascript", path = "charsets_of_javascript.rs")]
-mod charsets;
 mod decode;
 mod document;
 mod names;

@@ -1,6 +1,6 @@
 //! Names that look alike are alike.
 
-use crate::text::charsets::with_composed_accents;
+use unicode_normalization::UnicodeNormalization;
 
 /// Zero-width spaces, the soft hyphen, marks of writing direction, and the padding of old exports.
 const INVISIBLE: [char; 7] =
@@ -8,6 +8,6 @@ const INVISIBLE: [char; 7] =
 
 /// `name` with composed accents, single plain spaces and nothing invisible.
 pub fn plain_name(name: &str) -> String {
-    let visible: String = name.chars().filter(|c| !INVISIBLE.contains(c)).collect();
-    with_composed_accents(&visible).split_whitespace().collect::<Vec<_>>().join(" ")
+    let visible: String = name.chars().filter(|c| !INVISIBLE.contains(c)).nfc().collect();
+    visible.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -13,7 +13,7 @@ use inarow_net::planes;
 use npyz::{AutoSerialize, NpyWriter, WriteOptions, WriterBuilder};
 use serde_json::json;
 
-use super::{Row, for_each_row};
+use super::rows::{Row, for_each_row};
 use crate::Dataset;
 
 const MANIFEST: &str = "export.json";
@@ -123,11 +123,8 @@ fn write_parts(dataset: &Dataset, folder: &Path, symmetries: bool, part_rows: u6
             None => {
                 let number = numbers.next().ok_or_else(changed)?;
                 let own_rows = part_rows.min(rows - number * part_rows);
-                open.insert(Part::create(
-                    &folder.join(part_name(number)),
-                    row.position.rules(),
-                    own_rows,
-                )?)
+                let own_folder = folder.join(part_name(number));
+                open.insert(Part::create(&own_folder, row.position.rules(), own_rows)?)
             }
         };
         part.push(&row)?;

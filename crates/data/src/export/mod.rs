@@ -1,6 +1,7 @@
 //! Datasets in forms that other tools read. Everything streams.
 
 mod arrays;
+mod rows;
 
 use std::io::Write;
 use std::path::Path;
@@ -8,64 +9,13 @@ use std::path::Path;
 use crate::store::files::{self, Draft};
 use inarow_base::text::table::{text_cell, write_row};
 use inarow_base::{IoContext, Result};
-use inarow_game::{Cell, Position, Symmetry};
 
 use crate::records::{self, ForeignGame};
 use crate::{Dataset, GameRecord};
 
+use rows::for_each_row;
+
 pub use arrays::{to_npy_parts, to_npz};
-
-/// One position of an export, already turned by its symmetry.
-struct Row<'a> {
-    game: u64,
-    symmetry: usize,
-    position: &'a Position,
-    played: Cell,
-    policy: &'a [(Cell, f32)],
-    /// Both for the side to move.
-    result: f32,
-    value: Option<f32>,
-}
-
-/// Visits each searched position, in every orientation or as played. Returns how many there were.
-fn for_each_row(
-    dataset: &Dataset,
-    symmetries: bool,
-    mut visit: impl FnMut(Row) -> Result<()>,
-) -> Result<u64> {
-    let mut game = 0;
-    let mut rows = 0;
-    dataset.for_each(|record| {
-        let rules = record.rules;
-        let images = if symmetries { rules.symmetries() } else { &[Symmetry::IDENTITY] };
-        for (symmetry, image) in images.iter().enumerate() {
-            let turn = |cell| image.apply(rules, cell);
-            let mut position = Position::new(rules);
-            for (ply, search) in record.positions() {
-                record.moves[position.ply()..ply]
-                    .iter()
-                    .for_each(|&cell| position.play_unchecked(turn(cell)));
-                let policy: Vec<_> =
-                    search.policy.iter().map(|&(cell, p)| (turn(cell), p)).collect();
-                let played = turn(record.moves[ply]);
-                let result = record.outcome.value_for(position.mover());
-                visit(Row {
-                    game,
-                    symmetry,
-                    position: &position,
-                    played,
-                    policy: &policy,
-                    result,
-                    value: search.value,
-                })?;
-                rows += 1;
-            }
-        }
-        game += 1;
-        Ok(())
-    })?;
-    Ok(rows)
-}
 
 /// One row for each position. Returns the number of rows, as do the other exports.
 pub fn to_positions_csv(dataset: &Dataset, out: &Path, symmetries: bool) -> Result<u64> {

@@ -6,8 +6,8 @@ use inarow_base::text::{Document, excerpt};
 use inarow_base::{Error, Result};
 use inarow_game::{Outcome, Player, Position, Rules};
 
-use super::kind::Visit;
-use super::{ForeignGame, list};
+use super::game::{ForeignGame, Visit};
+use super::list;
 
 const STONES: [&str; 2] = ["black", "white"];
 const TO_MOVE: [&str; 7] =
@@ -153,7 +153,7 @@ fn read_row(
 pub(super) fn read_positions(document: Document, rules: Rules, visit: Visit) -> Result<()> {
     let (table, columns) = PositionColumns::open(document)?;
     for_each_row(table, visit, |row| {
-        let game = ForeignGame::new(&columns.position(row, rules)?, None, Default::default());
+        let game = ForeignGame::of_moves(&columns.position(row, rules)?);
         Ok(ForeignGame { line: row.line(), ..game })
     })
 }

@@ -7,7 +7,8 @@ use inarow_base::text::excerpt;
 use inarow_base::{Cancel, Error, Result};
 use inarow_game::{Position, Rules};
 
-use super::{ForeignGame, Kind, Source};
+use super::game::ForeignGame;
+use super::kind::{Kind, Source, read_file};
 use crate::{GAMES_PER_SHARD, GameRecord, SHARD_SUFFIX, ShardWriter};
 
 const ENDINGS: [&str; 8] = [".csv", ".tsv", ".psq", ".rec", ".sgf", ".rif", ".sav", ".pos"];
@@ -74,7 +75,7 @@ pub fn import(
         let mut shard = None::<ShardWriter>;
         for path in &sources {
             let mut refused = false;
-            let read = super::read_file(path, asked, |game| {
+            let read = read_file(path, asked, |game| {
                 cancel.check()?;
                 let mut record = match game.and_then(|game| to_record(game, path, done.rules)) {
                     Ok(record) => record,
@@ -85,9 +86,8 @@ pub fn import(
                 };
                 if done.games % GAMES_PER_SHARD as u64 == 0 {
                     shard.take().map_or(Ok(()), ShardWriter::publish)?;
-                    shard = Some(ShardWriter::create(
-                        &folder.join(format!("games-{:09}{SHARD_SUFFIX}", done.games)),
-                    )?);
+                    let name = format!("games-{:09}{SHARD_SUFFIX}", done.games);
+                    shard = Some(ShardWriter::create(&folder.join(name))?);
                 }
                 record.number = done.games;
                 done.rules = Some(record.rules);

@@ -9,16 +9,15 @@ use inarow_base::text::{Document, Text, excerpt};
 use inarow_base::{Error, IoContext, Result};
 use inarow_game::Rules;
 
-use super::{ForeignGame, csv, list, piskvork, renjunet, renlib, sgf, tagged, yixin};
+use super::game::ForeignGame;
+use super::{csv, list, piskvork, renjunet, renlib, sgf, tagged, yixin};
 
 /// For messages.
 pub const KINDS: &str = "a CSV with a moves column or with black, white and to_move, a list with moves on each line, SGF, Piskvork's .psq and .rec, RenjuNet's XML, PlayOK's text, Yixin's .sav, .pos and RenLib's .lib";
 
 const MOST_POSITIONS: u64 = 10_000_000;
-const SIGNATURE_BYTES: u64 = 512;
-
-/// Gets each game of a file, or what is wrong with that game. An error ends the reading.
-pub(super) type Visit<'a> = &'a mut dyn FnMut(Result<ForeignGame>) -> Result<()>;
+/// A file's signature, or the name of its encoding, is within this many bytes.
+const START_BYTES: u64 = 1 << 12;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -55,7 +54,7 @@ fn ending(path: &Path) -> String {
 /// The value of SGF's `CA`, or of XML's `encoding`.
 fn declared_encoding(bytes: &[u8]) -> Option<&[u8]> {
     let after = |mark: &[u8]| {
-        let at = bytes.windows(mark.len()).take(1 << 12).position(|window| window == mark)?;
+        let at = bytes.windows(mark.len()).position(|window| window == mark)?;
         bytes[at + mark.len()..].split(|byte| b"]\"".contains(byte)).next()
     };
     after(b"CA[").or_else(|| after(b"encoding=\""))
@@ -82,6 +81,15 @@ fn kind_of_text(document: &Document) -> Kind {
     }
 }
 
+/// [`Source::read`] for a file on disk.
+pub fn read_file(
+    path: &Path,
+    asked: Option<Rules>,
+    visit: impl FnMut(Result<ForeignGame>) -> Result<()>,
+) -> Result<()> {
+    Source::open(path)?.read(asked, visit)
+}
+
 impl Source {
     pub fn open(path: &Path) -> Result<Source> {
         Source::new(File::open(path).reading(path)?, path)
@@ -90,17 +98,18 @@ impl Source {
     /// `path` only gives the source its name.
     pub fn new(mut source: impl Read + Send + 'static, path: &Path) -> Result<Source> {
         let mut start = Vec::new();
-        source.by_ref().take(SIGNATURE_BYTES).read_to_end(&mut start).reading(path)?;
+        source.by_ref().take(START_BYTES).read_to_end(&mut start).reading(path)?;
         let binary_kind = match ending(path).as_str() {
             ending if renlib::begins(&start, ending == "lib") => Some(Kind::RenLib),
             "pos" if yixin::is_binary(&start) => Some(Kind::Pos),
             _ => None,
         };
+        let encoding = declared_encoding(&start).map(<[u8]>::to_vec);
         let whole = Cursor::new(start).chain(source);
         let (kind, content) = match binary_kind {
             Some(kind) => (kind, Content::Bytes(Box::new(whole))),
             None => {
-                let text = Text::declaring(whole, declared_encoding).reading(path)?;
+                let text = Text::declaring(whole, encoding.as_deref()).reading(path)?;
                 let document = Document::of_text(text, path)?;
                 (kind_of_text(&document), Content::Text(document))
             }
@@ -127,7 +136,7 @@ impl Source {
     /// For a file that is none of `kinds`.
     pub fn refusal(&self, kinds: &str) -> Error {
         let first_line = match &self.content {
-            Content::Text(text) => text.head().lines().find(|line| !line.trim().is_empty()),
+            Content::Text(text) => text.first_line(),
             Content::Bytes(_) => Some("\0"),
         };
         let found = match first_line {

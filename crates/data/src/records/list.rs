@@ -5,8 +5,7 @@ use inarow_base::text::Document;
 use inarow_base::{Error, Result};
 use inarow_game::{Cell, Position, Rules, is_link};
 
-use super::ForeignGame;
-use super::kind::Visit;
+use super::game::{ForeignGame, Visit};
 
 fn is_padding(c: char) -> bool {
     c.is_whitespace() || ",;\"".contains(c)
@@ -96,7 +95,7 @@ fn game_of(text: &str, rules: Rules, has_scores: bool) -> Result<ForeignGame, St
         }
         None => (text, None),
     };
-    let game = ForeignGame::new(&position(moves, rules)?, None, Default::default());
+    let game = ForeignGame::of_moves(&position(moves, rules)?);
     Ok(ForeignGame { score, ..game })
 }
 

@@ -6,8 +6,9 @@ use inarow_base::text::{Document, excerpt};
 use inarow_base::{Error, IoContext, Result};
 use inarow_game::{Outcome, Player, Position, Rules};
 
-use super::replay::{Point, Replay, Rule};
-use super::{ForeignGame, name_of_rules, point_of, rules_by_name, short_file_lines};
+use super::game::ForeignGame;
+use super::points::{Point, Replay, point_of};
+use super::rules::{name_of_rules, rules_by_name};
 
 const REC_SIZE: usize = 20;
 /// Piskvork's codes for a game that the side to move lost off the board.
@@ -86,7 +87,7 @@ impl Trailer<'_> {
 
 pub(super) fn read_psq(document: Document, asked: Option<Rules>) -> Result<ForeignGame> {
     let path = &document.path.clone();
-    let lines = short_file_lines(document)?;
+    let lines = document.into_few_lines()?;
     let found =
         lines.iter().take(5).enumerate().find_map(|(at, line)| Some((at, header(&line.1)?)));
     let Some((at, (size, second_started))) = found else {
@@ -112,12 +113,11 @@ pub(super) fn read_psq(document: Document, asked: Option<Rules>) -> Result<Forei
     let ends_on_a_stone =
         trailer.is_some() && points.split_last().is_some_and(|(last, rest)| is_taken(last, rest));
     points.truncate(points.len() - usize::from(ends_on_a_stone));
-    let mut replay = Replay::new(path, &points);
-    replay.may_end_early = true;
-    let end = replay.to_the_end(Rule { size, stated, asked })?;
+    let replay = Replay { path, points: &points, size, may_end_early: true };
+    let end = replay.to_the_end(stated, asked)?;
 
     let Some(trailer) = trailer else {
-        return Ok(ForeignGame::new(&end, None, Default::default()));
+        return Ok(ForeignGame::of_moves(&end));
     };
     let mut names = trailer.names.map(String::from);
     if second_started && league.is_none() {
@@ -137,7 +137,7 @@ pub(super) fn read_psq(document: Document, asked: Option<Rules>) -> Result<Forei
 
 pub(super) fn read_rec(document: Document, asked: Option<Rules>) -> Result<ForeignGame> {
     let path = &document.path.clone();
-    let lines = short_file_lines(document)?;
+    let lines = document.into_few_lines()?;
     let is_move = |line: &Line| point(&line.1).is_some();
     let (head, body) = lines.split_at(lines.iter().take_while(|line| !is_move(line)).count());
     let Some(last) = body.iter().rposition(is_move) else {
@@ -145,9 +145,8 @@ pub(super) fn read_rec(document: Document, asked: Option<Rules>) -> Result<Forei
     };
     let points = points(path, &body[..=last], 0)?;
     let size = asked.map_or((REC_SIZE, REC_SIZE), |rules| (rules.width(), rules.height()));
-    let mut replay = Replay::new(path, &points);
-    replay.may_end_early = true;
-    let end = replay.to_the_end(Rule { size, stated: None, asked })?;
+    let replay = Replay { path, points: &points, size, may_end_early: true };
+    let end = replay.to_the_end(None, asked)?;
     let names = match head {
         [.., first, second] => [first.1.clone(), second.1.clone()],
         _ => Default::default(),
@@ -163,12 +162,10 @@ pub fn write_psq(folder: &Path, number: u64, game: &ForeignGame) -> Result<()> {
     };
     let mut lines =
         vec![format!("Piskvorky {}x{}, 11:11, 0", game.rules.width(), game.rules.height())];
-    lines.extend(
-        game.moves
-            .iter()
-            .map(|&cell| point_of(game.rules, cell))
-            .map(|(x, y)| format!("{},{},0", x + 1, y + 1)),
-    );
+    for &cell in &game.moves {
+        let (x, y) = point_of(game.rules, cell);
+        lines.push(format!("{},{},0", x + 1, y + 1));
+    }
     lines.extend(game.names.iter().map(|name| match excerpt(name, 300) {
         // A name must not read as a move, nor vanish as a blank line.
         name if name.trim().is_empty() || point(&name).is_some() => format!("({name})"),

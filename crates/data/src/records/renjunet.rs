@@ -9,8 +9,8 @@ use inarow_base::{Error, Result};
 use inarow_game::{Ending, Outcome, Player, Position, Rules, WinRule};
 use quick_xml::events::{BytesStart, Event};
 
-use super::kind::Visit;
-use super::{ForeignGame, gomoku, settle_rules};
+use super::game::{ForeignGame, Visit};
+use super::rules::{gomoku, settle_rules};
 
 const SIZE: (usize, usize) = (15, 15);
 const RENJU_CATEGORY: &str = "1";
@@ -61,6 +61,7 @@ struct Entry {
     moves: String,
 }
 
+#[derive(Default)]
 struct Database {
     path: PathBuf,
     asked: Option<Rules>,
@@ -147,13 +148,7 @@ impl Database {
 
 pub(super) fn read(document: Document, asked: Option<Rules>, visit: Visit) -> Result<()> {
     let path = document.path.clone();
-    let mut database = Database {
-        path: path.clone(),
-        asked,
-        is_renju: HashMap::new(),
-        names: HashMap::new(),
-        left_out: 0,
-    };
+    let mut database = Database { path: path.clone(), asked, ..Database::default() };
     let source = Numbered { inner: document.into_reader(), line: 1 };
     let mut reader = quick_xml::Reader::from_reader(source.take(0));
     reader.config_mut().expand_empty_elements = true;

@@ -6,8 +6,9 @@ use std::path::Path;
 use inarow_base::{Error, IoContext, Result};
 use inarow_game::{Position, Rules};
 
-use super::kind::Visit;
-use super::{ForeignGame, play_point, settle_rules};
+use super::game::{ForeignGame, Visit};
+use super::points::play_point;
+use super::rules::settle_rules;
 
 const SIGNATURE: &[u8] = b"\xffRenLib\xff";
 const HEADER_BYTES: usize = 20;
@@ -62,7 +63,7 @@ fn game_of(points: &[u8], rules: Rules) -> Result<ForeignGame, String> {
             index.ok_or(format!("move {place} is a pass, which these games do not have"))?;
         play_point(&mut position, index % 16, index / 16)?;
     }
-    Ok(ForeignGame::new(&position, None, Default::default()))
+    Ok(ForeignGame::of_moves(&position))
 }
 
 pub(super) fn read(

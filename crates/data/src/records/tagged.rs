@@ -4,8 +4,8 @@ use inarow_base::text::{Document, excerpt};
 use inarow_base::{Error, Result};
 use inarow_game::{Outcome, Player, Position, Rules, WinRule};
 
-use super::kind::Visit;
-use super::{ForeignGame, gomoku, settle_rules};
+use super::game::{ForeignGame, Visit};
+use super::rules::{gomoku, settle_rules};
 
 const LONGEST_GAME: usize = 1 << 20;
 const NO_STONES: [&str; 3] = ["white", "black", "--"];

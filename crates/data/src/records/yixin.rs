@@ -7,8 +7,8 @@ use inarow_base::text::{Document, excerpt};
 use inarow_base::{Error, IoContext, Result};
 use inarow_game::Rules;
 
-use super::replay::{Point, Replay, Rule};
-use super::{ForeignGame, short_file_lines};
+use super::game::ForeignGame;
+use super::points::{Point, Replay};
 
 const POS_SIDE: u8 = 15;
 
@@ -37,14 +37,14 @@ pub(super) fn read_pos(
         |&byte: &u8| Point { line: 1, x: (byte % POS_SIDE).into(), y: (byte / POS_SIDE).into() };
     let points: Vec<_> = moves.iter().map(point).collect();
     let size = (POS_SIDE.into(), POS_SIDE.into());
-    let end = Replay::new(path, &points).to_the_end(Rule { size, stated: None, asked })?;
-    Ok(ForeignGame::new(&end, None, Default::default()))
+    let replay = Replay { path, points: &points, size, may_end_early: false };
+    Ok(ForeignGame::of_moves(&replay.to_the_end(None, asked)?))
 }
 
 pub(super) fn read_sav(document: Document, asked: Option<Rules>) -> Result<ForeignGame> {
     let path = &document.path.clone();
     let mut numbers = Vec::new();
-    for (line, text) in short_file_lines(document)? {
+    for (line, text) in document.into_few_lines()? {
         for word in text.split_whitespace() {
             let not_a_number =
                 |_| Error::at_line(path, line, format!("{:?} is not a number", excerpt(word, 20)));
@@ -68,6 +68,6 @@ pub(super) fn read_sav(document: Document, asked: Option<Rules>) -> Result<Forei
     };
     let points: Vec<_> = moves.as_chunks().0.iter().map(point).collect();
     let size = (width.max(0) as usize, height.max(0) as usize);
-    let end = Replay::new(path, &points).to_the_end(Rule { size, stated: None, asked })?;
-    Ok(ForeignGame::new(&end, None, Default::default()))
+    let replay = Replay { path, points: &points, size, may_end_early: false };
+    Ok(ForeignGame::of_moves(&replay.to_the_end(None, asked)?))
 }

@@ -1,5 +1,11 @@
 //! Finding a table's header among its first lines.
 
+use csv::StringRecord;
+
+use super::records::csv_reader;
+use crate::text::{Document, excerpt};
+use crate::{Error, Result};
+
 const HEADER_WITHIN_LINES: usize = 20;
 const DELIMITERS: [u8; 4] = *b",;\t|";
 
@@ -10,19 +16,11 @@ pub(super) struct Header {
     pub names: Vec<String>,
 }
 
-pub(super) fn csv_reader<R: std::io::Read>(delimiter: u8, source: R) -> csv::Reader<R> {
-    csv::ReaderBuilder::new()
-        .delimiter(delimiter)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(source)
-}
-
-pub(super) fn column_key(name: &str) -> String {
+fn column_key(name: &str) -> String {
     name.trim_matches(|c: char| c.is_whitespace() || "\u{feff}#\"".contains(c)).to_lowercase()
 }
 
-fn cells(line: &str, delimiter: u8) -> csv::StringRecord {
+fn cells(line: &str, delimiter: u8) -> StringRecord {
     csv_reader(delimiter, line.as_bytes()).into_records().flatten().next().unwrap_or_default()
 }
 
@@ -51,6 +49,33 @@ impl Header {
             line > self.line && cells(text, self.delimiter).len() == self.names.len()
         };
         rows.take(HEADER_WITHIN_LINES).all(fits)
+    }
+
+    /// Whether `record` is this header again, as where files have been joined.
+    pub fn is_repeated_by(&self, record: &StringRecord) -> bool {
+        // This runs for every row, and most cells differ in length by more than a BOM and a mark.
+        let could_be = |cell: &str, name: &str| cell.trim().len().abs_diff(name.len()) <= 4;
+        let mut pairs = record.iter().zip(&self.names);
+        pairs.all(|(cell, name)| could_be(cell, name) && column_key(cell) == *name)
+    }
+
+    /// The header that names each `required` column once.
+    pub fn of(document: &Document, required: &[&str]) -> Result<Header> {
+        let Some(header) = Header::find(document.head(), required) else {
+            let found = match document.first_line() {
+                Some(first) => format!("it begins {:?}", excerpt(first, 60)),
+                None => "the file is empty".to_owned(),
+            };
+            let cause = format!("no header row naming {}; {found}", required.join(", "));
+            return Err(Error::in_file(&document.path, cause));
+        };
+        for name in required {
+            if header.names.iter().filter(|known| known == name).count() > 1 {
+                let cause = format!("two columns are named {name}");
+                return Err(Error::at_line(&document.path, header.line, cause));
+            }
+        }
+        Ok(header)
     }
 
     pub fn find(head: &str, required: &[&str]) -> Option<Header> {

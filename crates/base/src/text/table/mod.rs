@@ -2,8 +2,10 @@
 
 mod figures;
 mod header;
+mod moves;
 mod number;
 mod read;
+mod records;
 mod write;
 
 pub use figures::{Figure, number_cell};

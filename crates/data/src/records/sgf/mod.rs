@@ -9,8 +9,10 @@ use inarow_base::text::{Document, excerpt};
 use inarow_base::{Error, Result};
 use inarow_game::{Cell, Outcome, Player, Position, Rules, WinRule};
 
-use super::kind::Visit;
-use super::{ForeignGame, gomoku, names_renju, play_point, rules_by_name, set_up, settle_rules};
+use super::game::{ForeignGame, Visit};
+use super::points::play_point;
+use super::rules::{gomoku, names_renju, rules_by_name, settle_rules};
+use super::set_up;
 use parse::{Parser, Property};
 
 pub use write::{Variation, to_sgf, tree_to_sgf};

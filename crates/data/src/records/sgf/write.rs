@@ -2,7 +2,9 @@
 
 use inarow_game::{Cell, Outcome, Player, Position, Rules};
 
-use crate::records::{ForeignGame, name_of_rules, point_of};
+use crate::records::game::ForeignGame;
+use crate::records::points::point_of;
+use crate::records::rules::name_of_rules;
 
 /// A move, and the ways to go on from it. The first is the main line.
 #[derive(Debug, Clone, Default)]
@@ -71,12 +73,8 @@ pub fn to_sgf(game: &ForeignGame) -> String {
     sgf.push('\n');
     let mut player = start.map_or(Player::First, |start| start.mover());
     for (ply, &cell) in game.moves.iter().enumerate() {
-        sgf += &node(
-            game.rules,
-            player,
-            Some(cell),
-            if ply < game.start { "opening move" } else { "" },
-        );
+        let comment = if ply < game.start { "opening move" } else { "" };
+        sgf += &node(game.rules, player, Some(cell), comment);
         player = !player;
     }
     sgf + ")\n"

@@ -1,39 +1,45 @@
-//! Playing through the points of a file that may not name its rule.
+//! Moves as points, counted from 0 at the top left, in files that may not name their rule.
 
 use std::path::Path;
 
 use inarow_base::{Error, Result};
-use inarow_game::{Ending, Position, Rules, WinRule};
+use inarow_game::{Cell, Ending, Position, Rules, WinRule};
 
-use super::{gomoku, play_point, settle_rules};
+use super::rules::{gomoku, settle_rules};
 
-/// Counted from 0 at the top left.
-#[derive(Clone, Copy)]
 pub(super) struct Point {
     pub line: u64,
     pub x: i32,
     pub y: i32,
 }
 
-/// What the file and the user say of the game.
-pub(super) struct Rule {
-    pub size: (usize, usize),
-    pub stated: Option<Rules>,
-    pub asked: Option<Rules>,
+pub(super) fn play_point(position: &mut Position, x: i32, y: i32) -> Result<(), String> {
+    let rules = position.rules();
+    let place = position.ply() + 1;
+    let cell = rules.cell(x, rules.height() as i32 - 1 - y);
+    let cell = cell.ok_or_else(|| {
+        format!("move {place} is off the {}x{} board", rules.width(), rules.height())
+    })?;
+    position.play(cell).map_err(|cause| {
+        format!("move {place} ({}) is illegal in {rules}: {cause}", rules.move_name(cell))
+    })
+}
+
+/// The inverse of `play_point`.
+pub(super) fn point_of(rules: Rules, cell: Cell) -> (i32, i32) {
+    let (x, y) = rules.xy(cell);
+    (x, rules.height() as i32 - 1 - y)
 }
 
 pub(super) struct Replay<'a> {
-    path: &'a Path,
-    points: &'a [Point],
+    pub path: &'a Path,
+    pub points: &'a [Point],
+    pub size: (usize, usize),
     /// Piskvork can append moves that were taken back.
     pub may_end_early: bool,
 }
 
-impl<'a> Replay<'a> {
-    pub fn new(path: &'a Path, points: &'a [Point]) -> Replay<'a> {
-        Replay { path, points, may_end_early: false }
-    }
-
+impl Replay<'_> {
     /// Up to the end of the points or of the game.
     fn under(&self, rules: Rules) -> Result<Position> {
         let mut position = Position::new(rules);
@@ -47,9 +53,10 @@ impl<'a> Replay<'a> {
         Ok(position)
     }
 
-    pub fn to_the_end(&self, Rule { size, stated, asked }: Rule) -> Result<Position> {
+    /// Under the rules that the file has `stated` or the user has `asked` for.
+    pub fn to_the_end(&self, stated: Option<Rules>, asked: Option<Rules>) -> Result<Position> {
         let in_file = |cause| Error::in_file(self.path, cause);
-        let rules = settle_rules(size, stated, asked).map_err(in_file)?;
+        let rules = settle_rules(self.size, stated, asked).map_err(in_file)?;
         let end = self.under(rules)?;
         let Some(next) = self.points.get(end.ply()) else { return Ok(end) };
         // Every rule ends a game at a line of exactly five, so later moves tell nothing then.
@@ -60,8 +67,8 @@ impl<'a> Replay<'a> {
         }
         if stated.or(asked).is_none() && !is_exact_line {
             // Play went on after an overline, which only one rule allows.
-            let exactly_five = gomoku(size, WinRule::Standard).map_err(in_file)?;
-            return self.to_the_end(Rule { size, stated: Some(exactly_five), asked });
+            let exactly_five = gomoku(self.size, WinRule::Standard).map_err(in_file)?;
+            return self.to_the_end(Some(exactly_five), asked);
         }
         let cause = format!(
             "as {rules} the game ends with move {}, but play goes on; is --game right?",
