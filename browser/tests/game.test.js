@@ -21,7 +21,7 @@ test("a file that is no record leaves the game alone, and one that is can be tak
   const strangers = [file("a.csv", "name,age\nAda,36\n"), file("b.txt", "12\n890\n2026\n"), file("c.sgf", "(;)"), file("d.psq", ""), file("e.png", "\x89PNG\0\0")];
   for (const stranger of strangers) {
     await page.setInputFiles("#record", stranger);
-    await sees(page, "#notice", `No game was found in ${stranger.name}. These kinds of file can be opened: SGF`);
+    await sees(page, "#notice", `No game was found in ${stranger.name}. These kinds of file can be opened: a CSV`);
     await stones(page, 3);
   }
   await page.setInputFiles("#record", file("game.sgf", "(;SZ[9];B[ee])"));
@@ -96,9 +96,11 @@ test("a malformed request gets a message for people", async () => {
   const page = await open(url);
   const refusal = (body) =>
     page.evaluate(async (body) => (await (await fetch("api/position", { method: "POST", headers: { "content-type": "application/json" }, body })).json()).error, body);
-  assert.equal(await refusal("{"), "The request is malformed: its JSON ends too soon.");
-  assert.equal(await refusal("{}"), 'The request is malformed: it needs "game", as text in quotes.');
-  assert.equal(await refusal('{"game": "renju", "moves": 4}'), 'The request is malformed: "moves" must be text in quotes.');
-  assert.match(await refusal('{"gmae": "renju"}'), /"gmae" is none of its fields: game, /);
+  assert.match(await refusal("{"), /^The request is malformed: it must be a JSON object .* line 1 column 1/);
+  assert.equal(await refusal("{}"), "The request is malformed: missing field `game`.");
+  assert.match(await refusal('{"game": "renju", "moves": 4}'), /malformed: moves: .* expected a string/);
+  assert.match(await refusal('{"game": "renju", "level": "hrad"}'), /malformed: level: the levels are beginner, /);
+  assert.match(await refusal('{"gmae": "renju"}'), /unknown field `gmae`, expected one of `game`, /);
+  assert.equal(await refusal('{"game": "renju", "moves": null}'), undefined);
   assert.match(await refusal("[]"), /must be a JSON object/);
 });

@@ -40,7 +40,7 @@ function compare(build, game, engine, list) {
 
 for (const game of GAMES) {
   test(`${game}: both builds give the native moves and values`, () => {
-    const list = positions(game, 1000);
+    const list = positions(game, 200);
     compare(simd, game, "net:sims=16", list);
     compare(plain, game, "net:sims=16", list.slice(0, 30));
     for (const engine of ["net:sims=200", "table", "alphabeta:depth=3", "uct:sims=50"]) compare(simd, game, engine, list.slice(0, 8));

@@ -5,7 +5,7 @@ import { hostSite } from "./built.js";
 import { open, overflows } from "./harness.js";
 import { file, paste, press, sees, spot, stones } from "./page.js";
 
-const modelsIn = (asked) => [...new Set(asked.flatMap((path) => path.match(/packed\/(?!engine)(\w+)-/)?.[1] ?? []))];
+const modelsIn = (asked) => [...new Set(asked.flatMap((path) => path.match(/packed\/(?!engine|reader)(\w+)-/)?.[1] ?? []))];
 
 async function playCentre(page) {
   await sees(page, "#status", "Your move");
@@ -38,7 +38,8 @@ test("it plays from a plain file server, fetches only the chosen game's model, a
 });
 
 test("it analyses, proves, reviews, opens records and keeps its tally", async () => {
-  const page = await open((await hostSite()).url);
+  const { url, asked } = await hostSite();
+  const page = await open(url);
   await sees(page, "#status", "Your move");
   await paste(page, "h8 a1 i8 a3 j8 a5");
   await page.check("#analyse");
@@ -47,6 +48,7 @@ test("it analyses, proves, reviews, opens records and keeps its tally", async ()
   await page.keyboard.press("Escape");
   await page.click("#start-review");
   await sees(page, "#review", "forced win");
+  assert.ok(!asked.some((path) => path.includes("packed/reader")));
   await page.setInputFiles("#record", file("game.sgf", "(;SZ[15];B[ee];W[aa])"));
   await sees(page, "#moves", /a15$/);
   await page.setInputFiles("#record", file("wide.sgf", Buffer.from("\ufeff(;SZ[15];B[ee];W[ba])", "utf16le")));

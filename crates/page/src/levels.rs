@@ -1,7 +1,5 @@
 //! What each difficulty means to each engine. docs/play.md has the net's levels in Elo.
 
-use std::str::FromStr;
-
 use inarow_game::Rules;
 
 const NAMES: [&str; 6] = ["beginner", "novice", "easy", "normal", "strong", "hard"];
@@ -32,7 +30,8 @@ const ALPHABETA: Ladder =
     ["depth=1,lapses=0.6", "depth=1", "depth=2", "depth=4", "depth=6,ms=1000", "ms=1000"];
 const UCT: Ladder = ["sims=30", "sims=100", "sims=300", "sims=3000", "sims=10000", "sims=30000"];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
+#[serde(try_from = "String")]
 pub(crate) struct Level(usize);
 
 impl Level {
@@ -69,15 +68,15 @@ impl Level {
 
 impl Default for Level {
     fn default() -> Level {
-        "normal".parse().expect("it is listed")
+        Level::try_from("normal".to_owned()).expect("it is listed")
     }
 }
 
-impl FromStr for Level {
-    type Err = String;
+impl TryFrom<String> for Level {
+    type Error = String;
 
-    fn from_str(text: &str) -> Result<Level, String> {
-        let place = NAMES.iter().position(|name| name.eq_ignore_ascii_case(text));
+    fn try_from(text: String) -> Result<Level, String> {
+        let place = NAMES.iter().position(|name| name.eq_ignore_ascii_case(&text));
         place.map(Level).ok_or_else(|| format!("the levels are {}", NAMES.join(", ")))
     }
 }

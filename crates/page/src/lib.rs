@@ -2,21 +2,25 @@
 //! server and the WebAssembly engine both answer from here.
 
 mod analysis;
-mod fields;
 mod levels;
 mod menu;
 mod questions;
 mod record;
+mod request;
 pub mod view;
 
 use inarow_base::Result;
+use include_dir::{Dir, include_dir};
 use serde_json::{Value as Json, json};
 
 pub use analysis::Analyst;
-pub use fields::{Fields, FromJson, Malformed, parse};
 pub use menu::{Menu, NetFiles, PEOPLE};
-pub use questions::{Finished, Question};
+pub use questions::{Finished, Question, read_game};
 pub use record::Record;
+pub use request::{Malformed, read_request};
+
+/// The page's files, but for `backend.js`, which the server and the static site each bring.
+pub static ASSETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets");
 
 /// One kind of question about a position.
 pub struct Route {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use inarow_base::text::excerpt;
 use inarow_base::{Error, Result};
 use inarow_engines::{Blueprint, Registry, Solver, shipped};
 use inarow_game::Rules;
@@ -18,8 +19,8 @@ const BUILT_IN: [&str; 8] =
 
 /// Nets that come and go, such as a run's checkpoints. Each plays at the levels of `net`.
 pub trait NetFiles: Send + Sync {
-    /// Of those that play `rules`.
-    fn names(&self, rules: Rules) -> Vec<String>;
+    /// Each one's name, and the game that it has learned.
+    fn list(&self) -> Vec<(String, Rules)>;
 
     /// Where the registry finds one of them.
     fn path(&self, name: &str) -> PathBuf;
@@ -80,28 +81,24 @@ impl Menu {
             let has_levels = Level::HARD.for_play(name, rules).is_some();
             offers.extend(plays.then(|| (name.to_owned(), has_levels)));
         }
-        let nets = self.nets.iter().flat_map(|nets| nets.names(rules));
-        offers.extend(nets.map(|name| (name, true)));
+        for (name, learned) in self.nets.iter().flat_map(|nets| nets.list()) {
+            let plays = (learned.k(), learned.gravity()) == (rules.k(), rules.gravity());
+            offers.extend(plays.then_some((name, true)));
+        }
         offers
     }
 
     fn has_levels(&self, rules: Rules, name: &str) -> Result<bool> {
         let offer = self.offers(rules).into_iter().find(|offer| offer.0 == name);
         offer.map(|offer| offer.1).ok_or_else(|| {
-            Error::usage(format!(
-                "this site offers no engine {:?} for {rules}",
-                inarow_base::text::excerpt(name, 40)
-            ))
+            Error::usage(format!("this site offers no engine {:?} for {rules}", excerpt(name, 40)))
         })
     }
 
     /// Its name in the statistics.
     pub(crate) fn label(&self, rules: Rules, name: &str, level: Level) -> Result<String> {
-        Ok(if self.has_levels(rules, name)? {
-            format!("{name} ({})", level.name())
-        } else {
-            name.to_owned()
-        })
+        let has_levels = self.has_levels(rules, name)?;
+        Ok(if has_levels { format!("{name} ({})", level.name()) } else { name.to_owned() })
     }
 
     pub(crate) fn player(&self, rules: Rules, name: &str, level: Level) -> Result<Blueprint> {
@@ -124,12 +121,8 @@ impl Menu {
         match (added, &self.nets) {
             (Some((_, blueprint)), _) => Ok(blueprint.clone()),
             (None, Some(nets)) if !BUILT_IN.contains(&name) => {
-                let path = nets.path(name);
-                self.registry.prepare_with(
-                    &text("net"),
-                    &[("model", &path.to_string_lossy())],
-                    rules,
-                )
+                let model = nets.path(name).display().to_string();
+                self.registry.prepare_with(&text("net"), &[("model", &model)], rules)
             }
             _ => self.registry.prepare(&text(name), rules),
         }

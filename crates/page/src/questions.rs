@@ -2,91 +2,70 @@
 
 use inarow_base::{Error, Result};
 use inarow_game::{Opening, OpeningRule, Position, Rules};
-use serde_json::Value as Json;
+use serde::Deserialize;
 
-use crate::fields::{Fields, FromJson, Malformed};
 use crate::levels::Level;
 use crate::menu::{Menu, PEOPLE};
 
 const LONGEST_GAME_SECONDS: f64 = 1e7;
 const LONGEST_ID: usize = 64;
 
+/// Under an opening `rule`, `moves` lists its choices too.
+pub fn read_game(game: Rules, rule: Option<OpeningRule>, moves: &str) -> Result<Opening> {
+    match rule {
+        Some(rule) => Opening::from_words(game, rule, moves).map_err(Error::usage),
+        None => Ok(Opening::replaying(&Position::from_pasted(game, moves).map_err(Error::usage)?)),
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Question {
     pub game: Rules,
-    /// With one, `moves` lists its choices too.
     pub opening_rule: Option<OpeningRule>,
+    #[serde(default)]
     moves: String,
-    pub engine: String,
+    #[serde(default)]
+    pub(crate) engine: String,
+    #[serde(default)]
     pub(crate) level: Level,
 }
 
 impl Question {
-    /// Of a request that may have further fields.
-    pub fn among(fields: &Fields) -> Result<Question, Malformed> {
-        Ok(Question {
-            game: fields.text("game")?,
-            opening_rule: fields.optional_text("opening_rule")?,
-            moves: fields.optional_text("moves")?.unwrap_or_default(),
-            engine: fields.optional_text("engine")?.unwrap_or_default(),
-            level: fields.optional_text("level")?.unwrap_or_default(),
-        })
+    pub(crate) fn opening(&self) -> Result<Opening> {
+        read_game(self.game, self.opening_rule, &self.moves)
     }
 
-    pub fn opening(&self) -> Result<Opening> {
-        let Question { game, moves, .. } = self;
-        match self.opening_rule {
-            Some(rule) => Opening::from_words(*game, rule, moves).map_err(Error::usage),
-            None => {
-                let position = Position::from_pasted(*game, moves).map_err(Error::usage)?;
-                Ok(Opening::replaying(&position))
-            }
-        }
-    }
-
-    pub fn position(&self) -> Result<Position> {
+    pub(crate) fn position(&self) -> Result<Position> {
         Ok(self.opening()?.position().clone())
     }
 }
 
-impl FromJson for Question {
-    fn from_json(json: &Json) -> Result<Question, Malformed> {
-        Question::among(&Fields::of(json, &["game", "opening_rule", "moves", "engine", "level"])?)
-    }
-}
-
 /// A game for the statistics.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Finished {
-    game: Question,
+    game: Rules,
+    opening_rule: Option<OpeningRule>,
+    moves: String,
     /// The opener and the responder: engines, or `human`.
     players: [String; 2],
+    #[serde(default)]
+    level: Level,
     pub seconds: f64,
     /// Tells a game that is sent again from another like it.
     pub id: Option<String>,
 }
 
-impl FromJson for Finished {
-    fn from_json(json: &Json) -> Result<Finished, Malformed> {
-        let known = ["game", "opening_rule", "moves", "players", "level", "seconds", "id"];
-        let fields = Fields::of(json, &known)?;
-        let two_names = |list: &Json| serde_json::from_value(list.clone()).ok();
-        let short_text =
-            |id: &Json| id.as_str().filter(|id| id.len() <= LONGEST_ID).map(String::from);
-        Ok(Finished {
-            game: Question::among(&fields)?,
-            players: fields.required("players", "a list of two names", two_names)?,
-            seconds: fields.required("seconds", "a number", Json::as_f64)?,
-            id: fields.optional("id", "a short text", short_text)?,
-        })
-    }
-}
-
 impl Finished {
     /// The game, if it counts, and the names that its opener and responder have in the statistics.
     pub fn checked(&self, menu: &Menu) -> Result<(Opening, [String; 2])> {
-        let end = self.game.opening()?;
+        let end = read_game(self.game, self.opening_rule, &self.moves)?;
         inarow_base::settings::within("seconds", self.seconds, 0.0..=LONGEST_GAME_SECONDS)
             .map_err(Error::Usage)?;
-        if !end.position().is_over() {
+        if self.id.as_ref().is_some_and(|id| id.len() > LONGEST_ID) {
+            return Err(Error::usage(format!("the id is longer than {LONGEST_ID} bytes")));
+        } else if !end.position().is_over() {
             return Err(Error::usage("the game is not finished"));
         } else if end.position().is_set_up() {
             return Err(Error::usage("a game from a set-up does not count"));
@@ -94,7 +73,7 @@ impl Finished {
         let [human, first_person, second_person] = PEOPLE;
         let label = |name: &str| match name == human {
             true => Ok(name.to_owned()),
-            false => menu.label(self.game.game, name, self.game.level),
+            false => menu.label(self.game, name, self.level),
         };
         let names = match self.players == [human; 2] {
             true => [first_person, second_person].map(String::from),

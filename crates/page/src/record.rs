@@ -6,32 +6,23 @@ use std::path::Path;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use inarow_base::text::{counted, excerpt};
 use inarow_base::{Error, Result};
-use inarow_data::records::{ForeignGame, Kind, Source};
+use inarow_data::records::{ForeignGame, KINDS, Kind, Source};
 use inarow_game::Rules;
+use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use crate::fields::{Fields, FromJson, Malformed};
-
 const MOST_GAMES: usize = 500;
-const KINDS: &str = "SGF, Piskvork's .psq and .rec, RenjuNet's XML, RenLib's .lib, Yixin's .sav and .pos, PlayOK's text, a list with moves on each line, and a table with a moves column";
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Record {
     /// For a file that does not say.
     game: Rules,
     name: String,
-    bytes: Vec<u8>,
-}
-
-impl FromJson for Record {
-    fn from_json(json: &Json) -> Result<Record, Malformed> {
-        let fields = Fields::of(json, &["game", "name", "base64", "text"])?;
-        let decode = |value: &Json| BASE64_STANDARD.decode(value.as_str()?).ok();
-        let bytes = match fields.optional("base64", "the file's bytes in Base64", decode)? {
-            Some(bytes) => bytes,
-            None => fields.optional_text::<String>("text")?.unwrap_or_default().into_bytes(),
-        };
-        Ok(Record { game: fields.text("game")?, name: fields.text("name")?, bytes })
-    }
+    /// The file comes as one of these.
+    base64: Option<String>,
+    #[serde(default)]
+    text: String,
 }
 
 /// The games that were read, and the first fault.
@@ -76,22 +67,18 @@ fn label(number: usize, game: &ForeignGame) -> String {
 }
 
 impl Record {
-    fn source(&self) -> Result<Source> {
-        Source::new(Cursor::new(self.bytes.clone()), Path::new(&self.name))
-    }
-
-    fn read(&self) -> Reading {
-        let kind = self.source().map_or(Kind::Unknown, |source| source.kind());
+    fn read(&self, bytes: &[u8]) -> Reading {
+        let source = || Source::new(Cursor::new(bytes.to_vec()), Path::new(&self.name));
+        let kind = source().map_or(Kind::Unknown, |source| source.kind());
         if kind == Kind::Unknown {
             return Reading::default();
         }
-        let as_stated = Reading::of(|into| self.source()?.read(None, |game| into.take(game)));
+        let as_stated = Reading::of(|into| source()?.read(None, |game| into.take(game)));
         if !as_stated.games.is_empty() {
             return as_stated;
         }
-        let mut as_shown = Reading::of(|into| {
-            self.source()?.read_each_position(self.game, |game| into.take(game))
-        });
+        let mut as_shown =
+            Reading::of(|into| source()?.read_each_position(self.game, |game| into.take(game)));
         // Any file of numbers has a few lines that could be moves.
         if kind == Kind::List && as_shown.faults >= as_shown.games.len() {
             as_shown.games.clear();
@@ -101,7 +88,11 @@ impl Record {
 
     /// Its first game, and if there are more, the list of all.
     pub fn open(self) -> Result<Json> {
-        let reading = self.read();
+        let not_base64 = |_| Error::usage("base64 must be the file's bytes in Base64");
+        let reading = match &self.base64 {
+            Some(encoded) => self.read(&BASE64_STANDARD.decode(encoded).map_err(not_base64)?),
+            None => self.read(self.text.as_bytes()),
+        };
         let Some(first) = reading.games.first() else {
             let name = excerpt(&self.name, 60);
             let detail = reading.fault.map(|fault| format!(" ({fault})")).unwrap_or_default();
@@ -109,9 +100,8 @@ impl Record {
                 "No game was found in {name}. These kinds of file can be opened: {KINDS}.{detail}"
             )));
         };
-        let moves = ForeignGame::notation;
         let listed = (1..).zip(&reading.games).map(|(number, game)| {
-            json!({ "game": game.rules, "moves": moves(game), "label": label(number, game) })
+            json!({ "game": game.rules, "moves": game.notation(), "label": label(number, game) })
         });
         let note = match &reading.fault {
             _ if reading.games.len() == MOST_GAMES => {
@@ -119,7 +109,7 @@ impl Record {
             }
             fault => fault.as_ref().map(|fault| format!("Not all of it could be read: {fault}")),
         };
-        let mut answer = json!({ "game": first.rules, "moves": moves(first) });
+        let mut answer = json!({ "game": first.rules, "moves": first.notation() });
         if reading.games.len() > 1 {
             answer["games"] = listed.collect();
         }

@@ -10,7 +10,8 @@ use axum::routing::{MethodRouter, get, post};
 use axum::{Router, middleware};
 use inarow_base::{Cancel, Error, Result};
 use inarow_engines::Limits;
-use inarow_page::{Analyst, Finished, FromJson, Question, ROUTES, Record};
+use inarow_page::{ASSETS, Analyst, Finished, Malformed, Question, ROUTES, Record, read_request};
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value as Json, json};
 
 use crate::refusal::Refusal;
@@ -21,34 +22,7 @@ const LARGEST_BODY: usize = 256 << 10;
 /// The page sends the first 8 MB of a file, which take a third more as Base64.
 const LARGEST_RECORD_BODY: usize = 11 << 20;
 
-macro_rules! assets {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../page/assets/", $name)))),*] };
-}
-const ASSETS: &[(&str, &str)] = &assets![
-    "index.html",
-    "style.css",
-    "main.js",
-    "api.js",
-    "backend.js",
-    "dom.js",
-    "board.js",
-    "chart.js",
-    "play.js",
-    "game.js",
-    "moves.js",
-    "settings.js",
-    "status.js",
-    "tally.js",
-    "analysis.js",
-    "choices.js",
-    "editor.js",
-    "explorer.js",
-    "review.js",
-    "files.js",
-    "room.js",
-    "seat.js",
-    "run.js"
-];
+const BACKEND: &str = include_str!("../assets/backend.js");
 
 /// Ends a search whose asker has gone, as the request is dropped then.
 struct CancelOnDrop(Cancel);
@@ -59,7 +33,7 @@ impl Drop for CancelOnDrop {
     }
 }
 
-fn read<Q: FromJson>(
+fn read<Q: DeserializeOwned>(
     headers: &HeaderMap,
     body: Result<Bytes, BytesRejection>,
 ) -> Result<Q, Refusal> {
@@ -76,14 +50,16 @@ fn read<Q: FromJson>(
         };
         Refusal(rejection.status(), cause.into())
     })?;
-    let json = inarow_page::parse(&body)
-        .map_err(|fault| Refusal(StatusCode::BAD_REQUEST, fault.to_string()))?;
-    Q::from_json(&json)
-        .map_err(|fault| Refusal(StatusCode::UNPROCESSABLE_ENTITY, fault.to_string()))
+    read_request(&body).map_err(|fault| match &fault {
+        Malformed::Json(cause) if !cause.is_data() => {
+            Refusal(StatusCode::BAD_REQUEST, fault.to_string())
+        }
+        _ => Refusal(StatusCode::UNPROCESSABLE_ENTITY, fault.to_string()),
+    })
 }
 
 /// Answers off the sockets' thread. A `search` waits its turn, or is refused when too many wait.
-fn route<Q: FromJson + Send + 'static>(
+fn route<Q: DeserializeOwned + Send + 'static>(
     search: bool,
     answer: impl Fn(&State, Q, &Cancel) -> Result<Json> + Copy + Send + Sync + 'static,
 ) -> MethodRouter<Arc<State>> {
@@ -91,12 +67,8 @@ fn route<Q: FromJson + Send + 'static>(
         let question = read(&headers, body)?;
         let mut permits = None;
         if search {
-            let busy = |_| {
-                Refusal(
-                    StatusCode::SERVICE_UNAVAILABLE,
-                    "The server is busy with other searches. Try again soon.".into(),
-                )
-            };
+            let advice = "The server is busy with other searches. Try again soon.";
+            let busy = |_| Refusal(StatusCode::SERVICE_UNAVAILABLE, advice.into());
             permits = Some((
                 state.admitted.clone().try_acquire_owned().map_err(busy)?,
                 state.running.clone().acquire_owned().await,
@@ -111,7 +83,7 @@ fn route<Q: FromJson + Send + 'static>(
     })
 }
 
-fn setup(state: &State, (): (), _: &Cancel) -> Result<Json> {
+fn setup(state: &State, _: IgnoredAny, _: &Cancel) -> Result<Json> {
     Ok(json!({ "game": state.game, "run": state.run.is_some(), "rooms": true, "models": false }))
 }
 
@@ -125,27 +97,31 @@ fn tally(state: &State, asked: Question, _: &Cancel) -> Result<Json> {
     state.stats.tally(asked.game, asked.opening_rule)
 }
 
-fn curves(state: &State, (): (), _: &Cancel) -> Result<Json> {
+fn curves(state: &State, _: IgnoredAny, _: &Cancel) -> Result<Json> {
     state.run.as_ref().ok_or_else(|| Error::usage("the server was started without --run"))?.curves()
 }
 
-pub fn routes(state: Arc<State>) -> Router {
-    let pages = ASSETS.iter().fold(Router::new(), |router, &(name, text)| {
+fn pages() -> Router<Arc<State>> {
+    let files =
+        ASSETS.files().filter_map(|file| Some((file.path().to_str()?, file.contents_utf8()?)));
+    files.chain([("backend.js", BACKEND)]).fold(Router::new(), |router, (name, text)| {
         let (path, kind) = match name.rsplit('.').next() {
             Some("html") => ("", "text/html; charset=utf-8"),
             Some("css") => (name, "text/css; charset=utf-8"),
-            _ => (name, "text/javascript; charset=utf-8"),
+            Some("js") => (name, "text/javascript; charset=utf-8"),
+            _ => return router,
         };
         router.route(&format!("/{path}"), get(async move || ([("content-type", kind)], text)))
-    });
-    let with_questions = ROUTES.iter().fold(pages, |router, kind| {
+    })
+}
+
+pub fn routes(state: Arc<State>) -> Router {
+    let with_questions = ROUTES.iter().fold(pages(), |router, kind| {
         let answer = kind.answer;
         let ask = move |state: &State, asked: Question, cancel: &Cancel| {
             let seed = getrandom::u64().map_err(Error::failed)?;
-            answer(
-                &Analyst { menu: &state.menu, limits: Limits::cancelled_by(cancel), seed },
-                &asked,
-            )
+            let limits = Limits::cancelled_by(cancel);
+            answer(&Analyst { menu: &state.menu, limits, seed }, &asked)
         };
         router.route(&format!("/api/{}", kind.name), route(kind.is_search, ask))
     });

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use axum::extract::{ConnectInfo, Request, State};
-use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri};
+use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
@@ -111,10 +111,6 @@ impl Guard {
         self.with_visitor(address, |visitor| visitor.wrong_codes.take());
     }
 
-    pub fn count_request(&self, address: IpAddr) -> bool {
-        self.with_visitor(address, |visitor| visitor.requests.take())
-    }
-
     pub fn forget_quiet_addresses(&self) {
         let is_used = |allowance: &mut Allowance| allowance.refilled() < allowance.most;
         locked(&self.visitors).retain(|_, visitor| {
@@ -158,29 +154,29 @@ impl Guard {
     }
 }
 
+async fn answer(
+    guard: &Guard,
+    address: IpAddr,
+    request: Request,
+    next: Next,
+) -> Result<Response, Refusal> {
+    let site = guard.check_site(request.headers(), request.uri().path() == "/");
+    site.map_err(|cause| Refusal(StatusCode::FORBIDDEN, cause.into()))?;
+    if !guard.with_visitor(address, |visitor| visitor.requests.take()) {
+        let advice = "Too many requests. Wait a moment.";
+        return Err(Refusal(StatusCode::TOO_MANY_REQUESTS, advice.into()));
+    }
+    let late = |_| Refusal(StatusCode::REQUEST_TIMEOUT, "The request took too long.".into());
+    tokio::time::timeout(LONGEST_REQUEST, next.run(request)).await.map_err(late)
+}
+
 pub async fn admit(
     guard: State<Arc<Guard>>,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     mut request: Request,
     next: Next,
-) -> Response {
+) -> impl IntoResponse {
     let address = guard.address_of(peer.ip(), request.headers());
     request.extensions_mut().insert(Address(address));
-    let mut response =
-        if let Err(cause) = guard.check_site(request.headers(), request.uri().path() == "/") {
-            Refusal(StatusCode::FORBIDDEN, cause.into()).into_response()
-        } else if !guard.count_request(address) {
-            Refusal(StatusCode::TOO_MANY_REQUESTS, "Too many requests. Wait a moment.".into())
-                .into_response()
-        } else {
-            let late = |_| {
-                Refusal(StatusCode::REQUEST_TIMEOUT, "The request took too long.".into())
-                    .into_response()
-            };
-            tokio::time::timeout(LONGEST_REQUEST, next.run(request)).await.unwrap_or_else(late)
-        };
-    HEADERS.into_iter().for_each(|(name, value)| {
-        _ = response.headers_mut().insert(name, HeaderValue::from_static(value))
-    });
-    response
+    (HEADERS, answer(&guard, address, request, next).await)
 }

@@ -14,7 +14,7 @@ const CODE_LETTERS: usize = 8;
 const TOKEN_LETTERS: usize = 26;
 const GAMES_IN_A_MATCH: usize = 3;
 
-pub const NO_SUCH_ROOM: &str = "There is no room with that code. It may have closed.";
+const NO_SUCH_ROOM: &str = "There is no room with that code. It may have closed.";
 
 pub type Answer<T> = Result<T, String>;
 
@@ -27,6 +27,7 @@ pub struct Ticket {
     sitting: u64,
 }
 
+#[derive(Default)]
 struct Seat {
     token: String,
     /// The newest socket of its holder. Dropping it closes that socket.
@@ -77,6 +78,15 @@ fn normal(code: &str) -> String {
     code.to_uppercase().replace([' ', '-'], "")
 }
 
+impl Seat {
+    /// Tells its socket, if it has one, why that ends.
+    fn close(&self, cause: &str) {
+        if let Some(outbox) = &self.outbox {
+            _ = outbox.try_send(json!({ "type": "closed", "text": cause }).to_string());
+        }
+    }
+}
+
 impl Room {
     fn seat_of(&self, token: &str) -> Answer<usize> {
         // In constant time, so that a token cannot be found letter by letter.
@@ -121,11 +131,7 @@ impl Room {
     }
 
     fn close(&self, cause: &str) {
-        let message = json!({ "type": "closed", "text": cause }).to_string();
-        self.seats
-            .iter()
-            .filter_map(|seat| seat.outbox.as_ref())
-            .for_each(|outbox| _ = outbox.try_send(message.clone()));
+        self.seats.iter().for_each(|seat| seat.close(cause));
     }
 
     fn choose(&mut self, seat: usize, choice: Choice) -> Answer<Option<Played>> {
@@ -213,25 +219,14 @@ impl Rooms {
             Some(token) => room.seat_of(token)?,
             None if room.seats.len() == 2 => return Err("That room is full.".to_owned()),
             None => {
-                room.seats.push(Seat {
-                    token: secret::<TOKEN_LETTERS>()?,
-                    outbox: None,
-                    sittings: 0,
-                    is_silent: false,
-                    points: 0.0,
-                    is_ready: false,
-                });
+                room.seats.push(Seat { token: secret::<TOKEN_LETTERS>()?, ..Seat::default() });
                 room.started = Instant::now();
                 room.touched = Instant::now();
                 room.seats.len() - 1
             }
         };
-        if let Some(older) = room.seats[at].outbox.replace(outbox.clone()) {
-            let _ = older.try_send(
-                json!({ "type": "closed", "text": "Your seat is now open in another window." })
-                    .to_string(),
-            );
-        }
+        room.seats[at].close("Your seat is now open in another window.");
+        room.seats[at].outbox = Some(outbox.clone());
         room.seats[at].sittings += 1;
         room.seats[at].is_silent = false;
         room.announce(&code);
@@ -249,10 +244,9 @@ impl Rooms {
     }
 
     pub fn leave(&mut self, ticket: &Ticket) {
-        self.rooms
-            .remove(&ticket.code)
-            .iter()
-            .for_each(|room| room.close("A player left, so the room is closed."));
+        if let Some(room) = self.rooms.remove(&ticket.code) {
+            room.close("A player left, so the room is closed.");
+        }
     }
 
     pub fn note_silence(&mut self, ticket: &Ticket, is_silent: bool) {

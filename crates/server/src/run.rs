@@ -93,9 +93,8 @@ impl RunFolder {
 }
 
 impl NetFiles for RunFolder {
-    fn names(&self, rules: Rules) -> Vec<String> {
-        let plays = (self.game.k(), self.game.gravity()) == (rules.k(), rules.gravity());
-        if plays { self.checkpoints() } else { Vec::new() }
+    fn list(&self) -> Vec<(String, Rules)> {
+        self.checkpoints().into_iter().map(|name| (name, self.game)).collect()
     }
 
     fn path(&self, name: &str) -> PathBuf {

@@ -12,8 +12,9 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use inarow_base::text::excerpt;
 use inarow_game::{Opening, OpeningRule, Position, Rules};
-use inarow_page::{Fields, FromJson, Malformed, PEOPLE};
-use serde_json::{Value as Json, json};
+use inarow_page::{PEOPLE, read_request};
+use serde::Deserialize;
+use serde_json::json;
 use tokio::sync::mpsc::{self, Sender};
 use tokio::time::{Instant, interval_at, sleep, timeout};
 
@@ -35,6 +36,8 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(10);
 /// A socket that falls this many messages behind is dropped. Its seat is kept.
 const BACKLOG: usize = 32;
 
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase", deny_unknown_fields)]
 enum Request {
     Create {
         game: Rules,
@@ -54,35 +57,6 @@ enum Request {
     Leave,
     /// A page cannot see the socket's own pings, so it sends this to learn whether it is heard.
     Ping,
-}
-
-impl FromJson for Request {
-    fn from_json(json: &Json) -> Result<Request, Malformed> {
-        let with = |known: &[&str]| Fields::of(json, &[&["type"], known].concat());
-        Ok(match json["type"].as_str().unwrap_or_default() {
-            "create" => {
-                let fields = with(&["game", "opening_rule"])?;
-                let opening_rule = fields.optional_text("opening_rule")?;
-                Request::Create { game: fields.text("game")?, opening_rule }
-            }
-            "join" => {
-                let fields = with(&["code", "token"])?;
-                Request::Join { code: fields.text("code")?, token: fields.optional_text("token")? }
-            }
-            "move" => {
-                let index = |cell: &Json| cell.as_u64()?.try_into().ok();
-                Request::Move { cell: with(&["cell"])?.required("cell", "a cell's number", index)? }
-            }
-            "choose" => Request::Choose { word: with(&["word"])?.text("word")? },
-            "next" => Request::Next,
-            "leave" => Request::Leave,
-            "ping" => Request::Ping,
-            _ => {
-                let types = "create, join, move, choose, next, leave or ping";
-                return Err(Malformed::new(format!("its \"type\" must be {types}")));
-            }
-        })
-    }
 }
 
 struct Visit {
@@ -117,7 +91,7 @@ impl Visit {
         if !self.allowance.take() {
             return Some(complaint("Too many messages. Wait a moment."));
         }
-        match inarow_page::parse(message).and_then(|json| Request::from_json(&json)) {
+        match read_request(message) {
             Ok(Request::Ping) => Some(json!({ "type": "pong" }).to_string()),
             Ok(request) => self.handle(request).err().map(|cause| complaint(&cause)),
             Err(fault) => Some(complaint(&fault.to_string())),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use inarow_base::text::table::{text_cell, write_row};
@@ -19,12 +19,34 @@ const REMEMBERED_IDS: usize = 10_000;
 const FORMAT_VERSION: u64 = 1;
 const HEADER: &str = "game,first,second,result,reason,moves,seconds,version";
 const MORE_UNDER_AN_OPENING_RULE: &str = ",opener,opening";
+const BOM: &[u8] = "\u{feff}".as_bytes();
 const LARGEST_FILE_MB: u64 = 64;
 
 pub struct Stats {
     folder: PathBuf,
     /// Of the newest games.
     ids: Mutex<VecDeque<String>>,
+}
+
+/// What the file lacks: its header if it is new, or a last line break that a spreadsheet has dropped.
+fn before_the_next_row(path: &Path, rule: Option<OpeningRule>) -> Result<String> {
+    let mut file = File::options().create(true).append(true).read(true).open(path).writing(path)?;
+    let length = file.metadata().reading(path)?.len();
+    if length == 0 {
+        return Ok(format!("{HEADER}{}\n", rule.map_or("", |_| MORE_UNDER_AN_OPENING_RULE)));
+    } else if length > LARGEST_FILE_MB << 20 {
+        let cause = format!("is past the limit of {LARGEST_FILE_MB} MB; move it away");
+        return Err(Error::in_file(path, cause));
+    }
+    let mut head = Vec::new();
+    file.by_ref().take((BOM.len() + HEADER.len()) as u64).read_to_end(&mut head).reading(path)?;
+    if !head.strip_prefix(BOM).unwrap_or(&head).starts_with(HEADER.as_bytes()) {
+        let advice = "to be added to; restore that, or move it away";
+        return Err(Error::in_file(path, format!("must begin with the line {HEADER} {advice}")));
+    }
+    let mut last = [0];
+    file.seek(SeekFrom::End(-1)).and_then(|_| file.read_exact(&mut last)).reading(path)?;
+    Ok(if last == *b"\n" { "" } else { "\n" }.to_owned())
 }
 
 impl Stats {
@@ -55,38 +77,7 @@ impl Stats {
         let ending = end.ending().ok_or_else(|| Error::usage("the game is not finished"))?;
         let path = self.path(end.rules(), game.rule());
         let _lock = Lock::wait(&self.folder.join(".lock"), &self.folder)?;
-        let mut file =
-            File::options().create(true).append(true).read(true).open(&path).writing(&path)?;
-        let length = file.metadata().reading(&path)?.len();
-        let mut bytes = Vec::new();
-        if length == 0 {
-            let more = game.rule().map_or("", |_| MORE_UNDER_AN_OPENING_RULE);
-            bytes.extend([HEADER, more, "\n"].concat().into_bytes());
-        } else if length > LARGEST_FILE_MB << 20 {
-            return Err(Error::in_file(
-                &path,
-                format!("is past the limit of {LARGEST_FILE_MB} MB; move it away"),
-            ));
-        } else {
-            // Someone may have saved it from a spreadsheet, or without its last line break.
-            let mut head = Vec::new();
-            let mut last = [0];
-            file.by_ref().take(HEADER.len() as u64 + 3).read_to_end(&mut head).reading(&path)?;
-            if !head
-                .strip_prefix("\u{feff}".as_bytes())
-                .unwrap_or(&head)
-                .starts_with(HEADER.as_bytes())
-            {
-                return Err(Error::in_file(
-                    &path,
-                    format!(
-                        "must begin with the line {HEADER} to be added to; restore that, or move it away"
-                    ),
-                ));
-            }
-            file.seek(SeekFrom::End(-1)).and_then(|_| file.read_exact(&mut last)).reading(&path)?;
-            bytes.extend((last != *b"\n").then_some(b'\n'));
-        }
+        let mut bytes = before_the_next_row(&path, game.rule())?.into_bytes();
         // A rating needs two names.
         let second =
             if names[0] == names[1] { format!("{} 2", names[1]) } else { names[1].to_owned() };

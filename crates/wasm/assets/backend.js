@@ -25,9 +25,10 @@ async function compile() {
 }
 
 // So that the board never waits for a search, nor a move for an analysis.
-const [quick, moving, analysing, studying] = [0, 1, 2, 3].map(() => new Lane(compile));
+const [quick, moving, analysing, studying] = [0, 1, 2, 3].map(() => new Lane("startEngine", compile));
+const reading = new Lane("startReader", async () => WebAssembly.compile(await download(contents.reader, "The reader of game files")));
 /** @type {Record<string, Lane>} */
-const LANES = { move: moving, analyze: analysing, chances: analysing, proof: studying, review: studying, record: studying };
+const LANES = { move: moving, analyze: analysing, chances: analysing, proof: studying, review: studying };
 
 /** Those that the site was built with, and those that are dropped on it. @type {Map<string, OwnModel>} */
 const ownModels = new Map(contents.models.map(({ name, game, file }) => [name, { game, bytes: () => download(file, `The model ${name}`) }]));
@@ -94,6 +95,8 @@ export async function send(route, question, signal) {
       return engines(question);
     case "model":
       return addModel(question);
+    case "record":
+      return JSON.parse(await reading.run((call) => call("open_record", JSON.stringify(question))));
     case "tally":
       return resultsOf(question);
     case "finished":

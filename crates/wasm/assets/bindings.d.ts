@@ -1,4 +1,4 @@
-// The types of bindings.js, which the build writes from src/lib.rs.
+// The types of bindings.js, which the build writes from the Rust source.
 
 export interface Host {
   model_for(game: string): string | undefined;
@@ -8,4 +8,10 @@ export interface Host {
   ask(route: string, question: string): string;
 }
 
-export function instantiate(wasm: ArrayBuffer | ArrayBufferView | WebAssembly.Module): Promise<Host>;
+export interface Reader {
+  open_record(question: string): string;
+}
+
+export function startEngine(wasm: ArrayBuffer | ArrayBufferView | WebAssembly.Module): Promise<Host>;
+/** The npm package has no reader. */
+export function startReader(wasm: WebAssembly.Module): Promise<Reader>;

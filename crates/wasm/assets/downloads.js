@@ -37,7 +37,7 @@ export async function keepForOffline() {
   if (!store || !navigator.serviceWorker) return;
   await navigator.serviceWorker.register("offline.js");
   await store.addAll(contents.pages);
-  const files = [...contents.pages, ...Object.values(contents.engines), ...Object.values(contents.shipped), ...contents.models.map(({ file }) => file)];
+  const files = [...contents.pages, contents.reader, ...Object.values(contents.engines), ...Object.values(contents.shipped), ...contents.models.map(({ file }) => file)];
   const wanted = files.map((file) => new URL(file, import.meta.url).href);
   for (const request of await store.keys()) {
     if (!wanted.includes(request.url)) await store.delete(request);

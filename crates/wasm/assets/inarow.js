@@ -1,6 +1,6 @@
 // The npm package's front door. types.d.ts describes it.
 
-import { instantiate } from "./bindings.js";
+import { startEngine } from "./bindings.js";
 
 /** A module with one function type, which takes a 128-bit vector. */
 const SIMD_PROBE = Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0, 1, 5, 1, 96, 1, 123, 0);
@@ -10,7 +10,7 @@ export const hasSimd = () => WebAssembly.validate(SIMD_PROBE);
 
 /** @type {typeof import("./types.js").load} */
 export async function load(wasm) {
-  const host = await instantiate(wasm);
+  const host = await startEngine(wasm);
   /** @param {string} route */
   const asking = (route) => (/** @type {object} */ question) => JSON.parse(host.ask(route, JSON.stringify(question ?? {})));
   return {

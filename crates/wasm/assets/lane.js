@@ -1,8 +1,9 @@
 // A worker that does one job at a time. Nothing can interrupt WebAssembly, so a job is cancelled by
 // ending its worker. That needs no shared memory, and so no special headers.
 
-/** @import { Host } from "./bindings.js" */
-/** @typedef {<M extends keyof Host>(method: M, ...values: Parameters<Host[M]>) => Promise<ReturnType<Host[M]>>} Call */
+/** @import { Host, Reader } from "./bindings.js" */
+/** @typedef {Host & Reader} Methods */
+/** @typedef {<M extends keyof Methods>(method: M, ...values: Parameters<Methods[M]>) => Promise<ReturnType<Methods[M]>>} Call */
 
 const BROKEN = "The engine stopped, perhaps for lack of memory.";
 
@@ -13,10 +14,12 @@ export class Lane {
   #given = new Set();
   /** @type {Promise<unknown>} */
   #last = Promise.resolve();
+  #start;
   #compile;
 
-  /** @param {() => Promise<WebAssembly.Module>} compile */
-  constructor(compile) {
+  /** @param {"startEngine" | "startReader"} start @param {() => Promise<WebAssembly.Module>} compile */
+  constructor(start, compile) {
+    this.#start = start;
     this.#compile = compile;
   }
 
@@ -55,9 +58,8 @@ export class Lane {
    */
   run(job, signal) {
     const done = this.#last.then(async () => {
-      const module = await this.#compile();
-      if (!this.#given.has(module)) await this.#call("start", [module], signal);
-      this.#given.add(module);
+      if (!this.#given.has(this.#start)) await this.#call(this.#start, [await this.#compile()], signal);
+      this.#given.add(this.#start);
       return job((method, ...values) => this.#call(method, values, signal), this.#given);
     });
     this.#last = done.catch(() => {});

@@ -1,14 +1,15 @@
-// Holds one engine, and answers the calls of a lane in turn.
+// Holds one engine or reader, and answers the calls of a lane in turn.
 
-import { instantiate } from "./bindings.js";
+import * as bindings from "./bindings.js";
 
-/** @type {Record<string, (...values: unknown[]) => unknown>} */
-let host;
+/** The first call is to one of the bindings, and starts what gets the others. @type {any} */
+let host = null;
 
 self.onmessage = async ({ data: { method, values } }) => {
   try {
-    if (method === "start") host = /** @type {any} */ (await instantiate(values[0]));
-    self.postMessage({ value: method === "start" ? null : host[method](...values) });
+    if (host) return self.postMessage({ value: host[method](...values) });
+    host = await /** @type {any} */ (bindings)[method](...values);
+    self.postMessage({ value: null });
   } catch (error) {
     self.postMessage({ error: /** @type {Error} */ (error).message, isBroken: error instanceof WebAssembly.RuntimeError });
   }

@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+
+use anyhow::{Result, ensure};
+use xshell::{Shell, cmd};
 
 use crate::licences;
-use crate::shell::{Result, cargo, copy, output_of, read, root, run, target, write};
+use crate::shell::{cargo, root, target};
 
 const PROGRAMS: [&str; 2] = ["inarow", "pbrain-inarow"];
 const COMPLETIONS: [(&str, &str); 3] = [
@@ -18,9 +20,8 @@ const COMPLETIONS: [(&str, &str); 3] = [
 
 /// Copies a program or library without the building machine's `paths`. Rust's messages, C++'s
 /// assertions and conda's installer all leave some. Each is overwritten in place by as many bytes.
-fn copy_without(paths: &[PathBuf], from: &Path, to: &Path) -> Result<()> {
-    copy(from, to)?;
-    let mut bytes = read(to)?;
+fn copy_without(sh: &Shell, paths: &[PathBuf], from: &Path, to: &Path) -> Result<()> {
+    let mut bytes = sh.read_binary_file(from)?;
     let mut overwrite = |old: String, new: String| {
         let places: Vec<_> = memchr::memmem::find_iter(&bytes, &old).collect();
         places.into_iter().for_each(|at| bytes[at..at + new.len()].copy_from_slice(new.as_bytes()));
@@ -34,16 +35,26 @@ fn copy_without(paths: &[PathBuf], from: &Path, to: &Path) -> Result<()> {
         overwrite(format!("{path}/"), blank.clone());
         overwrite(format!("{path}\0"), blank);
     }
-    write(to, bytes)
+    sh.write_file(to, bytes)?;
+    Ok(fs::set_permissions(to, from.metadata()?.permissions())?)
+}
+
+/// The longest come first, as they may begin with the others.
+fn paths_of_this_machine(sh: &Shell, libtorch: Option<&Path>) -> Result<Vec<PathBuf>> {
+    let mut paths = vec![target(), root(), cmd!(sh, "rustc --print sysroot").read()?.into()];
+    paths.extend(libtorch.map(Path::to_owned));
+    paths.extend(std::env::var_os("CARGO_HOME").map(PathBuf::from));
+    paths.extend(std::env::home_dir());
+    paths.retain(|path| path.parent().is_some());
+    paths.sort_by_key(|path| std::cmp::Reverse(path.as_os_str().len()));
+    Ok(paths)
 }
 
 /// The libraries under `prefix` that `program` loads, by the names it knows them by.
-fn libraries(program: &Path, prefix: &Path) -> Result<BTreeSet<PathBuf>> {
-    let listed = output_of(Command::new("ldd").arg(program))?;
-    let paths = listed
-        .lines()
-        .filter_map(|line| Some(PathBuf::from(line.split_once(" => ")?.1.rsplit_once(" (")?.0)));
-    Ok(paths.filter(|path| path.starts_with(prefix)).collect())
+fn libraries(sh: &Shell, program: &Path, prefix: &Path) -> Result<BTreeSet<PathBuf>> {
+    let listed = cmd!(sh, "ldd {program}").read()?;
+    let path_in = |line: &str| Some(PathBuf::from(line.split_once(" => ")?.1.rsplit_once(" (")?.0));
+    Ok(listed.lines().filter_map(path_in).filter(|path| path.starts_with(prefix)).collect())
 }
 
 /// ldd lists a file once, though it may be loaded by several names, as BLAS and LAPACK are.
@@ -56,88 +67,68 @@ fn other_names(library: &Path) -> Vec<OsString> {
         .collect()
 }
 
+fn add_manuals(sh: &Shell, folder: &Path) -> Result<()> {
+    let share = sh.create_dir(folder.join("share/doc/inarow"))?;
+    cmd!(sh, "cp -R README.md LICENSE docs configs {share}").quiet().run()?;
+    sh.write_file(
+        share.join("LICENSES-crates.txt"),
+        licences::of_crates(sh, "inarow", "host-tuple")?,
+    )?;
+    let inarow = folder.join("bin/inarow");
+    for (shell, place) in COMPLETIONS {
+        let script = cmd!(sh, "{inarow} completions {shell}").env_clear().read()?;
+        sh.write_file(folder.join(place), script + "\n")?;
+    }
+    Ok(cmd!(sh, "{inarow} man --out {folder}/share/man/man1").env_clear().quiet().run()?)
+}
+
 /// With `libtorch`, the archive can train.
-fn archive(name: &str, libtorch: Option<&Path>) -> Result<()> {
-    let features = if libtorch.is_some() { &[][..] } else { &["--no-default-features"] };
-    run(cargo(&["build", "--release", "--locked", "--workspace", "--bins"]).args(features))?;
+fn archive(sh: &Shell, name: &str, libtorch: Option<&Path>) -> Result<()> {
+    let features = libtorch.is_none().then_some("--no-default-features");
+    cargo(sh, "build --release --locked --workspace --bins").args(features).run()?;
     let dist = target().join("dist");
     let built = target().join("release");
     let folder = dist.join(name);
-    let _ = fs::remove_dir_all(&folder);
-    let cargo_home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
-    let sysroot =
-        PathBuf::from(output_of(Command::new("rustc").args(["--print", "sysroot"]))?.trim());
-    let mut paths: Vec<_> = [
-        libtorch.map(Path::to_owned),
-        Some(target()),
-        Some(root()),
-        cargo_home,
-        Some(sysroot),
-        std::env::home_dir(),
-    ]
-    .into_iter()
-    .flatten()
-    .collect();
-    paths.retain(|path| path.parent().is_some());
-    paths.sort_by_key(|path| std::cmp::Reverse(path.as_os_str().len()));
-
+    sh.remove_path(&folder)?;
+    let paths = paths_of_this_machine(sh, libtorch)?;
     for program in PROGRAMS {
-        copy_without(&paths, &built.join(program), &folder.join("bin").join(program))?;
-        run(Command::new("strip").arg(folder.join("bin").join(program)))?;
+        let copy = folder.join("bin").join(program);
+        copy_without(sh, &paths, &built.join(program), &copy)?;
+        cmd!(sh, "strip {copy}").quiet().run()?;
     }
-    let inarow = folder.join("bin/inarow");
-    let share = folder.join("share/doc/inarow");
     if let Some(prefix) = libtorch {
-        let libraries = libraries(&built.join("inarow"), prefix)?;
+        let libraries = libraries(sh, &built.join("inarow"), prefix)?;
+        let place = folder.join("lib/inarow");
         for library in &libraries {
             let name = library.file_name().unwrap_or_default();
-            let place = folder.join("lib/inarow");
-            copy_without(&paths, library, &place.join(name))?;
+            copy_without(sh, &paths, library, &place.join(name))?;
             for other in other_names(library) {
-                run(Command::new("ln").arg("-s").arg(name).arg(place.join(other)))?;
+                cmd!(sh, "ln -s {name} {place}/{other}").quiet().run()?;
             }
         }
-        write(&share.join("LICENSES-libraries.txt"), licences::of_libraries(prefix, &libraries)?)?;
+        let licences = licences::of_libraries(prefix, &libraries)?;
+        sh.write_file(folder.join("share/doc/inarow/LICENSES-libraries.txt"), licences)?;
     }
-    write(&share.join("LICENSES-crates.txt"), licences::of_crates("inarow", "host-tuple")?)?;
-    let documents = output_of(
-        Command::new("find")
-            .args(["README.md", "LICENSE", "docs", "configs", "-type", "f"])
-            .current_dir(root()),
-    )?;
-    documents.lines().try_for_each(|path| copy(&root().join(path), &share.join(path)))?;
-    for (shell, place) in COMPLETIONS {
-        write(
-            &folder.join(place),
-            output_of(Command::new(&inarow).env_clear().args(["completions", shell]))?,
-        )?;
-    }
-    run(Command::new(&inarow)
-        .env_clear()
-        .args(["man", "--out"])
-        .arg(folder.join("share/man/man1")))?;
-
-    let file = format!("{name}.tar.gz");
-    run(Command::new("tar")
-        .args(["--sort=name", "--owner=0", "--group=0", "--numeric-owner", "-czf", &file, name])
-        .current_dir(&dist))?;
-    println!("{}", dist.join(file).display());
-    fs::remove_dir_all(&folder)
-        .map_err(|error| format!("cannot remove {}: {error}", folder.display()))
+    add_manuals(sh, &folder)?;
+    let file = dist.join(format!("{name}.tar.gz"));
+    let tar = cmd!(
+        sh,
+        "tar --sort=name --owner=0 --group=0 --numeric-owner -czf {file} -C {dist} {name}"
+    );
+    tar.quiet().run()?;
+    println!("{}", file.display());
+    Ok(sh.remove_path(folder)?)
 }
 
-pub fn build(libtorch: &Path) -> Result<()> {
-    if !cfg!(target_os = "linux") {
-        return Err("archives are made on Linux only; elsewhere use `cargo install`".to_owned());
-    } else if !libtorch.join("conda-meta").is_dir() {
-        return Err(
-            "an archive needs conda-forge's libtorch, whose libraries and licences are listed; \
-                    put micromamba on the PATH, unset LIBTORCH, remove .libtorch and try again"
-                .to_owned(),
-        );
-    }
+pub fn build(sh: &Shell, libtorch: &Path) -> Result<()> {
+    ensure!(cfg!(target_os = "linux"), "archives are made on Linux only; use `cargo install`");
+    ensure!(
+        libtorch.join("conda-meta").is_dir(),
+        "an archive needs conda-forge's libtorch, whose libraries and licences are listed; \
+         put micromamba on the PATH, unset LIBTORCH, remove .libtorch and try again"
+    );
     let ending = format!("{}-{}-linux", env!("CARGO_PKG_VERSION"), std::env::consts::ARCH);
     // The full build comes last, so that it is the one left in the target folder.
-    archive(&format!("inarow-small-{ending}"), None)?;
-    archive(&format!("inarow-{ending}"), Some(libtorch))
+    archive(sh, &format!("inarow-small-{ending}"), None)?;
+    archive(sh, &format!("inarow-{ending}"), Some(libtorch))
 }

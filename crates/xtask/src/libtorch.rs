@@ -3,11 +3,11 @@
 use std::env::var_os;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use crate::shell::{Result, run};
+use anyhow::{Context, Result, anyhow, bail};
+use xshell::{Shell, cmd};
 
-pub const VERSION: &str = "2.13.0";
+const VERSION: &str = "2.13.0";
 /// `.cargo/config.toml` sets LIBTORCH to this.
 const LINK: &str = ".libtorch";
 
@@ -26,123 +26,89 @@ fn on_path(names: &[&str]) -> Vec<PathBuf> {
 }
 
 /// The folder of this Python's `torch`, found without importing it.
-fn torch_of(python: &Path) -> Option<PathBuf> {
+fn torch_of(sh: &Shell, python: &Path) -> Option<PathBuf> {
     let script =
         "import importlib.util as u; print(u.find_spec('torch').submodule_search_locations[0])";
-    let output = Command::new(python)
-        .args(["-c", script])
-        .output()
-        .ok()
-        .filter(|output| output.status.success())?;
-    let package = PathBuf::from(String::from_utf8_lossy(&output.stdout).trim());
+    let package = PathBuf::from(cmd!(sh, "{python} -c {script}").ignore_stderr().read().ok()?);
     // conda keeps the libraries at the top of its environment.
-    let prefix = package.ancestors().take(5).find(|prefix| is_right(prefix))?;
-    Some(prefix.to_owned())
+    package.ancestors().take(5).find(|prefix| is_right(prefix)).map(Path::to_owned)
 }
 
-fn cache() -> Result<PathBuf> {
-    let set = |name| var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let base = set("XDG_CACHE_HOME")
-        .or_else(|| set("LOCALAPPDATA"))
-        .or_else(|| Some(std::env::home_dir()?.join(".cache")));
-    Ok(base
-        .ok_or("there is no home folder to install libtorch in; set XDG_CACHE_HOME")?
-        .join("inarow"))
-}
-
-/// Runs `install` unless it has already finished for `folder`. Other clones wait their turn.
-fn install_once(folder: &Path, install: impl FnOnce() -> Result<()>) -> Result<()> {
-    let failed = |error: std::io::Error| format!("cannot write {}: {error}", folder.display());
-    let lock = fs::create_dir_all(cache()?)
-        .and_then(|()| fs::File::create(folder.with_file_name("lock")))
-        .map_err(failed)?;
-    lock.lock().map_err(failed)?;
+/// Has `install` fill the user's folder of this `name`, unless it has done so before. Other clones
+/// wait their turn.
+fn install_once(
+    sh: &Shell,
+    name: &str,
+    install: impl FnOnce(&Path) -> Result<()>,
+) -> Result<PathBuf> {
+    let cache = var_os("XDG_CACHE_HOME").filter(|value| !value.is_empty()).map(PathBuf::from);
+    let cache = cache.or_else(|| Some(std::env::home_dir()?.join(".cache")));
+    let cache =
+        cache.context("there is no home folder to install libtorch in; set XDG_CACHE_HOME")?;
+    let cache = sh.create_dir(cache.join("inarow"))?;
+    let lock = fs::File::create(cache.join("lock")).and_then(|file| file.lock().map(|()| file));
+    let _lock = lock.with_context(|| format!("cannot write {}", cache.display()))?;
+    let folder = cache.join(format!("{name}-{VERSION}"));
     let finished = folder.join(".installed");
-    if finished.exists() {
-        return Ok(());
-    } else if folder.exists() {
-        fs::remove_dir_all(folder).map_err(failed)?;
+    if !finished.exists() {
+        sh.remove_path(&folder)?;
+        install(&folder)?;
+        sh.write_file(finished, "")?;
     }
-    install()?;
-    fs::write(finished, "").map_err(failed)
+    Ok(folder)
 }
 
-fn by_conda(conda: Option<&PathBuf>) -> Result<PathBuf> {
-    let folder = cache()?.join(format!("libtorch-{VERSION}"));
-    install_once(&folder, || {
-        let conda = conda.ok_or("micromamba, mamba and conda are not on the PATH")?;
+fn by_conda(sh: &Shell) -> Result<PathBuf> {
+    install_once(sh, "libtorch", |folder| {
+        let condas = on_path(&["micromamba", "mamba", "conda"]);
+        let conda = condas.first().context("micromamba, mamba and conda are not on the PATH")?;
+        let place = folder.display();
         eprintln!(
-            "Installing libtorch from conda-forge into {} (600 MB, once for each user).",
-            folder.display()
+            "Installing libtorch from conda-forge into {place} (600 MB, once for each user)."
         );
+        let create = cmd!(sh, "{conda} create --yes --quiet --override-channels -c conda-forge");
         let package = format!("libtorch={VERSION}=cpu_generic*");
-        run(Command::new(conda)
-            .args([
-                "create",
-                "--yes",
-                "--quiet",
-                "--override-channels",
-                "-c",
-                "conda-forge",
-                &package,
-                "-p",
-            ])
-            .arg(&folder))
-    })?;
-    Ok(if cfg!(windows) { folder.join("Library") } else { folder })
+        Ok(create.arg(package).arg("-p").arg(folder).quiet().run()?)
+    })
 }
 
-fn by_pip(python: Option<&PathBuf>) -> Result<PathBuf> {
-    let folder = cache()?.join(format!("torch-{VERSION}"));
-    let private = folder.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
-    install_once(&folder, || {
-        let python = python.ok_or("Python is not on the PATH")?;
+fn by_pip(sh: &Shell, python: Option<&PathBuf>) -> Result<PathBuf> {
+    let folder = install_once(sh, "torch", |folder| {
+        let python = python.context("Python is not on the PATH")?;
         eprintln!(
             "Installing PyTorch with pip into {}. On Linux that takes about 5 GB, as it includes CUDA; \
              with micromamba on the PATH, 600 MB would do.",
             folder.display()
         );
-        run(Command::new(python).args(["-m", "venv"]).arg(&folder))
-            .map_err(|cause| cause + "; on Debian or Ubuntu: sudo apt install python3-venv")?;
-        run(Command::new(&private).args([
-            "-m",
-            "pip",
-            "install",
-            "--no-cache-dir",
-            &format!("torch=={VERSION}"),
-        ]))
+        cmd!(sh, "{python} -m venv {folder}").run()?;
+        let private = folder.join("bin/python");
+        Ok(cmd!(sh, "{private} -m pip install --no-cache-dir torch=={VERSION}").run()?)
     })?;
-    torch_of(&private).ok_or_else(|| {
+    torch_of(sh, &folder.join("bin/python")).with_context(|| {
         format!("{} holds no PyTorch {VERSION}; remove it and try again", folder.display())
     })
 }
 
-fn find(link: &Path) -> Result<PathBuf> {
-    if let Some(given) =
-        var_os("LIBTORCH").map(PathBuf::from).filter(|given| !given.ends_with(LINK))
-    {
-        return match version_at(&given) {
-            Some(version) if version == VERSION => Ok(given),
-            Some(version) => Err(format!(
-                "LIBTORCH names libtorch {version}, and {VERSION} is needed; unset it to have that installed"
-            )),
-            None => Err(format!(
-                "LIBTORCH names {}, which holds no libtorch; unset it to have one installed",
-                given.display()
-            )),
+fn find(sh: &Shell, link: &Path) -> Result<PathBuf> {
+    let given = var_os("LIBTORCH").map(PathBuf::from);
+    if let Some(given) = given.filter(|given| !given.ends_with(LINK)) {
+        let found = match version_at(&given) {
+            Some(version) if version == VERSION => return Ok(given),
+            Some(version) => format!("libtorch {version}, and {VERSION} is needed"),
+            None => format!("{}, which holds no libtorch", given.display()),
         };
+        bail!("LIBTORCH names {found}; unset it to have the right one installed");
+    } else if is_right(link) {
+        return Ok(link.to_owned());
     }
     let pythons = on_path(&["python3", "python"]);
-    if let Some(present) = is_right(link)
-        .then(|| link.to_owned())
-        .or_else(|| pythons.iter().find_map(|python| torch_of(python)))
-    {
+    if let Some(present) = pythons.iter().find_map(|python| torch_of(sh, python)) {
         return Ok(present);
     }
-    by_conda(on_path(&["micromamba", "mamba", "conda"]).first()).or_else(|no_conda| {
+    by_conda(sh).or_else(|no_conda| {
         eprintln!("No libtorch from conda: {no_conda}.");
-        by_pip(pythons.first()).map_err(|no_pip| {
-            format!(
+        by_pip(sh, pythons.first()).map_err(|no_pip| {
+            anyhow!(
                 "cannot install libtorch: {no_conda}, and {no_pip}. Install micromamba (see the Mamba project's \
                  installation guide) or Python (sudo apt install python3-venv), or set LIBTORCH to a libtorch {VERSION}"
             )
@@ -150,28 +116,12 @@ fn find(link: &Path) -> Result<PathBuf> {
     })
 }
 
-#[cfg(unix)]
-fn make_link(target: &Path, link: &Path) -> Result<()> {
-    let _ = fs::remove_file(link);
-    std::os::unix::fs::symlink(target, link)
-        .map_err(|error| format!("cannot write {}: {error}", link.display()))
-}
-
-/// A junction needs no special rights.
-#[cfg(not(unix))]
-fn make_link(target: &Path, link: &Path) -> Result<()> {
-    let _ = fs::remove_dir(link);
-    run(Command::new("cmd").args(["/C", "mklink", "/J"]).arg(link).arg(target))
-}
-
 /// Returns where libtorch is.
-pub fn provide(root: &Path) -> Result<PathBuf> {
+pub fn provide(sh: &Shell, root: &Path) -> Result<PathBuf> {
     let link = root.join(LINK);
-    let prefix = find(&link)?
-        .canonicalize()
-        .map_err(|error| format!("cannot read libtorch's folder: {error}"))?;
+    let prefix = find(sh, &link)?.canonicalize().context("cannot read libtorch's folder")?;
     if link.canonicalize().ok().as_ref() != Some(&prefix) {
-        make_link(&prefix, &link)?;
+        cmd!(sh, "ln -sfn {prefix} {link}").quiet().run()?;
     }
     Ok(prefix)
 }

@@ -5,15 +5,15 @@ mod libtorch;
 mod licences;
 mod shell;
 #[cfg(feature = "web")]
-mod site;
-#[cfg(feature = "web")]
-mod wasm;
 mod web;
 
 use std::path::PathBuf;
-use std::process::{Command, ExitCode};
+use std::process::{ExitCode, exit};
 
-use shell::{Result, cargo, root, run, target};
+use anyhow::{Result, ensure};
+use xshell::{Shell, cmd};
+
+use shell::{cargo, root, target};
 
 const USAGE: &str = "\
 Usage: cargo xtask COMMAND
@@ -27,64 +27,68 @@ Usage: cargo xtask COMMAND
   npm --out DIR
                Write that engine as an npm package";
 
-const PURE_CRATES: [&str; 5] = ["game", "base", "search", "net", "engines"];
-
 /// Returns where libtorch is.
-fn setup() -> Result<PathBuf> {
-    let has_compiler = std::env::var_os("CXX").is_some()
-        || ["c++", "g++", "clang++"].iter().any(|name| which::which(name).is_ok());
-    if !has_compiler && !cfg!(windows) {
-        return Err("a C++ compiler is needed. On Debian or Ubuntu: sudo apt install g++. \
-                    On Fedora: sudo dnf install gcc-c++. On macOS: xcode-select --install"
-            .to_owned());
-    }
-    libtorch::provide(&root())
+fn setup(sh: &Shell) -> Result<PathBuf> {
+    let is_on_path = ["c++", "g++", "clang++"].iter().any(|name| which::which(name).is_ok());
+    ensure!(
+        is_on_path || std::env::var_os("CXX").is_some(),
+        "a C++ compiler is needed. On Debian or Ubuntu: sudo apt install g++. \
+         On Fedora: sudo dnf install gcc-c++. On macOS: xcode-select --install"
+    );
+    libtorch::provide(sh, &root())
 }
 
-fn demo() -> Result<()> {
+fn demo(sh: &Shell) -> Result<()> {
     eprintln!("Building. The first build takes a few minutes.");
-    run(&mut cargo(&["build", "--release"]))?;
-    let mut folders = (1..).map(|n| {
-        root().join("runs").join(if n == 1 { "demo".to_owned() } else { format!("demo-{n}") })
-    });
-    let out = folders.find(|folder| !folder.exists()).unwrap_or_default();
+    cargo(sh, "build --release").run()?;
+    let later_names = (2..).map(|number| format!("demo-{number}"));
+    let names = std::iter::once("demo".to_owned()).chain(later_names);
+    let out = names.map(|name| root().join("runs").join(name)).find(|folder| !folder.exists());
     let program = target().join("release/inarow");
     eprintln!("Learning Connect Four for a minute.");
-    run(Command::new(program).args(["run", "connect4", "--minutes", "1", "--out"]).arg(out))
+    Ok(cmd!(sh, "{program} run connect4 --minutes 1 --out {out...}").quiet().run()?)
 }
 
-/// Without arguments, the pure crates are then tested again with overflow checks.
-fn test(arguments: &[&str]) -> Result<()> {
-    run(cargo(&["test", "--release", "--workspace"]).args(arguments))?;
-    if !arguments.is_empty() {
-        return Ok(());
+/// `site` and `npm` need crates that no other command should wait for. So this builds xtask with
+/// them, and lets that do the work.
+#[cfg(not(feature = "web"))]
+fn with_web_feature(words: &[&str]) -> Result<()> {
+    let here = Shell::new()?;
+    let again = cargo(&here, "run --quiet --bin xtask --features xtask/web --manifest-path");
+    let again = again.arg(root().join("Cargo.toml")).arg("--").args(words);
+    // It tells of any failure itself.
+    exit(std::process::Command::from(again).status()?.code().unwrap_or(1))
+}
+
+fn run(words: &[&str]) -> Result<()> {
+    let sh = &Shell::new()?;
+    sh.change_dir(root());
+    match words {
+        ["setup"] => println!("{}", setup(sh)?.display()),
+        ["dist"] => dist::build(sh, &setup(sh)?)?,
+        ["demo"] => setup(sh).and_then(|_| demo(sh))?,
+        ["test", arguments @ ..] => {
+            setup(sh)?;
+            cargo(sh, "test --workspace").args(arguments).run()?;
+        }
+        #[cfg(feature = "web")]
+        [command @ ("site" | "npm"), arguments @ ..] => web::run(sh, command, arguments)?,
+        #[cfg(not(feature = "web"))]
+        ["site" | "npm", ..] => with_web_feature(words)?,
+        ["help" | "--help" | "-h"] => println!("{USAGE}"),
+        _ => {
+            eprintln!("{USAGE}");
+            exit(2);
+        }
     }
-    let packages = PURE_CRATES.map(|name| format!("--package=inarow-{name}"));
-    run(cargo(&["test", "--profile", "checked", "--tests"]).args(packages))
+    Ok(())
 }
 
 fn main() -> ExitCode {
-    let arguments: Vec<_> = std::env::args().skip(1).collect();
-    let result = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["setup"] => setup().map(|prefix| println!("{}", prefix.display())),
-        ["dist"] => setup().and_then(|prefix| dist::build(&prefix)),
-        ["demo"] => setup().and_then(|_| demo()),
-        ["test", ref rest @ ..] => setup().and_then(|_| test(rest)),
-        [command @ ("site" | "npm"), ref rest @ ..] => web::run(command, rest),
-        ["help" | "--help" | "-h"] => {
-            println!("{USAGE}");
-            Ok(())
-        }
-        _ => {
-            eprintln!("{USAGE}");
-            return ExitCode::from(2);
-        }
+    let words: Vec<_> = std::env::args().skip(1).collect();
+    let Err(cause) = run(&Vec::from_iter(words.iter().map(String::as_str))) else {
+        return ExitCode::SUCCESS;
     };
-    result.map_or_else(
-        |cause| {
-            eprintln!("error: {cause}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    eprintln!("error: {cause:#}");
+    ExitCode::FAILURE
 }

@@ -53,9 +53,8 @@ impl Files for Nets {
 }
 
 impl NetFiles for Nets {
-    fn names(&self, rules: Rules) -> Vec<String> {
-        let plays = |net: &Net| (net.game.k(), net.game.gravity()) == (rules.k(), rules.gravity());
-        self.all().iter().filter(|(_, net)| plays(net)).map(|(name, _)| name.clone()).collect()
+    fn list(&self) -> Vec<(String, Rules)> {
+        self.all().iter().map(|(name, net)| (name.clone(), net.game)).collect()
     }
 
     fn path(&self, name: &str) -> PathBuf {

@@ -1,4 +1,4 @@
-// The back end of `inarow serve`. The static site has another file of this name.
+// The back end of `inarow serve`. It is served beside the files of the page crate.
 
 import { element, pause } from "./dom.js";
 

@@ -1,6 +1,6 @@
 //! The engine as WebAssembly. `assets/inarow.js` wraps it for users, and `cargo xtask npm` and
-//! `cargo xtask site` build it. On any other target this crate is empty.
-#![cfg(target_family = "wasm")]
+//! `cargo xtask site` build it.
+#![no_main]
 
 mod library;
 mod nets;
@@ -12,7 +12,7 @@ use std::time::Duration;
 use inarow_base::{Clock, Error, Result};
 use inarow_engines::{Limits, Registry, shipped};
 use inarow_game::Rules;
-use inarow_page::{Analyst, Finished, FromJson, Menu, Question, ROUTES, Record};
+use inarow_page::{Analyst, Menu, ROUTES, read_request};
 use serde_json::Value as Json;
 use wasm_bindgen::prelude::*;
 
@@ -79,22 +79,25 @@ impl Host {
 
     /// Both the question and the answer are JSON.
     pub fn ask(&mut self, route: &str, question: &str) -> Result<String, JsError> {
-        let question = inarow_page::parse(question.as_bytes()).map_err(Error::from)?;
-        Ok(self.answer(route, &question)?.to_string())
+        Ok(self.answer(route, question.as_bytes())?.to_string())
     }
 }
 
 impl Host {
-    fn answer(&mut self, route: &str, question: &Json) -> Result<Json> {
+    fn answer(&mut self, route: &str, question: &[u8]) -> Result<Json> {
         if let Some(kind) = ROUTES.iter().find(|kind| kind.name == route) {
             let analyst = Analyst { menu: &self.menu, limits: limits(), seed: random().to_bits() };
-            return (kind.answer)(&analyst, &Question::from_json(question)?);
+            return (kind.answer)(&analyst, &read_request(question)?);
         }
         match route {
-            "record" => Record::from_json(question)?.open(),
-            "finished" => tally::entry(&self.menu, &Finished::from_json(question)?),
-            "think" => library::think(&self.registry, &mut self.last_engine, question, limits()),
-            "prove" => library::prove(question, limits()),
+            "finished" => tally::entry(&self.menu, &read_request(question)?),
+            "think" => library::think(
+                &self.registry,
+                &mut self.last_engine,
+                read_request(question)?,
+                limits(),
+            ),
+            "prove" => library::prove(read_request(question)?, limits()),
             _ => Err(Error::usage(format!("there is no route {route:?}"))),
         }
     }

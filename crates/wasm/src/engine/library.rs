@@ -3,15 +3,37 @@
 use std::time::Duration;
 
 use inarow_base::{Error, Result, seed};
-use inarow_engines::{Engine, GuidedProver, Limits, Registry, shipped};
-use inarow_game::Rules;
-use inarow_page::{Fields, Question};
-use inarow_search::By;
+use inarow_engines::{By, Engine, GuidedProver, Limits, Registry, shipped};
+use inarow_game::{OpeningRule, Position, Rules};
+use inarow_page::read_game;
+use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-const WHOLE_NUMBER: &str = "a whole number";
-const USUAL_CANDIDATES: u64 = 7;
+const USUAL_CANDIDATES: usize = 7;
 const USUAL_PROVING_MS: u64 = 5000;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Think {
+    game: Rules,
+    opening_rule: Option<OpeningRule>,
+    #[serde(default)]
+    moves: String,
+    engine: Option<String>,
+    #[serde(default)]
+    seed: u64,
+    top: Option<u64>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Prove {
+    game: Rules,
+    #[serde(default)]
+    moves: String,
+    by: Option<String>,
+    ms: Option<u64>,
+}
 
 /// The engine that was asked last, as making one can take longer than its search.
 #[derive(Default)]
@@ -31,47 +53,40 @@ impl LastEngine {
 pub fn think(
     registry: &Registry,
     last: &mut LastEngine,
-    json: &Json,
+    asked: Think,
     mut limits: Limits,
 ) -> Result<Json> {
-    let fields = Fields::of(json, &["game", "opening_rule", "moves", "engine", "seed", "top"])?;
-    let asked = Question::among(&fields)?;
-    let seed = fields.optional("seed", WHOLE_NUMBER, Json::as_u64)?.unwrap_or(0);
-    let top = fields.optional("top", WHOLE_NUMBER, Json::as_u64)?.unwrap_or(USUAL_CANDIDATES);
-    let game = asked.opening()?;
+    let game = read_game(asked.game, asked.opening_rule, &asked.moves)?;
     let position = game.position();
     if position.is_over() {
         return Err(Error::usage("the game is over"));
     }
-    let text =
-        if asked.engine.is_empty() { shipped::best_engine(asked.game) } else { &asked.engine };
+    let named = asked.engine.as_deref().filter(|text| !text.is_empty());
+    let text = named.unwrap_or(shipped::best_engine(asked.game));
     let engine = last.get(registry, text, asked.game)?;
     engine.new_game()?;
-    let rng = &mut seed::stream("analyze", &[seed, position.hash()]);
+    let rng = &mut seed::stream("analyze", &[asked.seed, position.hash()]);
     if game.task().is_some() {
         let choices = engine.decide(&game, &limits, rng)?.choices;
         let words: Vec<_> = choices.into_iter().map(|choice| choice.word(asked.game)).collect();
         return Ok(json!({ "move": words.join(" ") }));
     }
+    let top = asked.top.map_or(USUAL_CANDIDATES, |top| top.try_into().unwrap_or(usize::MAX));
     limits.explain = top > 1;
     limits.wants_value = true;
-    let top = usize::try_from(top).unwrap_or(usize::MAX);
     Ok(engine.think(position, &limits, rng)?.to_json(asked.game, top))
 }
 
 /// As `inarow prove`.
-pub fn prove(json: &Json, mut limits: Limits) -> Result<Json> {
-    let fields = Fields::of(json, &["game", "moves", "by", "ms"])?;
-    let position = Question::among(&fields)?.position()?;
-    let means = |by: &Json| match by.as_str()? {
-        "fours" => Some(By::Fours),
-        "threats" => Some(By::Threats),
-        _ => None,
+pub fn prove(asked: Prove, mut limits: Limits) -> Result<Json> {
+    let position = Position::from_pasted(asked.game, &asked.moves).map_err(Error::usage)?;
+    let by = match asked.by.as_deref() {
+        None | Some("threats") => By::Threats,
+        Some("fours") => By::Fours,
+        Some(_) => return Err(Error::usage("by must be fours or threats")),
     };
-    let by = fields.optional("by", "fours or threats", means)?.unwrap_or(By::Threats);
-    let ms = fields.optional("ms", WHOLE_NUMBER, Json::as_u64)?.unwrap_or(USUAL_PROVING_MS);
-    limits.move_time = Some(Duration::from_millis(ms));
-    let rules = position.rules();
+    limits.move_time = Some(Duration::from_millis(asked.ms.unwrap_or(USUAL_PROVING_MS)));
+    let rules = asked.game;
     let mut prover = GuidedProver::new(rules);
     let finding = prover.prove(&position, by, &limits)?;
     let mut answer = json!({ "result": finding.name(), "nodes": prover.nodes() });
