@@ -36,10 +36,7 @@ pub use outcome::{Ending, Outcome, Player};
 pub use pasted::is_link;
 pub use perft::perft;
 pub use position::Position;
-pub use rules::{Cell, MAX_SIDE, Rules, WinRule};
+pub use rules::{Cell, DIRECTIONS, MAX_SIDE, Rules, WinRule};
 pub use shape::Shape;
 pub use symmetry::Symmetry;
 pub use tactics::Tactic;
-
-/// The four directions of a line, as steps in x and y.
-pub const DIRECTIONS: [(i32, i32); 4] = [(1, 0), (0, 1), (1, 1), (1, -1)];

@@ -7,6 +7,8 @@ use inarow_base::spec::{Spec, SpecError};
 /// The longest side of a board.
 pub const MAX_SIDE: usize = 22;
 const MIN_SIDE: usize = 3;
+/// The four directions of a line, as steps in x and y.
+pub const DIRECTIONS: [(i32, i32); 4] = [(1, 0), (0, 1), (1, 1), (1, -1)];
 
 /// A point of the board: `y * width + x`, with `y = 0` at the bottom.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
