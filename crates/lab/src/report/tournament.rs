@@ -9,6 +9,7 @@ use inarow_base::Result;
 use inarow_base::text::table::{Table, markdown_text};
 use inarow_base::text::{counted, grouped};
 use inarow_data::store::files;
+use inarow_engines::Entrant;
 use inarow_game::{OpeningRule, Player, Position};
 use maud::{Markup, html};
 
@@ -351,11 +352,11 @@ impl<'a> TournamentReport<'a> {
             (viewer::viewer(rules, self.games().take(MOST_GAMES_SHOWN)))
             @if games > MOST_GAMES_SHOWN { p.note { "These are the first " (MOST_GAMES_SHOWN) "; games.csv has them all." } }
         });
-        let mut entrants = Table::new(["name", "engine", "SHA-256 of its files begins"]);
-        self.tournament
-            .entrants()
-            .iter()
-            .for_each(|e| entrants.push([&e.name, &e.engine, &e.hash].map(String::clone)));
+        let mut entrants =
+            Table::new(["name", "engine", "revision", "SHA-256 of its files begins"]);
+        for Entrant { name, resolved, revision, hash, .. } in self.tournament.entrants() {
+            entrants.push([name, resolved, revision, hash].map(String::clone));
+        }
         page.section("To repeat it", html! { pre { (self.command) } (page::table(&entrants)) });
         page.html()
     }
