@@ -4,101 +4,88 @@ use std::sync::Arc;
 
 use inarow_game::{Cell, DIRECTIONS, Position, Rules};
 
+use crate::design::{Design, Head, Layer, Reads, Step};
 use crate::sparse::{BOARD, LOWER, UPPER, window_kind};
 use crate::{Model, NetKind, Network, Wdl, planes};
 
 #[derive(Clone)]
-pub struct FloatNet(Arc<Model>);
+pub struct FloatNet(Arc<(Model, Design)>);
 
-/// For each cell, its channels.
-type Board = Vec<Vec<f32>>;
+/// A row of channels for each cell, or once they are pooled, one row.
+type Rows = Vec<Vec<f32>>;
 
 impl FloatNet {
     pub fn new(model: &Model) -> FloatNet {
-        FloatNet(Arc::new(model.clone()))
+        FloatNet(Arc::new((model.clone(), model.architecture().design())))
+    }
+}
+
+/// A model at work on one position.
+struct Pass<'a> {
+    model: &'a Model,
+    rules: Rules,
+    planes: &'a Rows,
+}
+
+impl Pass<'_> {
+    fn run(&self, steps: &[Step], input: &Rows) -> Rows {
+        steps.iter().fold(input.clone(), |rows, step| match step {
+            Step::Dense(layer) => self.dense(layer, &rows),
+            Step::Lines(layers) => self.pass_messages(layers, &rows),
+            Step::Relu => rows.into_iter().map(relu).collect(),
+            Step::Add(steps) => {
+                let changes = self.run(steps, &rows);
+                rows.iter().zip(changes).map(|(row, change)| plus(row, &change)).collect()
+            }
+            Step::Sum => vec![sum(rows.iter())],
+            Step::MeanAndMax => {
+                let means = sum(rows.iter()).into_iter().map(|sum| sum / rows.len() as f32);
+                let maximum = |channel| rows.iter().map(|row| row[channel]).fold(0.0, f32::max);
+                vec![means.chain((0..rows[0].len()).map(maximum)).collect()]
+            }
+        })
     }
 
-    fn linear(&self, layer: &str, input: &[f32]) -> Vec<f32> {
-        let (weight, bias) = self.0.layer(layer);
+    fn linear(&self, layer: &Layer, input: &[f32]) -> Vec<f32> {
+        let (weight, bias) = self.model.layer(&layer.name);
         let dot = |row: &[f32]| row.iter().zip(input).map(|(w, x)| w * x).sum::<f32>();
         weight.chunks(input.len()).zip(bias).map(|(row, bias)| dot(row) + bias).collect()
     }
 
-    fn convolve(&self, layer: &str, rules: Rules, input: &Board) -> Board {
-        let output = rules.cells().map(|cell| {
-            let (x, y) = rules.xy(cell);
-            let taps: [_; 9] = std::array::from_fn(|tap| {
-                rules.cell(x + tap as i32 % 3 - 1, y + tap as i32 / 3 - 1)
-            });
-            let patch = (0..input[0].len()).flat_map(|channel| {
-                taps.map(|tap| tap.map_or(0.0, |at| input[at.index()][channel]))
-            });
-            self.linear(layer, &patch.collect::<Vec<_>>())
-        });
-        output.collect()
+    fn dense(&self, layer: &Layer, rows: &Rows) -> Rows {
+        let Some(side) = layer.side() else { return vec![self.linear(layer, &rows[0])] };
+        let is_plain = self.model.architecture().kind == NetKind::Plain;
+        let at_cell = |cell: Cell| match is_plain || self.planes[cell.index()][planes::FOCUS] > 0.0
+        {
+            true => self.linear(layer, &self.patch(rows, cell, side as i32)),
+            false => vec![0.0; layer.shape[0]],
+        };
+        self.rules.cells().map(at_cell).collect()
     }
 
-    fn plain_trunk(&self, rules: Rules, input: &Board) -> Board {
-        let mut trunk: Board = self.convolve("stem", rules, input).into_iter().map(relu).collect();
-        for block in 0..self.0.architecture().blocks {
-            let inner = self.convolve(&format!("blocks.{block}.conv1"), rules, &trunk);
-            let inner = inner.into_iter().map(relu).collect();
-            let change = self.convolve(&format!("blocks.{block}.conv2"), rules, &inner);
-            trunk = trunk.iter().zip(&change).map(|(x, change)| relu(plus(x, change))).collect();
+    /// The square of cells around `centre`, by channel, row and column. Off the board is zero.
+    fn patch(&self, rows: &Rows, centre: Cell, side: i32) -> Vec<f32> {
+        let (x, y) = self.rules.xy(centre);
+        let cell_at = |tap| self.rules.cell(x + tap % side - side / 2, y + tap / side - side / 2);
+        let taps: Vec<_> = (0..side * side).map(cell_at).collect();
+        let of_channel =
+            |channel| taps.iter().map(move |tap| tap.map_or(0.0, |at| rows[at.index()][channel]));
+        (0..rows[0].len()).flat_map(of_channel).collect()
+    }
+
+    fn pass_messages(&self, layers: &[Layer], rows: &Rows) -> Rows {
+        let mut received = vec![vec![0.0; layers[0].shape[0]]; rows.len()];
+        for (kind, senders, receivers) in lines(self.rules, self.planes) {
+            let gathered = sum(senders.iter().map(|&at| &rows[at]));
+            let message = relu(self.linear(&layers[kind], &gathered));
+            receivers.iter().for_each(|&at| received[at] = plus(&received[at], &message));
         }
-        trunk
-    }
-
-    /// Cells outside the focus stay at zero.
-    fn line_trunk(&self, rules: Rules, input: &Board) -> Board {
-        let net = self.0.architecture();
-        let lines = lines(rules, input);
-        let focus: Vec<_> = (0..input.len()).filter(|&at| input[at][planes::FOCUS] > 0.0).collect();
-        let zeros = vec![vec![0.0; net.channels]; input.len()];
-        let sum = |board: &Board, cells: &[usize]| {
-            cells.iter().fold(zeros[0].clone(), |sum, &at| plus(&sum, &board[at]))
-        };
-        let mut trunk = zeros.clone();
-        focus.iter().for_each(|&at| trunk[at] = relu(self.linear("stem", &input[at])));
-        for block in 0..net.blocks {
-            let layer =
-                |name: &str, input: &[f32]| self.linear(&format!("blocks.{block}.{name}"), input);
-            let mut received = zeros.clone();
-            for (kind, cells, receivers) in &lines {
-                let message = relu(layer(&format!("lines.{kind}"), &sum(&trunk, cells)));
-                receivers.iter().for_each(|&at| received[at] = plus(&received[at], &message));
-            }
-            for &at in &focus {
-                trunk[at] = relu(plus(&trunk[at], &layer("mix", &received[at])));
-            }
-        }
-        trunk
-    }
-
-    /// The policy's logits by cell, and the value.
-    fn heads(&self, trunk: &Board, input: &Board) -> (Vec<f32>, Wdl) {
-        let is_plain = self.0.architecture().kind == NetKind::Plain;
-        let logit = |(channels, planes): (&Vec<f32>, &Vec<f32>)| {
-            let is_computed = is_plain || planes[planes::FOCUS] > 0.0;
-            if is_computed { self.linear("policy", channels)[0] } else { 0.0 }
-        };
-        let policy = trunk.iter().zip(input).map(logit).collect();
-
-        let channels = (0..trunk[0].len()).map(|c| trunk.iter().map(move |cell| cell[c]));
-        let sums = channels.clone().map(Iterator::sum::<f32>);
-        let pooled: Vec<f32> = if is_plain {
-            let maxima = channels.map(|channel| channel.fold(0.0, f32::max));
-            sums.map(|sum| sum / trunk.len() as f32).chain(maxima).collect()
-        } else {
-            sums.collect()
-        };
-        let out = self.linear("value.out", &relu(self.linear("value.hidden", &pooled)));
-        (policy, Wdl::from_logits([out[0], out[1], out[2]]))
+        received
     }
 }
 
 /// Each line's kind, its cells and those that get its message, from the planes alone.
-fn lines(rules: Rules, input: &Board) -> Vec<(usize, Vec<usize>, Vec<usize>)> {
+fn lines(rules: Rules, input: &Rows) -> Vec<(usize, Vec<usize>, Vec<usize>)> {
     let board: Vec<_> = (0..input.len()).collect();
     let mut lines = vec![(BOARD, board.clone(), board)];
     for start in rules.cells() {
@@ -133,18 +120,26 @@ fn plus(a: &[f32], b: &[f32]) -> Vec<f32> {
     a.iter().zip(b).map(|(a, b)| a + b).collect()
 }
 
+fn sum<'a>(rows: impl Iterator<Item = &'a Vec<f32>>) -> Vec<f32> {
+    rows.cloned().reduce(|sum, row| plus(&sum, &row)).unwrap_or_default()
+}
+
 impl Network for FloatNet {
     fn evaluate(&mut self, position: &Position, moves: &[Cell], logits: &mut [f32]) -> Wdl {
         let rules = position.rules();
         let mut cells = vec![[0; planes::COUNT]; rules.cell_count()];
         planes::encode(position, &mut cells);
-        let input = cells.iter().map(|cell| cell.map(f32::from).to_vec()).collect();
-        let trunk = match self.0.architecture().kind {
-            NetKind::Plain => self.plain_trunk(rules, &input),
-            NetKind::Lines => self.line_trunk(rules, &input),
+        let planes = cells.iter().map(|cell| cell.map(f32::from).to_vec()).collect();
+        let (model, design) = &*self.0;
+        let pass = Pass { model, rules, planes: &planes };
+        let trunk = pass.run(&design.trunk, &planes);
+        let summary = pass.run(&design.summary, &trunk);
+        let outputs = |head: &Head| match head.reads {
+            Reads::Trunk => pass.dense(&head.layer, &trunk).concat(),
+            Reads::Summary => pass.dense(&head.layer, &summary).concat(),
         };
-        let (policy, wdl) = self.heads(&trunk, &input);
+        let (policy, wdl) = (outputs(&design.heads[0]), outputs(&design.heads[1]));
         logits.iter_mut().zip(moves).for_each(|(logit, cell)| *logit = policy[cell.index()]);
-        wdl
+        Wdl::from_logits([wdl[0], wdl[1], wdl[2]])
     }
 }

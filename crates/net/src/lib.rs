@@ -14,10 +14,10 @@
 //! ```
 
 mod architecture;
+#[doc(hidden)]
+pub mod design;
 mod float;
-mod growth;
 mod int8;
-mod layer;
 mod model;
 mod network;
 pub mod onnx;
@@ -26,10 +26,8 @@ pub mod planes;
 pub mod sparse;
 
 pub use architecture::{Architecture, NetKind};
+pub use design::TensorSpec;
 pub use float::FloatNet;
 pub use int8::{CpuPath, Int8Net};
-pub use layer::TensorSpec;
-#[doc(hidden)]
-pub use layer::{Layer, Role};
 pub use model::{Model, ModelError};
 pub use network::{Network, Wdl};

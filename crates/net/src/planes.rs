@@ -48,8 +48,7 @@ pub const NAMES: [&str; COUNT] = [
 pub const THREATS: std::ops::Range<usize> = 4..25;
 
 /// The planes that are zero throughout some games.
-#[doc(hidden)]
-pub const OPTIONAL: std::ops::Range<usize> = 26..32;
+pub(crate) const OPTIONAL: std::ops::Range<usize> = 26..32;
 
 pub(crate) const OWN_STONES: usize = 1;
 pub(crate) const OTHER_STONES: usize = 2;

@@ -224,21 +224,3 @@ fn a_fresh_net_values_a_full_board() {
         assert!((exact.value() - rounded.value()).abs() < 0.1, "{kind:?}");
     }
 }
-
-#[test]
-fn a_grown_net_gives_the_same_answers() {
-    let mut rng = ChaCha8Rng::seed_from_u64(11);
-    for kind in [NetKind::Lines, NetKind::Plain] {
-        let small = random_model(Rules::CONNECT4, kind, 16, &mut rng);
-        let mut larger = small.architecture();
-        larger.blocks += 2;
-        larger.channels = 48;
-        let fresh = Model::from_fn(Rules::CONNECT4, larger, |_, _| rng.random_range(-0.1..0.1));
-        let grown = small.grown_into(&fresh.unwrap()).unwrap();
-        assert_eq!(grown.architecture(), larger);
-        let position = random_position("connect4", 9, &mut rng);
-        let [before, after] =
-            [small, grown].map(|model| outputs(&mut FloatNet::new(&model), &position));
-        assert_close(&after, &before, 1e-5, &position);
-    }
-}

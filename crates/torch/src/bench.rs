@@ -8,13 +8,13 @@ use inarow_zero::replay::{Encoder, Pick, ReplayBuffer};
 use inarow_zero::train::{Precision, Settings, Trainer};
 use tch::Kind;
 
+use crate::built_in::Learner;
 use crate::device::Device;
 use crate::layout::Layout;
-use crate::learner::Learner;
-use crate::net::{BuiltInNet, encoding_for};
-use crate::scaling;
+use crate::stepwise::{StepwiseNet, encoding_for};
 use crate::tensors::Input;
 use crate::threads::use_one_thread;
+use crate::weights;
 
 const BATCH_SIZES: [usize; 7] = [1, 8, 16, 32, 64, 128, 256];
 
@@ -28,9 +28,8 @@ fn inference_in(model: &Model, positions: &[Position], kind: Kind, size: usize) 
     };
     // A line net's cost depends on the position, so all of them take turns.
     let inputs: Vec<_> = positions.chunks(size).map(encode).collect();
-    let layout = Layout::new(model.architecture());
-    let weights = scaling::from_model(&layout, model) * scaling::factors(&layout);
-    let net = BuiltInNet::new(&layout, &weights, kind);
+    let layout = Layout::new(model.architecture(), false);
+    let net = StepwiseNet::new(&layout, &weights::of_model(&layout, model), kind);
     let mut turn = 0;
     Box::new(move || {
         turn = (turn + 1) % inputs.len();

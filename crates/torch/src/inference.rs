@@ -6,18 +6,17 @@ use inarow_net::{Model, NetKind, Network, Wdl};
 use inarow_search::{BatchEvaluator, EvalError};
 use inarow_zero::replay::{self as replay, Encoder, Encoding};
 use inarow_zero::train::{Answers, BatchNet, Precision};
-use tch::Kind;
+use tch::{Kind, Tensor};
 
 use crate::device::Device;
-use crate::heads::Outputs;
 use crate::layout::Layout;
-use crate::net::{BuiltInNet, encoding_for};
+use crate::stepwise::{StepwiseNet, encoding_for};
 use crate::tensors::{Input, floats, padded_rows};
 use crate::threads::use_one_thread;
-use crate::{outputs, scaling};
+use crate::{outputs, weights};
 
 pub struct TorchNet {
-    net: BuiltInNet,
+    net: StepwiseNet,
     encoding: Encoding,
     kind: Kind,
     device: Device,
@@ -54,9 +53,9 @@ impl TorchNet {
             (_, Precision::Bf16) => Kind::BFloat16,
             _ => Kind::Float,
         };
-        let layout = Layout::new(model.architecture());
-        let weights = scaling::from_model(&layout, model) * scaling::factors(&layout);
-        let net = BuiltInNet::new(&layout, &weights.to_device(device.0), kind);
+        let layout = Layout::new(model.architecture(), false);
+        let weights = weights::of_model(&layout, model);
+        let net = StepwiseNet::new(&layout, &weights.to_device(device.0), kind);
         let encoding = encoding_for(model.architecture().kind);
         TorchNet { net, encoding, kind, device, batch: batch.max(1) }
     }
@@ -73,7 +72,7 @@ impl TorchNet {
         (0..device.parts(threads)).map(make).collect()
     }
 
-    fn outputs(&self, input: &replay::Input) -> Outputs {
+    fn outputs(&self, input: &replay::Input) -> Vec<Tensor> {
         use_one_thread();
         let rows = padded_rows(input.positions(), self.batch, self.device);
         self.net.forward(&Input::new(input, rows, self.kind, self.device))
@@ -92,16 +91,16 @@ impl BatchNet for TorchNet {
     }
 
     fn forward(&mut self, input: &replay::Input) -> Result<Answers> {
-        let Outputs { policy, wdl, .. } = self.outputs(input);
-        let [rows, cells] = [0, 1].map(|axis| policy.size()[axis] as usize);
-        outputs::answers(&[policy, wdl], input.positions(), rows, cells)
+        let outputs = self.outputs(input);
+        let [rows, cells] = [0, 1].map(|axis| outputs[0].size()[axis] as usize);
+        outputs::answers(&outputs, input.positions(), rows, cells)
     }
 }
 
 impl Network for TorchNet {
     fn evaluate(&mut self, position: &Position, moves: &[Cell], logits: &mut [f32]) -> Wdl {
         let outputs = self.outputs(&self.encode(position, [position]).finish());
-        let [policy, wdl] = outputs.policy_and_wdl().map(floats);
+        let (policy, wdl) = (floats(&outputs[0]), floats(&outputs[1]));
         logits.iter_mut().zip(moves).for_each(|(logit, cell)| *logit = policy[cell.index()]);
         Wdl::from_logits([wdl[0], wdl[1], wdl[2]])
     }

@@ -1,33 +1,29 @@
 //! Training and inference through libtorch. No other crate names tch.
 
-mod auxiliary;
 mod backend;
 pub mod bench;
-mod dense;
+mod built_in;
 mod device;
-mod heads;
+mod growth;
 mod inference;
-mod init;
 pub mod job;
 mod layout;
 mod learner;
-mod line_net;
+mod line_step;
 mod loss;
-mod net;
 mod optimizer;
 mod outputs;
 mod own;
-mod plain;
-mod revive;
-mod scaling;
 mod script;
+mod stepwise;
 mod tensors;
 mod threads;
+mod weights;
 
 pub use backend::BuiltIn;
+pub use built_in::Learner;
 pub use device::Device;
 pub use inference::TorchNet;
-pub use learner::Learner;
 pub use loss::Targets;
 pub use own::{Net, OwnNet};
 pub use script::ScriptNet;

@@ -1,11 +1,11 @@
-//! Cross-entropy of the policy, and of win, draw and loss.
+//! Cross-entropy of the policy, of win, draw and loss, and of the auxiliary targets.
 
-use inarow_zero::replay::Batch;
+use inarow_zero::replay::{Auxiliary, Batch};
 use inarow_zero::train::{Losses, Settings};
 use tch::{Kind, Tensor};
 
 use crate::device::Device;
-use crate::heads::Outputs;
+use crate::layout::Layout;
 use crate::tensors::tensor;
 
 /// Added to the logit of an illegal move.
@@ -80,16 +80,35 @@ impl<'a> Targets<'a> {
         (value.reshape_as(&target) - target).square().sum(Kind::Float)
     }
 
-    /// The gradient of the summed loss at the outputs.
-    pub(crate) fn gradient(&self, outputs: &Outputs, settings: &Settings) -> Outputs {
-        let auxiliary = outputs.auxiliary.as_ref().zip(self.batch.auxiliary.as_ref());
-        Outputs {
-            policy: cross_entropy_gradient(&self.legal_logits(&outputs.policy), &self.policy),
-            wdl: cross_entropy_gradient(&outputs.wdl, &self.wdl) * settings.value_weight,
-            auxiliary: auxiliary.map(|(logits, targets)| {
-                logits.gradient(targets, settings.auxiliary_weight, self.device)
-            }),
-        }
+    /// The gradient of the summed loss at the logits of each head.
+    pub(crate) fn gradient(
+        &self,
+        layout: &Layout,
+        outputs: &[Tensor],
+        settings: &Settings,
+    ) -> Vec<Tensor> {
+        let heads = layout.design.heads.iter().zip(outputs);
+        let gradients = heads.map(|(head, logits)| match head.name {
+            "policy" => cross_entropy_gradient(&self.legal_logits(logits), &self.policy),
+            "wdl" => cross_entropy_gradient(logits, &self.wdl) * settings.value_weight,
+            name => {
+                let targets = self.batch.auxiliary.iter().find(|targets| targets.head == name);
+                let targets = targets.expect("every other head has auxiliary targets");
+                self.auxiliary_gradient(logits, targets, settings.auxiliary_weight as f32)
+            }
+        });
+        gradients.collect()
+    }
+
+    /// Of the summed binary cross-entropies, times `weight`.
+    fn auxiliary_gradient(&self, logits: &Tensor, targets: &Auxiliary, weight: f32) -> Tensor {
+        let usual: Vec<_> = targets.columns.iter().map(|column| column.usual_logit).collect();
+        let weights: Vec<_> = targets.columns.iter().map(|column| column.weight * weight).collect();
+        let rows = targets.chances.nrows() as i64;
+        let idle_rows = logits.size()[0] - rows;
+        let logits = logits.narrow(0, 0, rows).to_kind(Kind::Float) + self.device.tensor(&usual);
+        let errors = logits.sigmoid() - tensor(targets.chances.view(), self.device);
+        (errors * self.device.tensor(&weights)).constant_pad_nd([0, 0, 0, idle_rows])
     }
 
     pub(crate) fn loss_sums(&self, logits: &Tensor, value: &Tensor) -> LossSums {
@@ -104,22 +123,33 @@ impl<'a> Targets<'a> {
 
 /// Losses that stay on their device until they are read, as reading waits for the device.
 #[derive(Default)]
-pub(crate) struct LossSums {
-    pub samples: u64,
-    /// Of the policy, the value and the agreements.
+pub struct LossSums {
+    pub(crate) samples: u64,
+    /// Of the policy, the value, the agreements, and perhaps a loss of your own.
     sums: Option<Tensor>,
 }
 
 impl LossSums {
-    pub fn add(&mut self, other: LossSums) {
+    pub(crate) fn with_own(self, mean: &Tensor) -> LossSums {
+        let own = mean.detach().to_kind(Kind::Double).view([1]) * self.samples as f64;
+        LossSums { sums: self.sums.map(|sums| Tensor::cat(&[sums, own], 0)), ..self }
+    }
+
+    pub(crate) fn add(&mut self, other: LossSums) {
         self.samples += other.samples;
         self.sums = self.sums.take().into_iter().chain(other.sums).reduce(|sum, more| sum + more);
     }
 
-    pub fn read(&self) -> Losses {
+    pub(crate) fn total(parts: impl IntoIterator<Item = LossSums>) -> LossSums {
+        let mut total = LossSums::default();
+        parts.into_iter().for_each(|part| total.add(part));
+        total
+    }
+
+    pub(crate) fn read(&self) -> Losses {
         let Some(sums) = &self.sums else { return Losses::default() };
-        let sums = sums.to_device(tch::Device::Cpu);
-        let [policy, value, agreements] = [0, 1, 2].map(|at| sums.double_value(&[at]));
-        Losses::from_sums(self.samples, policy, value, agreements)
+        let sums = Vec::<f64>::try_from(sums.to_device(tch::Device::Cpu)).expect("a flat tensor");
+        let losses = Losses::from_sums(self.samples, sums[0], sums[1], sums[2]);
+        sums.get(3).map_or(losses, |&own| losses.with_own(own))
     }
 }

@@ -71,17 +71,24 @@ impl Input {
             }
         }
     }
+
+    pub fn planes(&self) -> &Tensor {
+        match self {
+            Input::Planes(planes) => planes,
+            Input::Lines(lines) => &lines.planes,
+        }
+    }
 }
 
 /// [`replay::LineInput`] on a device.
 pub(crate) struct LineInput {
-    pub shape: [i64; 2],
+    shape: [i64; 2],
     pub planes: Tensor,
-    pub places: Tensor,
+    places: Tensor,
     pub senders: Incidence,
     pub receivers: Incidence,
     pub boards: Incidence,
-    lines_of_kinds: [i64; LINE_KINDS],
+    pub lines_of_kinds: [i64; LINE_KINDS],
 }
 
 impl LineInput {
@@ -95,6 +102,19 @@ impl LineInput {
             boards: Incidence::new(&input.boards, device),
             lines_of_kinds: input.lines_of_kinds.map(|count| count as i64),
         }
+    }
+
+    /// From one number for each row of cells to whole boards, with 0 outside the focus.
+    pub fn on_boards(&self, rows: &Tensor) -> Tensor {
+        let without_padding = rows.narrow(0, 0, self.places.size()[0]);
+        let zeros = rows.new_zeros(self.shape, (rows.kind(), rows.device()));
+        zeros.put(&self.places, &without_padding, false)
+    }
+
+    /// The way back, to a column with 0 in any idle rows.
+    pub fn in_rows(&self, boards: &Tensor) -> Tensor {
+        let padding = self.planes.size()[0] - self.places.size()[0];
+        boards.take(&self.places).constant_pad_nd([0, padding]).view([-1, 1])
     }
 
     /// Each kind of line that is there, and a way to its rows in a tensor of all lines.

@@ -4,7 +4,8 @@ use super::heads::Heads;
 use super::pair_rows::PairRow;
 use super::rounding::{round_filter, round_for_pairs};
 use super::vectors::{Aligned, Chain, Floats, GROUP, Weight, grouped, place_in_quad};
-use crate::{Model, NetKind};
+use crate::Model;
+use crate::design::{Layer, layers_of};
 
 pub(super) struct Convolution {
     pub input_groups: usize,
@@ -66,15 +67,14 @@ impl Convolution {
 impl Packed {
     pub fn new(model: &Model) -> Packed {
         let net = model.architecture();
-        let side = if net.kind == NetKind::Plain { 3 } else { 1 };
+        let pack = |layer: &Layer| {
+            let side = layer.side().expect("the trunk is of convolutions");
+            // A few planes are far larger than the rest, so the stem needs the finer rounding.
+            Convolution::new(model.layer(&layer.name), side, side == 3 && layer.name != "stem")
+        };
         Packed {
             groups: net.channels / GROUP,
-            convolutions: net
-                .convolutions()
-                .enumerate()
-                // A few planes are far larger than the rest, so the stem needs the finer rounding.
-                .map(|(at, name)| Convolution::new(model.layer(&name), side, side == 3 && at > 0))
-                .collect(),
+            convolutions: layers_of(&net.design().trunk).into_iter().map(pack).collect(),
             heads: Heads::new(model),
         }
     }

@@ -151,10 +151,6 @@ impl Graph {
         self.add(op, &[input, &format!("{name}.weight"), &format!("{name}.bias")], attributes)
     }
 
-    pub fn relu(&mut self, input: String) -> String {
-        self.add("Relu", &[&input], &[])
-    }
-
     /// Makes the last node's result an output of the graph.
     pub fn finish_as(&mut self, name: &str, dimensions: &[&str]) {
         self.node.last_mut().expect("a node was just added").output = name.to_owned();

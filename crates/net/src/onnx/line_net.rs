@@ -4,8 +4,9 @@
 use inarow_game::{DIRECTIONS, Rules};
 
 use super::graph::Graph;
+use crate::design::Layer;
+use crate::planes;
 use crate::sparse::{BOARD, LOWER, UPPER, window_kind};
-use crate::{Architecture, planes};
 
 /// A window's own stones, opposing stones and cells on the board, as the digits of one number.
 const DIGITS: [(usize, f32); 3] =
@@ -46,68 +47,63 @@ fn windows(graph: &mut Graph, channels: usize, k: usize, (dx, dy): (i32, i32)) -
     }
 }
 
-fn masked(graph: &mut Graph, input: String, mask: &str) -> String {
-    let positive = graph.relu(input);
-    graph.add("Mul", &[&positive, mask], &[])
-}
-
-/// The residual stream is never negative, so its L1 norm is its sum.
-pub(super) fn board_sum(graph: &mut Graph, trunk: &str) -> String {
-    graph.add("ReduceL1", &[trunk], &[("axes", &[2, 3])])
-}
-
 fn sum(graph: &mut Graph, terms: &[String]) -> String {
     graph.add("Sum", &terms.iter().map(String::as_str).collect::<Vec<_>>(), &[])
 }
 
-/// Returns the trunk, and the mask of the cells in focus.
-pub(super) fn trunk(graph: &mut Graph, net: Architecture, rules: Rules) -> (String, String) {
-    let pick: [f32; planes::COUNT] = std::array::from_fn(|plane| f32::from(plane == planes::FOCUS));
-    let pick = graph.constant(&[1, planes::COUNT, 1, 1], &pick);
-    let focus = graph.add("Conv", &["planes", &pick], &[]);
-    let directions = DIRECTIONS.map(|direction| windows(graph, net.channels, rules.k(), direction));
-    let (groups, pads) = ([net.channels as i64], [rules.k() as i64 - 1; 4]);
-    let along = [("group", &groups[..]), ("pads", &pads[..])];
-    let shifts = [(UPPER, [0.0, 0.0, 1.0]), (LOWER, [1.0, 0.0, 0.0])]
-        .into_iter()
-        .filter(|_| rules.gravity());
-    let shifts: Vec<_> = shifts
-        .map(|(kind, taps)| {
-            (kind, graph.constant(&[net.channels, 1, 3, 1], &taps.repeat(net.channels)))
-        })
-        .collect();
+/// The masks and kernels that all blocks share.
+pub(super) struct Lines {
+    /// 1 at the cells in focus.
+    pub focus: String,
+    directions: [Windows; 4],
+    /// Under gravity: a kind of line, and the kernel that moves its message to the next cell.
+    shifts: Vec<(usize, String)>,
+    channels: i64,
+    k: i64,
+}
 
-    let stem = graph.layer("Conv", "stem", "planes", &[]);
-    let mut trunk = masked(graph, stem, &focus);
-    for block in 0..net.blocks {
-        let layer = |graph: &mut Graph, name: &str, input: &str| {
-            graph.layer("Conv", &format!("blocks.{block}.{name}"), input, &[])
+impl Lines {
+    pub fn new(graph: &mut Graph, channels: usize, rules: Rules) -> Lines {
+        let pick: [f32; planes::COUNT] = std::array::from_fn(|at| f32::from(at == planes::FOCUS));
+        let pick = graph.constant(&[1, planes::COUNT, 1, 1], &pick);
+        let mut shifts = Vec::new();
+        if rules.gravity() {
+            for (kind, taps) in [(UPPER, [0.0, 0.0, 1.0]), (LOWER, [1.0, 0.0, 0.0])] {
+                shifts.push((kind, graph.constant(&[channels, 1, 3, 1], &taps.repeat(channels))));
+            }
+        }
+        Lines {
+            focus: graph.add("Conv", &["planes", &pick], &[]),
+            directions: DIRECTIONS.map(|direction| windows(graph, channels, rules.k(), direction)),
+            shifts,
+            channels: channels as i64,
+            k: rules.k() as i64,
+        }
+    }
+
+    pub fn pass_messages(&self, graph: &mut Graph, layers: &[Layer], cells: &str) -> String {
+        let message = |graph: &mut Graph, kind: usize, sums: &str, mask: &str| {
+            let output = graph.layer("Conv", &layers[kind].name, sums, &[]);
+            let positive = graph.add("Relu", &[&output], &[]);
+            graph.add("Mul", &[&positive, mask], &[])
         };
-        let message = |graph: &mut Graph, kind: usize, input: &str, mask: &str| {
-            let output = layer(graph, &format!("lines.{kind}"), input);
-            masked(graph, output, mask)
-        };
-        let board = board_sum(graph, &trunk);
-        let mut received = vec![message(graph, BOARD, &board, &focus)];
-        for Windows { kernel, masks } in &directions {
-            let sums = graph.add("Conv", &[&trunk, kernel], &along);
+        // The trunk is never negative, so its L1 norm is its sum.
+        let board = graph.add("ReduceL1", &[cells], &[("axes", &[2, 3])]);
+        let mut received = vec![message(graph, BOARD, &board, &self.focus)];
+        let by_channel = ("group", &[self.channels][..]);
+        let along = [by_channel, ("pads", &[self.k - 1; 4])];
+        for Windows { kernel, masks } in &self.directions {
+            let sums = graph.add("Conv", &[cells, kernel], &along);
             let sent: Vec<_> =
                 masks.iter().map(|(kind, mask)| message(graph, *kind, &sums, mask)).collect();
             let sent = sum(graph, &sent);
             received.push(graph.add("ConvTranspose", &[&sent, kernel], &along));
         }
-        for (kind, kernel) in &shifts {
-            let sent = message(graph, *kind, &trunk, &focus);
-            received.push(graph.add(
-                "Conv",
-                &[&sent, kernel],
-                &[("group", &groups), ("pads", &[1, 0, 1, 0])],
-            ));
+        let upright = [by_channel, ("pads", &[1, 0, 1, 0])];
+        for (kind, kernel) in &self.shifts {
+            let sent = message(graph, *kind, cells, &self.focus);
+            received.push(graph.add("Conv", &[&sent, kernel], &upright));
         }
-        let received = sum(graph, &received);
-        let change = layer(graph, "mix", &received);
-        let changed = sum(graph, &[trunk, change]);
-        trunk = masked(graph, changed, &focus);
+        sum(graph, &received)
     }
-    (trunk, focus)
 }

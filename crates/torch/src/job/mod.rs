@@ -21,8 +21,8 @@ use rand::seq::SliceRandom;
 pub use config::Config;
 pub use progress::Epoch;
 
+use crate::built_in::Learner;
 use crate::device::Device;
-use crate::learner::Learner;
 use index::{Index, Side};
 use progress::{Identity, JobProgress};
 
@@ -86,7 +86,7 @@ impl Job {
             Some((model, _)) => Learner::from_model(index.rules, model, &config.train)?,
             None => Learner::new(index.rules, config.net, &config.train, config.seed)?,
         };
-        let config = Config { net: learner.architecture(), ..config.clone() };
+        let config = Config { net: learner.model()?.architecture(), ..config.clone() };
         let identity = Identity {
             config: Config { epochs: 1, patience: 0, ..config.clone() },
             data: index.fingerprint.clone(),

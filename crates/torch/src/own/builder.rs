@@ -35,6 +35,7 @@ pub(super) fn with_generator<T>(numbers: &[u64], draw: impl FnOnce() -> T) -> T 
 pub(super) struct Built {
     pub net: Box<dyn Net>,
     pub variables: BTreeMap<String, Tensor>,
+    pub seed: u64,
 }
 
 #[derive(Clone)]
@@ -49,6 +50,6 @@ impl Builder {
         use_one_thread();
         let store = nn::VarStore::new(device.0);
         let net = with_generator(&[self.seed], || (self.build)(&store.root(), self.rules));
-        Built { net, variables: store.variables().into_iter().collect() }
+        Built { net, variables: store.variables().into_iter().collect(), seed: self.seed }
     }
 }

@@ -15,7 +15,6 @@ use tch::nn;
 pub use builder::Net;
 use builder::{Build, Builder};
 use models::OwnModels;
-use trainer::OwnTrainer;
 
 use crate::device::Device;
 
@@ -52,7 +51,7 @@ impl Backend for OwnNet {
                 "init is for the built-in nets; load your own as you build it",
             ));
         }
-        Ok(Box::new(OwnTrainer::new(&self.builder(start), start.settings, self.device)))
+        Ok(Box::new(trainer::learner(&self.builder(start), start.settings, self.device)))
     }
 
     fn models(&self, start: &Start) -> Result<Arc<dyn ModelSource>> {

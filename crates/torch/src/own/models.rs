@@ -39,7 +39,7 @@ struct Player {
 
 impl Player {
     fn new(builder: &Builder, weights: &Weights, device: Device) -> Result<Player> {
-        let Built { net, variables } = builder.build(device);
+        let Built { net, variables, .. } = builder.build(device);
         for (name, variable) in variables {
             let values = weights.get(&name).filter(|values| values.len() == variable.numel());
             let values =

@@ -8,7 +8,9 @@ use ndarray::{Array2, ArrayView1};
 const STONE_FADING: f32 = 0.85;
 const END_FADING: f32 = 0.95;
 
-/// The columns of [`Auxiliary::of_cells`]. Each comes twice: for the side to move, then for the other.
+const OF_A_CELL: usize = 2 * OfCell::ALL.len();
+
+/// The columns of the head `cells`. Each comes twice: for the side to move, then for the other.
 #[derive(Clone, Copy)]
 enum OfCell {
     /// The side has a stone here when the game ends.
@@ -47,15 +49,14 @@ pub struct Column {
 const WINS_SOON: Column = Column { weight: 0.5, usual_logit: -1.5 };
 const NEAR_VALUE: Column = Column { weight: 1.0, usual_logit: 0.0 };
 
+/// What one head should learn.
 #[derive(Clone)]
 pub struct Auxiliary {
-    /// A row for each cell in focus.
-    pub of_cells: Array2<f32>,
-    /// A row for each position: whether each side wins soon, and each side's share of the points as
-    /// the searches of the next few moves saw it.
-    pub of_positions: Array2<f32>,
-    pub cell_columns: [Column; Auxiliary::OF_A_CELL],
-    pub position_columns: [Column; Auxiliary::OF_A_POSITION],
+    /// Its name in `Architecture::auxiliary_heads`.
+    pub head: &'static str,
+    /// A row for each cell in focus, or for each position.
+    pub chances: Array2<f32>,
+    pub columns: Vec<Column>,
 }
 
 /// A position within its game, as the batch has turned it.
@@ -75,9 +76,9 @@ impl Future<'_> {
     }
 
     /// For the cell that was filled at `ply`.
-    fn of_cell(&self, ply: usize) -> [f32; Auxiliary::OF_A_CELL] {
+    fn of_cell(&self, ply: usize) -> [f32; OF_A_CELL] {
         let plies_ahead = ply.checked_sub(self.ply);
-        let mut row = [0.0; Auxiliary::OF_A_CELL];
+        let mut row = [0.0; OF_A_CELL];
         for target in OfCell::ALL {
             row[2 * target as usize + self.side_at(ply)] = match target {
                 OfCell::Filled => 1.0,
@@ -89,7 +90,8 @@ impl Future<'_> {
         row
     }
 
-    fn of_position(&self) -> [f32; Auxiliary::OF_A_POSITION] {
+    /// Whether each side wins soon, and its share of the points as the next few searches saw it.
+    fn of_position(&self) -> [f32; 4] {
         let last_ply = self.game.len() - 1;
         let mut wins_soon = [0.0; 2];
         if self.is_in_winning_line[last_ply] {
@@ -101,30 +103,31 @@ impl Future<'_> {
     }
 }
 
-impl Auxiliary {
-    pub const OF_A_CELL: usize = 2 * OfCell::ALL.len();
-    pub const OF_A_POSITION: usize = 4;
-
-    /// `places` has each cell in focus, as an index into one whole board after another.
-    pub(crate) fn new(rules: Rules, futures: &[Future], places: ArrayView1<i64>) -> Auxiliary {
-        let cells = rules.cell_count();
-        let mut filled_at = vec![None; futures.len() * cells];
-        for (board, future) in filled_at.chunks_exact_mut(cells).zip(futures) {
-            for (ply, cell) in (0_u16..).zip(&future.game) {
-                board[cell.index()] = Some(ply);
-            }
-        }
-        let of_place = |&place: &i64| match filled_at[place as usize] {
-            Some(ply) => futures[place as usize / cells].of_cell(ply.into()),
-            None => [0.0; Auxiliary::OF_A_CELL],
-        };
-        Auxiliary {
-            of_cells: places.iter().map(of_place).collect::<Vec<_>>().into(),
-            of_positions: futures.iter().map(Future::of_position).collect::<Vec<_>>().into(),
-            cell_columns: std::array::from_fn(|column| OfCell::ALL[column / 2].column(rules)),
-            position_columns: [WINS_SOON, WINS_SOON, NEAR_VALUE, NEAR_VALUE],
+/// `places` has each cell in focus, as an index into one whole board after another.
+pub(crate) fn targets(rules: Rules, futures: &[Future], places: ArrayView1<i64>) -> Vec<Auxiliary> {
+    let cells = rules.cell_count();
+    let mut filled_at = vec![None; futures.len() * cells];
+    for (board, future) in filled_at.chunks_exact_mut(cells).zip(futures) {
+        for (ply, cell) in (0_u16..).zip(&future.game) {
+            board[cell.index()] = Some(ply);
         }
     }
+    let of_place = |&place: &i64| match filled_at[place as usize] {
+        Some(ply) => futures[place as usize / cells].of_cell(ply.into()),
+        None => [0.0; OF_A_CELL],
+    };
+    vec![
+        Auxiliary {
+            head: "cells",
+            chances: places.iter().map(of_place).collect::<Vec<_>>().into(),
+            columns: OfCell::ALL.iter().flat_map(|target| [target.column(rules); 2]).collect(),
+        },
+        Auxiliary {
+            head: "positions",
+            chances: futures.iter().map(Future::of_position).collect::<Vec<_>>().into(),
+            columns: vec![WINS_SOON, WINS_SOON, NEAR_VALUE, NEAR_VALUE],
+        },
+    ]
 }
 
 #[cfg(test)]
@@ -143,18 +146,19 @@ mod tests {
         buffer.add(&GameRecord::from_moves(&end, 5, Outcome::Draw, ""), 0.0);
         // A buffer runs from a game's end, so in this position White is about to play j9.
         let batch = Batch::new(rules, &[Pick::as_played(&buffer, 3)], Encoding::Lines);
-        let (Input::Lines(input), Some(auxiliary)) = (&batch.input, &batch.auxiliary) else {
+        let (Input::Lines(input), [of_cells, of_positions]) = (&batch.input, &batch.auxiliary[..])
+        else {
             panic!("a line net's batch has auxiliary targets");
         };
         let of_move = |ply: usize| {
             let place = end.moves()[ply].index() as i64;
             let row = input.places.iter().position(|&other| other == place).unwrap();
-            auxiliary.of_cells.row(row).to_vec()
+            of_cells.chances.row(row).to_vec()
         };
         assert_eq!(of_move(5), [1.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0]);
         assert_eq!(of_move(6), [0.0, 1.0, 0.0, 0.85, 0.0, 1.0, 0.0, 1.0]);
         assert_eq!(of_move(7), [1.0, 0.0, 0.85 * 0.85, 0.0, 0.0, 0.0, 1.0, 0.0]);
-        let rounded = auxiliary.of_positions.row(0).mapv(|chance| (chance * 1000.0).round());
+        let rounded = of_positions.chances.row(0).mapv(|chance| (chance * 1000.0).round());
         assert_eq!(rounded.to_vec(), [0.0, 815.0, 0.0, 1000.0]);
     }
 }

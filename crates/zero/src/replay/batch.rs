@@ -3,7 +3,7 @@
 use inarow_game::{Player, Position, Rules};
 use ndarray::{Array1, Array2, ArrayView4};
 
-use crate::replay::auxiliary::{Auxiliary, Future};
+use crate::replay::auxiliary::{self, Auxiliary, Future};
 use crate::replay::input::{Encoder, Encoding, Input};
 use crate::replay::sampler::Pick;
 
@@ -42,7 +42,7 @@ pub struct Batch {
     pub reply: Array1<i64>,
     /// For the built-in line net.
     #[doc(hidden)]
-    pub auxiliary: Option<Auxiliary>,
+    pub auxiliary: Vec<Auxiliary>,
 }
 
 impl Batch {
@@ -90,8 +90,8 @@ impl Batch {
         }
         let input = encoder.finish();
         let auxiliary = match &input {
-            Input::Lines(lines) => Some(Auxiliary::new(rules, &futures, lines.places.view())),
-            Input::Planes(_) => None,
+            Input::Lines(lines) => auxiliary::targets(rules, &futures, lines.places.view()),
+            Input::Planes(_) => Vec::new(),
         };
         Batch { input, legal, policy, wdl, final_board, plies_left, reply, auxiliary }
     }

@@ -11,7 +11,7 @@ mod targets;
 mod window;
 
 #[doc(hidden)]
-pub use auxiliary::{Auxiliary, Column};
+pub use auxiliary::Auxiliary;
 pub use batch::{Batch, Form};
 pub use buffer::ReplayBuffer;
 pub use generation::{Games, Played};
