@@ -16,6 +16,7 @@ __all__ = [
     "Shards",
     "Task",
     "accuracy",
+    "describe_net",
     "fingerprint",
     "game_of_run",
     "lines_of",
@@ -166,6 +167,7 @@ def model_bytes(
     tensors: dict[str, NDArray[np.float32]],
     notes: dict[str, str],
 ) -> bytes: ...
+def describe_net(architecture: Mapping[str, object]) -> dict[str, Any]: ...
 def lines_of(
     k: int, gravity: bool, marks: NDArray[np.bool_]
 ) -> tuple[NDArray[np.int64], list[int], list[tuple[_Sets, _Sets]]]: ...

@@ -56,6 +56,27 @@ def test_only_a_net_that_answers_as_ours_does_plays_in_int8():
         Engine(TwoHeaded(), "gomoku")
 
 
+def test_a_plain_net_with_a_forward_of_its_own_can_be_scripted():
+    class Own(inarow.nn.PlainNet):
+        def forward(self, planes):
+            return self.heads(self.trunk(planes), planes)
+
+    net, planes = Own("connect4", blocks=2, channels=16), probes.sample("connect4", 3)
+    torch.testing.assert_close(script.jit("script", net)(planes), net(planes))
+
+
+def test_the_parameters_have_the_names_and_order_that_stored_runs_hold():
+    layers = {
+        inarow.nn.LineNet: {"stem": (16, 32), "blocks.0.lines": (11, 16, 16)},
+        inarow.nn.PlainNet: {"stem": (16, 32, 3, 3), "blocks.0.conv1": (16, 16, 3, 3)},
+    }
+    for (kind, shapes), last in zip(layers.items(), ["mix", "conv2"], strict=True):
+        state = kind("connect4", blocks=1, channels=16).state_dict()
+        names = [*shapes, f"blocks.0.{last}", "policy", "value.hidden", "value.out"]
+        assert list(state) == [f"{name}.{part}" for name in names for part in ["weight", "bias"]]
+        assert {name: state[f"{name}.weight"].shape for name in shapes} == shapes
+
+
 def test_state_of_any_type_comes_back_and_safetensors_reads_it(tmp_path):
     tensors = {name: torch.arange(6).view(2, 3).T.to(kind) for name, kind in packing.TYPES.items()}
     tree = {**tensors, "scalar": torch.tensor(2**40), "empty": torch.ones(0, 2), 3: (None, [1e-8])}

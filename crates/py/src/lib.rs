@@ -29,7 +29,8 @@ mod _native {
     use crate::matches::{accuracy, rate, tournament, unguarded};
     #[pymodule_export]
     use crate::model_files::{
-        fingerprint, lines_of, model_bytes, pack, publish, read_file, read_model, unpack,
+        describe_net, fingerprint, lines_of, model_bytes, pack, publish, read_file, read_model,
+        unpack,
     };
     #[pymodule_export]
     use crate::players::{Player, model_in};

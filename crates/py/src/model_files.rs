@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use inarow_data::store::{files, read};
 use inarow_engines::model_named;
 use inarow_game::{Rules, WinRule};
+use inarow_net::design::Layer;
 use inarow_net::{Architecture, Model};
 use inarow_zero::replay::{Incidence, LineInput, Sets};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray4, PyUntypedArrayMethods};
@@ -72,6 +73,16 @@ pub fn model_bytes(
     let mut model = model.map_err(value_error)?;
     notes.iter().for_each(|(key, text)| model.set_note(key, text));
     Ok(model.to_bytes())
+}
+
+/// The steps and heads of a net with this `net` section, and the rules of revival.
+#[pyfunction]
+pub fn describe_net<'py>(architecture: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    let net: Architecture = depythonize(architecture).map_err(value_error)?;
+    let mut design = json!(net.design());
+    design["idle_share"] = json!(Layer::IDLE_SHARE);
+    design["fresh_bias"] = json!(Layer::FRESH_BIAS);
+    Ok(pythonize(architecture.py(), &design)?)
 }
 
 /// The cells in focus and their lines. `marks` has three planes for each position: the mover's

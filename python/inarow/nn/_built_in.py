@@ -1,4 +1,4 @@
-"""What our two nets share: their model files."""
+"""What our two nets share: the way from a design to modules, and their model files."""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar
@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from inarow import _native
 from inarow._settings import PathName
-from inarow.nn._layers import Layer
+from inarow.nn._layers import Layer, Steps
 
 
 class BuiltInNet(nn.Module):
@@ -16,15 +16,30 @@ class BuiltInNet(nn.Module):
 
     `forward` is `heads` after `trunk`. A subclass may add heads of its own on the trunk. It still
     plays in int8, as long as its first two outputs are those of `heads`.
+
+    Args:
+        game: Such as `"connect4"`.
+        blocks: Residual blocks.
+        channels: The numbers that it keeps for each cell. A model file needs a multiple of 16.
+        value_hidden: Units in the value head. A model file needs a multiple of 16.
+        threat_planes: Whether it sees the counts of windows and shapes.
     """
 
     kind: ClassVar[str]
 
     def __init__(
-        self, game: str, blocks: int, channels: int, value_hidden: int, threat_planes: bool
+        self,
+        game: str,
+        blocks: int = 4,
+        channels: int = 32,
+        value_hidden: int = 64,
+        threat_planes: bool = True,
     ) -> None:
         super().__init__()
-        self.game = _native.Position(game).game
+        board = _native.Position(game)
+        self.game = board.game
+        self.k = board.k
+        self.gravity = board.gravity
         self.channels = channels
         self.architecture: dict[str, Any] = {
             "blocks": blocks,
@@ -32,6 +47,16 @@ class BuiltInNet(nn.Module):
             "value_hidden": value_hidden,
             "threat_planes": threat_planes,
         }
+        design = _native.describe_net({"kind": self.kind, **self.architecture})
+        stem, *blocks_of_trunk = design["trunk"]
+        policy, wdl, *other_heads = design["heads"]
+        is_on_rows = self.kind == "lines"
+        self.stem = Layer([stem["of"]], is_on_rows)
+        self.blocks = Steps(blocks_of_trunk, is_on_rows)
+        self.policy = Layer([policy["layer"]], is_on_rows)
+        self.value = Steps([*design["summary"], {"step": "dense", "of": wdl["layer"]}], is_on_rows)
+        for head in other_heads:
+            self.add_module(head["name"], Layer([head["layer"]], is_on_rows))
 
     def trunk(self, planes: Tensor) -> Tensor:
         """From planes `[batch, 32, height, width]` to `[batch, channels, height, width]`."""
@@ -48,22 +73,22 @@ class BuiltInNet(nn.Module):
         """Writes a model file, which `net:model=` plays. Heads of your own are left out."""
         _native.publish(path, self._model_bytes(self.game, {}))
 
-    def _layers(self) -> list[tuple[str, Layer]]:
-        return [(name, part) for name, part in self.named_modules() if isinstance(part, Layer)]
+    def _layers(self) -> list[Layer]:
+        return [part for part in self.modules() if isinstance(part, Layer)]
 
     @torch.no_grad()
     def _model_bytes(self, game: str, notes: Mapping[str, str]) -> bytes:
         tensors = {}
-        for name, layer in self._layers():
-            for key, tensor in layer.file_tensors(name).items():
+        for layer in self._layers():
+            for name, tensor in layer.file_tensors().items():
                 # Adding zero turns -0 into 0, so that equal models have equal bytes.
-                tensors[key] = (tensor + 0.0).float().flatten().cpu().numpy()
+                tensors[name] = (tensor + 0.0).float().cpu().numpy()
         architecture = {"kind": self.kind, **self.architecture}
         return _native.model_bytes(game, architecture, tensors, dict(notes))
 
     def _read(self, tensors: dict[str, Tensor]) -> None:
-        for name, layer in self._layers():
-            layer.read(name, tensors)
+        for layer in self._layers():
+            layer.read(tensors)
 
 
 def check_plays(trained: str, asked: str) -> None:

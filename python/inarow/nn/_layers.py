@@ -1,119 +1,125 @@
-"""The layers of our nets."""
+"""The steps of a net's design, as modules. The design itself comes from the library.
+
+Each takes a line net's `lines` beside its input. A plain net has none.
+"""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from inarow._native import PLANES
+from inarow import _native
 
-# Blocks and heads start small, so that a new net is close to knowing nothing.
-BLOCK_OUTPUT_GAIN = 0.25
-HEAD_OUTPUT_GAIN = 0.05
+Description = dict[str, Any]
 
-THREAT_PLANES = range(PLANES.index("own_lack_1"), PLANES.index("focus"))
-FIRST_OPTIONAL_PLANE = PLANES.index("first_to_move")
-PLANE_FACTORS = {
-    "own_lack_3": 1 / 2,
-    "other_lack_3": 1 / 2,
-    "own_lack_4": 1 / 4,
-    "other_lack_4": 1 / 4,
-    "depth": 1 / 4,
-    "empty_windows": 1 / 8,
-}
+IDLE_SHARE: float = _native.describe_net({})["idle_share"]
+FRESH_BIAS: float = _native.describe_net({})["fresh_bias"]
+
+
+def first_tensors(layer: Description, is_on_rows: bool) -> tuple[Tensor, Tensor, Tensor]:
+    """A layer's first weights, its biases and its factors. On rows, it is no convolution."""
+    outputs, inputs, *kernel = layer["shape"][:2] if is_on_rows else layer["shape"]
+    by_input = (1, inputs, *[1] * len(kernel))
+    bound = math.sqrt(6 / (inputs * math.prod(kernel)))
+    weight = torch.empty(outputs, inputs, *kernel).uniform_(-bound, bound)
+    weight *= torch.tensor(layer["gains"]).view(by_input)
+    bias = torch.full([outputs], layer["first_bias"])
+    return weight, bias, torch.tensor(layer["factors"]).view(by_input)
 
 
 class Layer(nn.Module):
-    """A linear layer or a convolution, whose weights are its parameters times a fixed factor.
-
-    Where the inputs are large, as sums over many cells are, the factor is small, so that one
-    learning rate suits all layers. Factors are powers of two, and so fold into a file exactly.
-    """
+    """A linear layer or a convolution, whose weights are its parameters times fixed factors."""
 
     factor: Tensor
 
-    def __init__(self, *shape: int, gain: float = 1.0, factor: float | Tensor = 1.0) -> None:
+    def __init__(self, layers: Sequence[Description], is_on_rows: bool) -> None:
         super().__init__()
-        bound = gain * math.sqrt(6 / self.inputs_in(shape))
-        self.weight = nn.Parameter(torch.empty(shape).uniform_(-bound, bound))
-        self.bias = nn.Parameter(torch.zeros(self.outputs_in(shape)))
-        self.register_buffer("factor", torch.as_tensor(factor), persistent=False)
+        self.names: list[str] = [layer["name"] for layer in layers]
+        self.revives: bool = layers[0]["revives"]
+        of_layers = (first_tensors(layer, is_on_rows) for layer in layers)
+        weight, bias, factor = map(self.joined, zip(*of_layers, strict=True))
+        self.weight = nn.Parameter(weight)
+        self.bias = nn.Parameter(bias)
+        self.register_buffer("factor", factor, persistent=False)
 
-    def inputs_in(self, shape: tuple[int, ...]) -> int:
-        return math.prod(shape[1:])
+    def joined(self, of_layers: Sequence[Tensor]) -> Tensor:
+        return of_layers[0]
 
-    def outputs_in(self, shape: tuple[int, ...]) -> tuple[int, ...]:
-        return shape[:1]
-
-    def scaled_weight(self) -> Tensor:
-        return self.weight * self.factor
-
-    def forward(self, x: Tensor) -> Tensor:
+    def forward(self, x: Tensor, lines: Any = None) -> Tensor:
         if self.weight.dim() == 2:
-            return functional.linear(x, self.scaled_weight(), self.bias)
-        return functional.conv2d(x, self.scaled_weight(), self.bias, padding="same")
+            return functional.linear(x, self.weight * self.factor, self.bias)
+        return functional.conv2d(x, self.weight * self.factor, self.bias, padding="same")
 
-    def file_tensors(self, name: str) -> dict[str, Tensor]:
-        """By their names in a model file."""
-        return {f"{name}.weight": self.scaled_weight(), f"{name}.bias": self.bias}
-
-    def read(self, name: str, tensors: dict[str, Tensor]) -> None:
-        self.set_to(tensors[f"{name}.weight"], tensors[f"{name}.bias"])
+    def file_tensors(self) -> dict[str, Tensor]:
+        """Flat, by their names in a model file."""
+        return {
+            f"{name}.{part}": values
+            for part, tensor in [("weight", self.weight * self.factor), ("bias", self.bias)]
+            for name, values in zip(self.names, tensor.reshape(len(self.names), -1), strict=True)
+        }
 
     @torch.no_grad()
-    def set_to(self, weight: Tensor, bias: Tensor) -> None:
-        unscaled = weight.to(self.weight).reshape(self.weight.shape) / self.factor
-        self.weight.copy_(unscaled.masked_fill(self.factor == 0, 0.0))
-        self.bias.copy_(bias)
+    def read(self, tensors: dict[str, Tensor]) -> None:
+        for part, own in [("weight", self.weight), ("bias", self.bias)]:
+            own.copy_(torch.cat([tensors[f"{name}.{part}"] for name in self.names]).view_as(own))
+        self.weight.div_(self.factor).masked_fill_(self.factor == 0, 0.0)
 
     def extra_repr(self) -> str:
         return ", ".join(map(str, self.weight.shape))
 
 
 class LayerStack(Layer):
-    """Several linear layers in one tensor, `[layers, outputs, inputs]`, each for its own rows."""
+    """Passes messages along lines. The weights are by kind of line, output and input."""
 
-    def inputs_in(self, shape: tuple[int, ...]) -> int:
-        return shape[2]
+    def joined(self, of_layers: Sequence[Tensor]) -> Tensor:
+        return torch.stack(list(of_layers))
 
-    def outputs_in(self, shape: tuple[int, ...]) -> tuple[int, ...]:
-        return shape[:2]
-
-    def file_tensors(self, name: str) -> dict[str, Tensor]:
-        both = {"weight": self.scaled_weight(), "bias": self.bias}
-        return {
-            f"{name}.{place}.{part}": tensor
-            for part, stack in both.items()
-            for place, tensor in enumerate(stack)
-        }
-
-    def read(self, name: str, tensors: dict[str, Tensor]) -> None:
-        places = range(len(self.weight))
-        weight = torch.stack([tensors[f"{name}.{place}.weight"] for place in places])
-        bias = torch.stack([tensors[f"{name}.{place}.bias"] for place in places])
-        self.set_to(weight, bias)
+    def forward(self, x: Tensor, lines: Any = None) -> Tensor:
+        return lines.pass_messages(x, self.weight * self.factor, self.bias)
 
 
-def stem(channels: int, kernel: tuple[int, ...], threat_planes: bool) -> Layer:
-    """The layer that reads the planes."""
-    factors = torch.tensor([PLANE_FACTORS.get(name, 1.0) for name in PLANES])
-    if not threat_planes:
-        factors[list(THREAT_PLANES)] = 0.0
-    layer = Layer(channels, len(PLANES), *kernel, factor=factors.view(-1, *[1] * len(kernel)))
-    with torch.no_grad():
-        # A plane that this game never sets then keeps no weight to disturb another game.
-        layer.weight[:, FIRST_OPTIONAL_PLANE:] = 0.0
-    return layer
+class Relu(nn.Module):
+    def forward(self, x: Tensor, lines: Any) -> Tensor:
+        return x.relu_()
 
 
-class ValueHead(nn.Module):
-    """From pooled channels to the logits of a win, a draw and a loss."""
+class Sum(nn.Module):
+    def forward(self, x: Tensor, lines: Any) -> Tensor:
+        return x.sum((2, 3)) if lines is None else lines.pool(x)
 
-    def __init__(self, inputs: int, hidden: int, factor: float = 1.0) -> None:
+
+class MeanAndMax(nn.Module):
+    def forward(self, x: Tensor, lines: Any) -> Tensor:
+        return torch.cat([x.mean((2, 3)), x.amax((2, 3))], 1)
+
+
+WITHOUT_WEIGHTS = {"relu": Relu, "sum": Sum, "mean_and_max": MeanAndMax}
+
+
+class Steps(nn.Module):
+    """Steps in turn, named as in a model file. If it `adds`, their result is added to its input."""
+
+    def __init__(self, steps: Sequence[Description], is_on_rows: bool, adds: bool = False) -> None:
         super().__init__()
-        self.hidden = Layer(hidden, inputs, factor=factor)
-        self.out = Layer(3, hidden, gain=HEAD_OUTPUT_GAIN)
+        self.adds = adds
+        blocks = 0
+        for place, step in enumerate(steps):
+            match step:
+                case {"step": "dense", "of": layer}:
+                    self.add_module(layer["name"].split(".")[-1], Layer([layer], is_on_rows))
+                case {"step": "lines", "of": layers}:
+                    self.add_module("lines", LayerStack(layers, is_on_rows))
+                case {"step": "add", "of": inner}:
+                    self.add_module(str(blocks), Steps(inner, is_on_rows, adds=True))
+                    blocks += 1
+                case {"step": name}:
+                    self.add_module(f"{name}_{place}", WITHOUT_WEIGHTS[name]())
 
-    def forward(self, pooled: Tensor) -> Tensor:
-        return self.out(self.hidden(pooled).relu())
+    def forward(self, x: Tensor, lines: Any = None) -> Tensor:
+        result = x
+        for step in self.children():
+            result = step(result, lines)
+        return x + result if self.adds else result

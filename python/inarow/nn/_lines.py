@@ -14,7 +14,6 @@ from inarow import _native
 
 OWN_STONES, OTHER_STONES, FOCUS = map(_native.PLANES.index, ["own_stones", "other_stones", "focus"])
 ABOVE, BENEATH, BOARD = 8, 9, 10
-KINDS = 11
 
 
 class Sets(NamedTuple):
