@@ -18,6 +18,18 @@ use crate::inference::TorchNet;
 #[derive(Debug, Clone, Copy)]
 pub struct BuiltIn(pub Device);
 
+impl BuiltIn {
+    pub(crate) fn unused(self, net: NetKind, has_init: bool) -> Vec<Unused> {
+        let of_line_nets = ["train.auxiliary_weight", "train.revive_steps"];
+        [
+            Unused::unless(net == NetKind::Lines, &of_line_nets, "it needs net.kind=lines"),
+            Unused::unless(!has_init, &["net"], "the net is that of init"),
+            self.0.unused_settings(),
+        ]
+        .concat()
+    }
+}
+
 impl Backend for BuiltIn {
     fn trainer(&self, start: &Start) -> Result<Box<dyn Trainer>> {
         let mut learner = match start.init {
@@ -35,13 +47,7 @@ impl Backend for BuiltIn {
 
     fn unused_settings(&self, start: &Start) -> Vec<Unused> {
         let net = start.init.map_or(start.net, Model::architecture);
-        let of_line_nets = ["train.auxiliary_weight", "train.revive_steps"];
-        [
-            Unused::unless(net.kind == NetKind::Lines, &of_line_nets, "it needs net.kind=lines"),
-            Unused::unless(start.init.is_none(), &["net"], "the net is that of init"),
-            self.0.unused_settings(),
-        ]
-        .concat()
+        self.unused(net.kind, start.init.is_some())
     }
 
     fn trains_on_gpu(&self) -> bool {

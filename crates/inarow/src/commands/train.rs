@@ -19,8 +19,8 @@ pub struct Arguments {
     config: Option<PathBuf>,
 
     /// A model to fine-tune, or a game's name for its shipped one; it may be for another board size,
-    /// and decides the net's shape
-    #[arg(long, value_name = "MODEL", conflicts_with_all = ["kind", "blocks", "channels"])]
+    /// decides the net's shape, and makes the default rates smaller
+    #[arg(long, value_name = "MODEL")]
     init: Option<PathBuf>,
 
     /// Passes over the data; a larger number later extends the training [default: 5]
@@ -87,12 +87,15 @@ impl Arguments {
 }
 
 #[cfg(feature = "torch")]
-impl Arguments {
-    fn config(&self) -> Result<inarow_torch::job::Config> {
-        use inarow_base::settings::Section;
-        use inarow_torch::job::Config;
+fn shown(losses: inarow_zero::train::Losses) -> String {
+    let (policy, value, agreement) = (losses.policy(), losses.value(), 100.0 * losses.agreement());
+    format!("policy {policy:.4}, value {value:.4}, agreement {agreement:.1}%")
+}
 
-        let mut layers = inarow_base::settings::Layers::new(&Config::default(), Config::check)?;
+#[cfg(feature = "torch")]
+impl Arguments {
+    /// The flags as `KEY=VALUE`.
+    fn overrides(&self) -> Vec<String> {
         let flags = [
             ("epochs", &self.epochs),
             ("net.kind", &self.kind),
@@ -108,8 +111,7 @@ impl Arguments {
         ];
         let given =
             flags.into_iter().filter_map(|(key, value)| Some(format!("{key}={}", value.as_ref()?)));
-        let overrides: Vec<_> = given.chain(self.set.iter().cloned()).collect();
-        inarow_data::store::read::settings(&mut layers, self.config.as_deref(), &overrides)
+        given.chain(self.set.iter().cloned()).collect()
     }
 
     pub fn run(self) -> Result<()> {
@@ -120,20 +122,24 @@ impl Arguments {
         use crate::console;
         use crate::ctrl_c::CANCEL;
 
-        let config = self.config()?;
+        let mut settings = Job::settings(&self.out, self.init.is_some())?;
+        inarow_data::store::read::settings(
+            &mut settings,
+            self.config.as_deref(),
+            &self.overrides(),
+        )?;
         let dataset = inarow_data::Dataset::open(&self.data)?.cancelled_by(&CANCEL);
         let device = self.device.find()?;
         let recorded = Job::recorded_init(&self.out)?;
         let read_init = |name| inarow_engines::model_named_as(name, recorded.as_deref());
         let init = self.init.as_deref().map(read_init).transpose()?;
-        let mut job = Job::open(&dataset, &config, init, &self.out, |damage| {
+        let mut job = Job::open(&dataset, &settings, init, &self.out, device, |damage| {
             if !self.skip_damaged {
                 return Err(Error::failed(format!("{damage}; --skip-damaged trains without it")));
             }
             console::note(&format!("warning: skipped {damage}"));
             Ok(())
         })?;
-        job.move_to(device);
         let (training, validation) = job.positions();
         console::note(&format!(
             "{} positions to train on, and {} held out.",
@@ -152,14 +158,6 @@ impl Arguments {
                 bar.set_position(done);
             }
             Event::Epoch(epoch) => {
-                let shown = |l: inarow_zero::train::Losses| {
-                    format!(
-                        "policy {:.4}, value {:.4}, agreement {:.1}%",
-                        l.policy(),
-                        l.value(),
-                        100.0 * l.agreement()
-                    )
-                };
                 let mut line = format!("epoch {:2}  {}", epoch.number, shown(epoch.training));
                 line.extend(
                     (validation > 0).then(|| format!("  held out: {}", shown(epoch.validation))),
@@ -173,6 +171,12 @@ impl Arguments {
             console::note("Stopped early: the validation loss no longer falls.");
         }
         let kept = job.epochs().iter().rfind(|epoch| epoch.kept).map_or(0, |epoch| epoch.number);
+        if let Some(losses) = job.init_validation().filter(|_| validation > 0) {
+            console::note(&format!("Held out, before this training: {}", shown(losses)));
+            if kept == 0 {
+                console::note("No epoch did better, so the model is that of --init.");
+            }
+        }
         let metrics = Job::folder_of(&self.out).join("metrics.csv");
         console::print(&format!(
             "Model:   {} (epoch {kept})\nMetrics: {}\n",

@@ -20,6 +20,8 @@ mod stored;
 #[cfg(feature = "torch")]
 mod sweeps;
 mod tournaments;
+#[cfg(feature = "torch")]
+mod training;
 
 use std::path::PathBuf;
 use std::process::{Command, Output};

@@ -1,6 +1,13 @@
-use inarow_base::settings::{Any, Nested, settings};
+use inarow_base::settings::{Any, Nested, Unused, settings};
 use inarow_net::Architecture;
-use inarow_zero::train::Settings;
+use inarow_zero::train::{Losses, Settings};
+
+use crate::backend::BuiltIn;
+use crate::device::Device;
+
+/// The rates that suit random weights would undo much of what a trained model knows.
+const TUNING_LEARNING_RATE: f64 = 0.0012;
+const TUNING_MUON_RATE: f64 = 0.006;
 
 settings! {
     #[non_exhaustive]
@@ -17,5 +24,29 @@ settings! {
         pub memory_mb: usize = 256, 1..=16_384;
         pub net: Architecture = Architecture::default(), Nested;
         pub train: Settings = Settings::default(), Nested;
+    }
+}
+
+impl Config {
+    pub(super) fn for_tuning() -> Config {
+        let mut config = Config::default();
+        config.train.learning_rate = TUNING_LEARNING_RATE;
+        config.train.muon_rate = TUNING_MUON_RATE;
+        config
+    }
+
+    pub(super) fn unused(&self, has_init: bool, device: Device) -> Vec<Unused> {
+        [
+            Unused::unless(self.validation > 0.0, &["patience"], "it needs validation above 0"),
+            Unused::all(&["train.settled"], "an epoch takes every position once"),
+            Unused::within("train", self.train.unused()),
+            BuiltIn(device).unused(self.net.kind, has_init),
+        ]
+        .concat()
+    }
+
+    /// What the best model has the least of, on the held-out games.
+    pub(super) fn loss(&self, losses: &Losses) -> f64 {
+        losses.policy() + self.train.value_weight * losses.value()
     }
 }

@@ -7,7 +7,7 @@ mod progress;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use inarow_base::settings::{Section, to_toml};
+use inarow_base::settings::{Layers, Section, Unused, config_text, to_toml};
 use inarow_base::text::table::Table;
 use inarow_base::{Cancel, Error, Result, seed};
 use inarow_data::Dataset;
@@ -24,7 +24,7 @@ pub use progress::Epoch;
 use crate::built_in::Learner;
 use crate::device::Device;
 use index::{Index, Side};
-use progress::{Identity, JobProgress};
+use progress::JobProgress;
 
 const SAVE_EVERY: Duration = Duration::from_secs(10);
 
@@ -39,6 +39,7 @@ pub enum Event<'a> {
 /// A claim on a model's training folder.
 pub struct Job {
     config: Config,
+    unused: Vec<Unused>,
     index: Index,
     learner: Learner,
     saved: Saved<JobProgress>,
@@ -55,11 +56,23 @@ impl Job {
         out.with_extension("train")
     }
 
+    fn recorded(out: &Path) -> Result<Option<JobProgress>> {
+        Ok(Saved::peek(&Job::folder_of(out))?.map(|saved| saved.progress))
+    }
+
     /// The fingerprint of the model that the work on `out` began with, if it has begun.
-    #[doc(hidden)]
     pub fn recorded_init(out: &Path) -> Result<Option<String>> {
-        let saved = Saved::<JobProgress>::peek(&Job::folder_of(out))?;
-        Ok(saved.map(|saved| saved.progress.identity.init))
+        Ok(Job::recorded(out)?.map(|recorded| recorded.init))
+    }
+
+    /// What a user's settings go on top of: the record of the work on `out`, or else the defaults.
+    pub fn settings(out: &Path, has_init: bool) -> Result<Layers<Config>> {
+        let config = match Job::recorded(out)? {
+            Some(recorded) => recorded.config,
+            None if has_init => Config::for_tuning(),
+            None => Config::default(),
+        };
+        Layers::new(&config, Config::check)
     }
 
     /// Checks the data, and takes up any earlier work on `out`. With `init`, a model and its
@@ -67,40 +80,42 @@ impl Job {
     /// read: `Ok` skips it.
     pub fn open(
         dataset: &Dataset,
-        config: &Config,
+        settings: &Layers<Config>,
         init: Option<(Model, String)>,
         out: &Path,
+        device: Device,
         mut on_damage: impl FnMut(Error) -> Result<()>,
     ) -> Result<Job> {
-        config.check().map_err(Error::Usage)?;
         let path = Job::folder_of(out);
-        let is_begun = path.join(Saved::<JobProgress>::FILE_NAME).exists();
-        if path == out || (out.exists() && !is_begun) {
+        let recorded_init = Job::recorded_init(out)?;
+        if path == out || (out.exists() && recorded_init.is_none()) {
             return Err(Error::failed(format!(
                 "{} is not a model that this training wrote; choose a new file name",
                 out.display()
             )));
         }
-        let index = Index::build(dataset, config, &mut on_damage)?;
-        let mut learner = match &init {
-            Some((model, _)) => Learner::from_model(index.rules, model, &config.train)?,
+        let (model, init) = init.unzip();
+        let init = init.or(recorded_init).unwrap_or_default();
+        let mut config = settings.finish()?;
+        config.net = model.as_ref().map_or(config.net, Model::architecture);
+        let unused = config.unused(!init.is_empty(), device);
+        settings.named().refuse_unused(&unused)?;
+
+        let index = Index::build(dataset, &config, &mut on_damage)?;
+        let mut learner = match &model {
+            Some(model) => Learner::from_model(index.rules, model, &config.train)?,
             None => Learner::new(index.rules, config.net, &config.train, config.seed)?,
         };
-        let config = Config { net: learner.model()?.architecture(), ..config.clone() };
-        let identity = Identity {
-            config: Config { epochs: 1, patience: 0, ..config.clone() },
-            data: index.fingerprint.clone(),
-            init: init.map(|(_, fingerprint)| fingerprint).unwrap_or_default(),
-        };
-
+        learner.move_to(device);
         let folder = Folder::claim(&path)?;
-        let fresh = Saved { trainer: learner.save()?, progress: JobProgress::new(identity) };
-        let saved = folder.resume_or_begin(fresh)?;
+        let progress = JobProgress::new(config.clone(), index.fingerprint.clone(), init);
+        let mut saved = folder.resume_or_begin(Saved { trainer: learner.save()?, progress })?;
+        // Only `epochs` and `patience` can differ.
+        saved.progress.config = config.clone();
         learner.restore(&saved.trainer).map_err(|cause| Error::in_file(&path, cause))?;
         let samples = saved.progress.losses.samples();
-        let out = out.to_owned();
-        let mut job =
-            Job { config, index, learner, saved, samples, out, folder, clock: Instant::now() };
+        let (out, clock) = (out.to_owned(), Instant::now());
+        let mut job = Job { config, unused, index, learner, saved, samples, out, folder, clock };
         job.begin_schedule_if_extended();
         Ok(job)
     }
@@ -113,11 +128,6 @@ impl Job {
         }
     }
 
-    /// A job starts on the CPU, and may go on on any device.
-    pub fn move_to(&mut self, device: Device) {
-        self.learner.move_to(device);
-    }
-
     /// The training and the validation positions.
     pub fn positions(&self) -> (u64, u64) {
         (self.index.training_positions, self.index.validation_positions)
@@ -125,6 +135,11 @@ impl Job {
 
     pub fn epochs(&self) -> &[Epoch] {
         &self.saved.progress.epochs
+    }
+
+    /// The held-out losses of the model that it began with.
+    pub fn init_validation(&self) -> Option<Losses> {
+        self.saved.progress.init_validation
     }
 
     pub fn steps(&self) -> u64 {
@@ -137,8 +152,11 @@ impl Job {
 
     /// Whether the validation loss has failed to improve for `patience` epochs.
     pub fn ran_out_of_patience(&self) -> bool {
-        let since_best = self.epochs().iter().rev().take_while(|epoch| !epoch.kept).count();
-        self.config.patience > 0 && since_best as u64 >= self.config.patience
+        let losses = self.epochs().iter().map(|epoch| self.config.loss(&epoch.validation));
+        // Of equal losses the last counts, so that without held-out games patience never runs out.
+        let best = losses.rev().enumerate().min_by(|(_, one), (_, other)| one.total_cmp(other));
+        let since_best = best.map_or(0, |(since_best, _)| since_best as u64);
+        self.config.patience > 0 && since_best >= self.config.patience
     }
 
     pub fn is_finished(&self) -> bool {
@@ -149,6 +167,11 @@ impl Job {
     pub fn run(&mut self, cancel: &Cancel, mut report: impl FnMut(Event)) -> Result<()> {
         self.save()?;
         self.write_metrics()?;
+        if self.steps() == 0 && !self.saved.progress.init.is_empty() {
+            // The model that it begins with stands until an epoch does better.
+            self.saved.progress.init_validation = Some(self.validate(cancel)?);
+            self.publish_model(0)?;
+        }
         while !self.is_finished() {
             match self.run_epoch(cancel, &mut report) {
                 Err(Error::Interrupted) => return self.save().and(Err(Error::Interrupted)),
@@ -178,12 +201,18 @@ impl Job {
         }
         self.read_losses_and_clock()?;
         let training_seconds = self.saved.progress.epoch_seconds;
-        let mut validation = Losses::default();
+        self.finish_epoch(self.validate(cancel)?, training_seconds)
+    }
+
+    /// The model's losses on the held-out games.
+    fn validate(&self, cancel: &Cancel) -> Result<Losses> {
+        let mut losses = Losses::default();
+        let loads = self.index.loads(&self.config, self.epochs().len() as u64);
         for load in loads.iter().filter(|_| self.index.validation_positions > 0) {
             let buffer = self.index.read(load, Side::HeldOut, &self.config, cancel)?;
-            validation += self.learner.validate(&buffer);
+            losses += self.learner.validate(&buffer);
         }
-        self.finish_epoch(validation, training_seconds)
+        Ok(losses)
     }
 
     /// The remaining batches of one load, in its shuffled order.
@@ -239,10 +268,10 @@ impl Job {
         if !validation.are_finite() {
             return Err(diverged(self.steps()));
         }
-        let loss =
-            |losses: &Losses| losses.policy() + self.config.train.value_weight * losses.value();
-        let is_best =
-            self.epochs().iter().all(|earlier| loss(&validation) < loss(&earlier.validation));
+        let of_epochs = self.epochs().iter().map(|epoch| &epoch.validation);
+        let mut earlier = of_epochs.chain(&self.saved.progress.init_validation);
+        let loss = self.config.loss(&validation);
+        let is_best = earlier.all(|earlier| loss < self.config.loss(earlier));
         let kept = is_best || validation.samples() == 0;
         let number = self.epochs().len() as u64 + 1;
         if kept {
@@ -274,7 +303,7 @@ impl Job {
             ("data", self.index.fingerprint.clone()),
             ("epoch", epoch.to_string()),
             ("positions", self.index.training_positions.to_string()),
-            ("init", self.saved.progress.identity.init.clone()),
+            ("init", self.saved.progress.init.clone()),
         ];
         let given = notes.into_iter().filter(|(_, text)| !text.is_empty());
         let notes: Notes = given.map(|(key, text)| (key.to_owned(), text)).collect();
@@ -301,7 +330,7 @@ impl Job {
         for (from, until) in &self.saved.progress.schedules {
             config += &format!("# Schedule: from epoch {from:.2} to {until}.\n");
         }
-        self.folder.publish("config.toml", config + &to_toml(&self.config)?)?;
+        self.folder.publish("config.toml", config + &config_text(&self.config, &self.unused)?)?;
         self.folder
             .publish("metrics.csv", Table::of_figures(&Epoch::FIGURES, self.epochs()).csv())?;
         tensorboard::write(self.folder.path(), &Epoch::FIGURES, self.epochs())

@@ -3,17 +3,9 @@
 use inarow_base::text::table::Figure;
 use inarow_zero::train::{Losses, Progress};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::config::Config;
-
-/// What must stay the same for training to go on.
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Identity {
-    #[serde(flatten)]
-    pub config: Config,
-    pub data: String,
-    pub init: String,
-}
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -31,7 +23,15 @@ pub struct Epoch {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct JobProgress {
-    pub identity: Identity,
+    /// The version that began it.
+    pub program: String,
+    /// Every setting, as it was resolved.
+    pub config: Config,
+    /// The fingerprints of the shards, and of any model that it began with.
+    pub data: String,
+    pub init: String,
+    /// That model's losses on the held-out games.
+    pub init_validation: Option<Losses>,
     /// Each schedule's first and last epoch, the first possibly a fraction.
     pub schedules: Vec<(f64, u64)>,
     pub epochs: Vec<Epoch>,
@@ -44,9 +44,13 @@ pub(super) struct JobProgress {
 }
 
 impl JobProgress {
-    pub fn new(identity: Identity) -> JobProgress {
+    pub fn new(config: Config, data: String, init: String) -> JobProgress {
         JobProgress {
-            identity,
+            program: inarow_base::VERSION.to_owned(),
+            config,
+            data,
+            init,
+            init_validation: None,
             schedules: Vec::new(),
             epochs: Vec::new(),
             load: 0,
@@ -61,10 +65,13 @@ impl JobProgress {
 impl Progress for JobProgress {
     const FOLDER_KIND: &str = "a training folder";
     const FORMAT: &str = "inarow-training";
-    const FORMAT_VERSION: u64 = 1;
+    const FORMAT_VERSION: u64 = 2;
 
     fn identity(&self) -> impl Serialize {
-        &self.identity
+        let mut identity = json!(Config { epochs: 1, patience: 0, ..self.config.clone() });
+        identity["data"] = json!(self.data);
+        identity["init"] = json!(self.init);
+        identity
     }
 }
 

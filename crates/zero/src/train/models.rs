@@ -90,7 +90,7 @@ impl Answers {
         answers.check_shape(positions, cells)?;
         match answers.values.iter().find(|value| value.is_nan() || value.abs() > 1.0 + ROUNDING) {
             None => Ok(answers),
-            Some(value) => Err(Error::failed(format!(
+            Some(value) => Err(Error::usage(format!(
                 "the net gave a value of {value}, which must be from -1 to 1; end it with tanh, or give three logits for a win, a draw and a loss"
             ))),
         }
