@@ -1,15 +1,32 @@
 //! One evaluation, by either kind of net.
 
-use inarow_game::Cell;
+use inarow_game::{Cell, Position};
 
 use super::convolution::Convolve;
 use super::pack::Packed;
 use super::{line_net, plain};
+use crate::NetKind;
 
 #[derive(Clone)]
 pub(super) enum Buffers {
     Plain(Box<plain::Buffers>),
     Lines(Box<line_net::Buffers>),
+}
+
+impl Buffers {
+    pub fn new(net: NetKind) -> Buffers {
+        match net {
+            NetKind::Plain => Buffers::Plain(Box::default()),
+            NetKind::Lines => Buffers::Lines(Box::default()),
+        }
+    }
+
+    pub fn load(&mut self, position: &Position, net: &Packed) {
+        match self {
+            Buffers::Plain(buffers) => buffers.load(position, net.groups),
+            Buffers::Lines(buffers) => buffers.load(position, net.groups),
+        }
+    }
 }
 
 pub(super) struct Job<'a> {

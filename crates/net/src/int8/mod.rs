@@ -35,7 +35,7 @@ use std::sync::Arc;
 
 use inarow_game::{Cell, Position};
 
-use crate::{Model, NetKind, Network, Wdl};
+use crate::{Model, Network, Wdl};
 use forward::{Buffers, Job};
 
 pub use cpu_path::CpuPath;
@@ -52,7 +52,7 @@ impl Int8Net {
     /// On the chosen path, unless that fails a check against the portable one.
     pub fn new(model: &Model) -> Int8Net {
         let net = Int8Net::with_path(model, CpuPath::chosen());
-        Int8Net { path: self_check::trusted_path(&net), ..net }
+        Int8Net { path: self_check::trusted_path(&net.weights, &net.buffers, net.path), ..net }
     }
 
     /// The kernel that it runs on.
@@ -61,20 +61,14 @@ impl Int8Net {
     }
 
     pub fn with_path(model: &Model, path: CpuPath) -> Int8Net {
-        let buffers = match model.architecture().kind {
-            NetKind::Plain => Buffers::Plain(Box::default()),
-            NetKind::Lines => Buffers::Lines(Box::default()),
-        };
+        let buffers = Buffers::new(model.architecture().kind);
         Int8Net { weights: Arc::new(pack::Packed::new(model)), buffers, path }
     }
 }
 
 impl Network for Int8Net {
     fn evaluate(&mut self, position: &Position, moves: &[Cell], logits: &mut [f32]) -> Wdl {
-        match &mut self.buffers {
-            Buffers::Plain(buffers) => buffers.load(position, self.weights.groups),
-            Buffers::Lines(buffers) => buffers.load(position, self.weights.groups),
-        }
+        self.buffers.load(position, &self.weights);
         let job = Job { net: &self.weights, buffers: &mut self.buffers, moves, logits };
         Wdl::from_logits(self.path.run(job))
     }

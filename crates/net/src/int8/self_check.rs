@@ -2,24 +2,26 @@
 
 use inarow_game::{Position, Rules};
 
-use super::{CpuPath, Int8Net};
-use crate::Network;
+use super::cpu_path::CpuPath;
+use super::forward::{Buffers, Job};
+use super::pack::Packed;
 
 /// A net reads any board, and this small one has lines of every kind.
 const SAMPLE_MOVES: &str = "445566";
 
-fn bits_on_sample(net: &Int8Net, path: CpuPath) -> Vec<u32> {
+fn bits_on_sample(net: &Packed, mut buffers: Buffers, path: CpuPath) -> Vec<u32> {
     let position = Position::from_notation(Rules::CONNECT4, SAMPLE_MOVES).expect("legal moves");
     let moves: Vec<_> = position.legal_moves().collect();
     let mut logits = vec![0.0; moves.len()];
-    let wdl = Int8Net { path, ..net.clone() }.evaluate(&position, &moves, &mut logits);
-    logits.into_iter().chain(wdl.0).map(f32::to_bits).collect()
+    buffers.load(&position, net);
+    let wdl = path.run(Job { net, buffers: &mut buffers, moves: &moves, logits: &mut logits });
+    logits.into_iter().chain(wdl).map(f32::to_bits).collect()
 }
 
-/// The net's own path, or else the next slower one that passes.
-pub(super) fn trusted_path(net: &Int8Net) -> CpuPath {
-    let candidates = CpuPath::available().into_iter().skip_while(|&path| path != net.path);
-    first_that_agrees(candidates, |path| bits_on_sample(net, path))
+/// The `wanted` path, or else the next slower one that passes.
+pub(super) fn trusted_path(net: &Packed, buffers: &Buffers, wanted: CpuPath) -> CpuPath {
+    let candidates = CpuPath::available().into_iter().skip_while(|&path| path != wanted);
+    first_that_agrees(candidates, |path| bits_on_sample(net, buffers.clone(), path))
 }
 
 fn first_that_agrees(
@@ -62,7 +64,7 @@ mod tests {
             let net = Architecture { kind, ..Architecture::default() };
             let model = Model::from_fn(Rules::GOMOKU, net, weight).unwrap();
             for path in CpuPath::available() {
-                assert_eq!(trusted_path(&Int8Net::with_path(&model, path)), path);
+                assert_eq!(trusted_path(&Packed::new(&model), &Buffers::new(kind), path), path);
             }
         }
     }
