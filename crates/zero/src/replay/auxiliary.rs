@@ -64,7 +64,7 @@ pub(crate) struct Future<'a> {
     pub game: Vec<Cell>,
     pub ply: usize,
     /// For each move of the game.
-    pub is_in_winning_line: ArrayView1<'a, bool>,
+    pub is_in_winning_line: &'a [bool],
     /// From -1 to 1, for the side to move.
     pub near_value: f32,
 }

@@ -1,7 +1,7 @@
 //! Training positions with their targets, as arrays.
 
 use inarow_game::{Player, Position, Rules};
-use ndarray::{Array1, Array2, ArrayView4};
+use ndarray::{Array1, Array2, ArrayView4, aview1};
 
 use crate::replay::auxiliary::{self, Auxiliary, Future};
 use crate::replay::input::{Encoder, Encoding, Input};
@@ -61,31 +61,32 @@ impl Batch {
         let empty_board = Position::new(rules);
         for (row, pick) in picks.iter().enumerate() {
             let sample = pick.buffer.sample(pick.index);
+            let ply = usize::from(sample.row.ply);
             let turned = |&cell| pick.symmetry.apply(rules, cell);
             let game: Vec<_> = sample.game.iter().map(turned).collect();
 
             let mut position = empty_board.clone();
-            game[..sample.ply].iter().for_each(|&cell| position.play_unchecked(cell));
+            game[..ply].iter().for_each(|&cell| position.play_unchecked(cell));
             encoder.push(&position);
             position.legal_moves().for_each(|cell| legal[(row, cell.index())] = true);
 
-            for (cell, &weight) in sample.policy_cells.iter().zip(sample.policy_weights) {
-                policy[(row, turned(cell).index())] = weight;
+            for (cell, weight) in sample.policy {
+                policy[(row, turned(cell).index())] = *weight;
             }
-            wdl.row_mut(row).assign(&sample.wdl);
+            wdl.row_mut(row).assign(&aview1(&sample.row.wdl));
             for (ply, cell) in game.iter().enumerate() {
                 let is_own = Player::at_ply(ply) == position.mover();
                 final_board[(row, cell.index())] = if is_own { 1 } else { -1 };
             }
-            plies_left[row] = (game.len() - sample.ply) as i32;
-            if let Some(cell) = game.get(sample.ply + 1) {
+            plies_left[row] = (game.len() - ply) as i32;
+            if let Some(cell) = game.get(ply + 1) {
                 reply[row] = cell.index() as i64;
             }
             futures.push(Future {
                 game,
-                ply: sample.ply,
+                ply,
                 is_in_winning_line: sample.is_in_winning_line,
-                near_value: sample.near_value,
+                near_value: sample.row.near_value,
             });
         }
         let input = encoder.finish();

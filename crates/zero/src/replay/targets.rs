@@ -18,7 +18,33 @@ pub(crate) fn wdl_targets(record: &GameRecord, value_mix: f32) -> Vec<[f32; 3]> 
         }
         let draw = if record.outcome == Outcome::Draw { 1.0 - value.abs() } else { 0.0 };
         let decisive = 1.0 - draw;
-        *target = [(decisive + value) / 2.0, draw, (decisive - value) / 2.0];
+        let chances = [(decisive + value) / 2.0, draw, (decisive - value) / 2.0];
+        // Rounding can leave a chance just below zero.
+        *target = chances.map(|chance| chance.max(0.0));
     }
     targets
+}
+
+#[cfg(test)]
+mod tests {
+    use inarow_game::{Position, Rules};
+    use rand::Rng;
+
+    use super::*;
+
+    #[test]
+    fn the_targets_are_probabilities() {
+        let mut rng = inarow_base::seed::stream("test", &[]);
+        for moves in ["b2a1c1a3a2c2b1b3c3", "a1a2b1b2c1"].repeat(100) {
+            let end = Position::from_notation(Rules::TICTACTOE, moves).unwrap();
+            let mut record = GameRecord::from_moves(&end, 0, Outcome::Draw, "");
+            for search in &mut record.searches {
+                search.value = Some(rng.random_range(-1.0..=1.0));
+            }
+            for chances in wdl_targets(&record, rng.random()) {
+                assert!(chances.iter().all(|&chance| chance >= 0.0), "{chances:?}");
+                assert!((chances.iter().sum::<f32>() - 1.0).abs() < 1e-6, "{chances:?}");
+            }
+        }
+    }
 }
