@@ -5,10 +5,6 @@ use inarow_zero::train::{Losses, Settings};
 use crate::backend::BuiltIn;
 use crate::device::Device;
 
-/// The rates that suit random weights would undo much of what a trained model knows.
-const TUNING_LEARNING_RATE: f64 = 0.0012;
-const TUNING_MUON_RATE: f64 = 0.006;
-
 settings! {
     #[non_exhaustive]
     pub struct Config {
@@ -30,8 +26,11 @@ settings! {
 impl Config {
     pub(super) fn for_tuning() -> Config {
         let mut config = Config::default();
-        config.train.learning_rate = TUNING_LEARNING_RATE;
-        config.train.muon_rate = TUNING_MUON_RATE;
+        // The rates that suit random weights would undo much of what a trained model knows.
+        config.train.learning_rate = 0.0006;
+        config.train.muon_rate = 0.003;
+        // A model file has no auxiliary heads, and the errors of new ones would pull the trunk about.
+        config.train.auxiliary_weight = 0.0;
         config
     }
 
