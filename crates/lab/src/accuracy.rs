@@ -94,11 +94,12 @@ pub fn count_errors_until(
     let moves: Vec<_> = positions.iter().map(|solved| &solved.moves[..]).collect();
     let judge =
         |(): &mut (), number: usize, _: &Position, cell| Ok(positions[number].is_error(cell));
-    let at_once = Blueprint::games_at_once([engine]);
-    let exam = Exam { engine, rules, seed, cancel };
-    parallel::on_threads(at_once, || {
-        exam.count_errors(&moves, at_once.is_some(), judge, after_each)
-    })
+    Exam { engine, rules, seed, cancel }.count_errors(
+        &moves,
+        Blueprint::games_at_once([engine]),
+        judge,
+        after_each,
+    )
 }
 
 /// Positions to measure an engine on.
@@ -208,37 +209,41 @@ impl Exam<'_> {
             solver.is_error(position, cell, positions[number].1).ok_or(Error::Interrupted)
         };
         // A solver is too large to exist for each of many threads.
-        self.count_errors(&moves, false, judge, after_each)
+        self.count_errors(&moves, None, judge, after_each)
     }
 
     /// Each thread keeps one `Memory` for `is_error`, which also gets the position's number.
     fn count_errors<Memory: Default>(
         &self,
         positions: &[&[Cell]],
-        is_batched: bool,
+        in_a_batch: Option<usize>,
         is_error: impl Fn(&mut Memory, usize, &Position, Cell) -> Result<bool> + Sync,
         mut after_each: impl FnMut() + Send,
     ) -> Result<usize> {
         let limits = Limits::cancelled_by(self.cancel);
-        let build = if is_batched { Blueprint::build_batched } else { Blueprint::build };
+        let on_the_clock =
+            Blueprint::games_on_the_clock(&[self.engine], false, rayon::current_num_threads())?;
+        let build = if in_a_batch.is_some() { Blueprint::build_batched } else { Blueprint::build };
         let mut errors = 0;
-        parallel::in_order(
-            positions.len(),
-            || (build(self.engine), Memory::default()),
-            |(engine, memory), number| {
-                let position =
-                    Position::from_moves(self.rules, positions[number]).map_err(Error::failed)?;
-                self.cancel.check()?;
-                engine.new_game()?;
-                let rng = &mut seed::stream("accuracy", &[self.seed, number as u64]);
-                is_error(memory, number, &position, engine.think(&position, &limits, rng)?.best)
-            },
-            |_, is_error| {
-                errors += usize::from(is_error);
-                after_each();
-                Ok(ControlFlow::Continue(()))
-            },
-        )?;
+        parallel::on_threads(in_a_batch.or(on_the_clock), || {
+            parallel::in_order(
+                positions.len(),
+                || (build(self.engine), Memory::default()),
+                |(engine, memory), number| {
+                    let position = Position::from_moves(self.rules, positions[number])
+                        .map_err(Error::failed)?;
+                    self.cancel.check()?;
+                    engine.new_game()?;
+                    let rng = &mut seed::stream("accuracy", &[self.seed, number as u64]);
+                    is_error(memory, number, &position, engine.think(&position, &limits, rng)?.best)
+                },
+                |_, is_error| {
+                    errors += usize::from(is_error);
+                    after_each();
+                    Ok(ControlFlow::Continue(()))
+                },
+            )
+        })?;
         Ok(errors)
     }
 }

@@ -124,6 +124,7 @@ pub(crate) fn unused(config: &Config, backend: &dyn Backend) -> Vec<Unused> {
     };
     let net_may_grow = blocks_grow || channels_grow || config.grow.until == 0.0;
     let has_total = config.minutes > 0.0 || config.total_games + config.total_evaluations > 0;
+    let is_rated = config.rating.games > 0.0;
     let has_init = !config.init.is_empty();
     [
         of_backend.clone(),
@@ -141,9 +142,10 @@ pub(crate) fn unused(config: &Config, backend: &dyn Backend) -> Vec<Unused> {
         ),
         Unused::unless(has_init, &["init_games"], "it needs init"),
         Unused::unless(!has_init, &["net"], "init decides the net's shape"),
+        Unused::unless(is_rated, &["rating.sims"], "it needs rating.games"),
         Unused::unless(
-            config.rating.games > 0.0,
-            &["rating.sims", "rating.ladder"],
+            is_rated || config.rating.ladder.is_empty(),
+            &["rating.ladder"],
             "it needs rating.games",
         ),
     ]

@@ -1,6 +1,7 @@
 //! Reads what older releases stored. Each file is brought up to date here as it is opened, so
 //! nothing else knows of them. The values in these modules are what those releases did, and never change.
 
+mod lacking;
 mod players;
 mod runs;
 
@@ -10,9 +11,6 @@ use serde_json::Value as Json;
 
 use crate::Result;
 use crate::settings::{Entry, entries, key_of};
-
-/// The version that every release before 0.3.0 gave itself.
-const FIRST_RELEASES: &str = "0.1.0";
 
 /// Brings a record of this `format` from its `version` to the present one.
 pub fn record(format: &str, version: u64, json: &mut Json) {
@@ -46,15 +44,4 @@ pub fn config_file(text: &str, origin: &Path) -> Result<Vec<Entry>> {
 pub fn folder_of_setting(name: String, is_there: impl Fn(&str) -> bool) -> String {
     let older = name.replace("selfplay.policy_temperature=", "selfplay.softness=");
     if is_there(&older) { older } else { name }
-}
-
-/// Gives `json` each field of `lacking` that it does not have, at every depth.
-fn fill(json: &mut Json, lacking: Json) {
-    let (Json::Object(fields), Json::Object(lacking)) = (json, lacking) else { return };
-    for (name, value) in lacking {
-        match fields.get_mut(&name) {
-            Some(present) => fill(present, value),
-            None => _ = fields.insert(name, value),
-        }
-    }
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 use toml::Value as Toml;
 
-use super::{FIRST_RELEASES, fill};
+use super::lacking::{FIRST_RELEASES, fill};
 use crate::settings::{Entry, key_of};
 use crate::spec::Spec;
 

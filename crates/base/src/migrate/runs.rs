@@ -2,8 +2,8 @@
 
 use serde_json::{Value as Json, json};
 
+use super::lacking::{FIRST_RELEASES, fill};
 use super::players::{NET_REVISION, engine_text, renamed_options};
-use super::{FIRST_RELEASES, fill};
 use crate::settings::{Entry, key_of};
 
 fn train_section() -> Json {

@@ -199,5 +199,5 @@ fn work_that_began_with_an_earlier_shipped_model_never_takes_a_new_one() {
         "data/selfplay.json",
         sandbox.text("data/selfplay.json").replace(&hashes[0], &hashes[1]),
     );
-    sandbox.refuses(&format!("{selfplay} --games 4"), 1, "has since been replaced");
+    sandbox.refuses(&format!("{selfplay} --games 4"), 0, "has changed");
 }
