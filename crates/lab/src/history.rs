@@ -151,12 +151,15 @@ impl History {
         }
     }
 
+    pub fn has_spent(&self, budget: Budget, seconds: f64) -> bool {
+        budget.seconds() <= seconds || budget.is_work_done(&self.played())
+    }
+
     /// A budget that was spent before it was given extends nothing, so it holds for that one sitting.
     pub fn forget_spent_budget(&mut self) {
         if let [.., before, last] = self.schedules[..]
             && last.from_generation == self.latest()
-            && (last.budget.seconds() <= last.from_seconds
-                || last.budget.is_work_done(&self.played()))
+            && self.has_spent(last.budget, last.from_seconds)
         {
             self.schedules.pop();
             self.record.config = before.budget.put_into(&self.record.config);

@@ -72,12 +72,12 @@ impl Players {
         }
     }
 
-    pub fn rungs(&self, rules: Rules, registry: &Registry) -> Result<Vec<Blueprint>> {
+    pub fn rungs(&mut self, rules: Rules, registry: &Registry) -> Result<Vec<Blueprint>> {
         let mut prepared = Vec::<Blueprint>::new();
-        for Rung { engine, name, hash } in &self.rungs {
+        for Rung { engine, name, hash } in &mut self.rungs {
             let rung = registry.prepare(engine, rules)?;
             let mut name = name.as_deref().unwrap_or(rung.name()).to_owned();
-            if hash.as_ref().is_some_and(|then| *then != hash_of(&rung)) {
+            if *hash.get_or_insert_with(|| hash_of(&rung)) != hash_of(&rung) {
                 name += &format!(" ({:.6})", hash_of(&rung));
             }
             if prepared.iter().all(|known| known.name() != name) {

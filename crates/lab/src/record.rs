@@ -28,8 +28,8 @@ pub(crate) struct RunRecord {
     /// The keys that the user gave when it began.
     pub named: BTreeSet<String>,
     /// The budgets that its config files have held. One of these asks for nothing new, although a
-    /// flag may have replaced it.
-    budgets_of_files: Vec<Budget>,
+    /// flag may have replaced it. `None` where they are not known.
+    budgets_of_files: Option<Vec<Budget>>,
 }
 
 /// Whether it may change between sittings, as it changes nothing that has been learned.
@@ -51,7 +51,7 @@ impl RunRecord {
             players,
             preset: resolved.origin.preset.to_owned(),
             named: resolved.origin.named_keys().cloned().collect(),
-            budgets_of_files: Vec::from_iter(budget_of_file(&resolved)),
+            budgets_of_files: Some(Vec::from_iter(budget_of_file(&resolved))),
             config: resolved,
         }
     }
@@ -63,6 +63,10 @@ impl RunRecord {
         refused.retain(|Change { key, .. }| match key.as_str() {
             "game" => true,
             "init" => false,
+            // A file may name a shape that `init` has replaced.
+            key if key.starts_with("net.") && !self.init_hash.is_empty() => {
+                origin.set.contains(key)
+            }
             key => !is_free(key) && (origin.names(key) || origin.is_resolved),
         });
         let mut add = |key: &str, before: &str, after: &str| {
@@ -91,27 +95,47 @@ impl RunRecord {
         }
     }
 
-    /// Takes what `asked` names of the budget, `keep` and `slurm`.
-    pub fn go_on(&mut self, asked: &Config, command: &str) -> Result<()> {
+    /// Takes what `asked` names of `keep` and `slurm`, and where its first model lies now.
+    pub fn go_on(&mut self, asked: &Config) -> Result<()> {
         let origin = &asked.origin;
-        let new_in_file = budget_of_file(asked).filter(|new| !self.budgets_of_files.contains(new));
-        let is_named = |key: &str| match BUDGET_KEYS.contains(&key) && new_in_file.is_none() {
-            true => origin.set.contains(key),
-            false => origin.names(key),
-        };
-        let is_taken = |key: &str| is_free(key) && (is_named(key) || origin.is_resolved);
-        let budget_before = Budget::of(&self.config);
-        let taken = leaves(asked).into_iter().filter(|(key, _)| is_taken(key));
+        let is_named = |key: &str| origin.names(key) || origin.is_resolved;
+        let may_change = |key: &str| key == "init" || (is_free(key) && !BUDGET_KEYS.contains(&key));
+        let taken = leaves(asked).into_iter().filter(|(key, _)| may_change(key) && is_named(key));
         self.config = with_leaves(&self.config, taken).map_err(Error::failed)?;
-
-        self.budgets_of_files.extend(new_in_file);
-        if Budget::of(&self.config) != budget_before || self.command.is_empty() {
-            command.clone_into(&mut self.command);
-        }
         if self.programs.last().is_none_or(|last| last != VERSION) {
             self.programs.push(VERSION.to_owned());
         }
         Ok(())
+    }
+
+    /// The budget that `asked` names, if that is a new one. It replaces all four limits.
+    pub fn new_budget(&mut self, asked: &Config) -> Result<Option<Budget>> {
+        let origin = &asked.origin;
+        let file_asks_anew = self.note_budget_of_file(asked);
+        let is_named = |key: &str| origin.names(key) || origin.is_resolved;
+        let is_asked = |key: &str| {
+            is_named(key)
+                && (file_asks_anew || !origin.in_file.contains(key) || origin.set.contains(key))
+        };
+        let budget = Budget::of(asked);
+        if !changes(&Budget::of(&self.config), &budget).iter().any(|change| is_asked(&change.key)) {
+            return Ok(None);
+        }
+        let named = leaves(&budget).into_iter().filter(|(key, _)| is_named(key));
+        with_leaves(&Budget::default(), named).map(Some).map_err(Error::failed)
+    }
+
+    /// Returns whether it is one that no file has held before.
+    fn note_budget_of_file(&mut self, asked: &Config) -> bool {
+        let Some(budget) = budget_of_file(asked) else { return false };
+        // A file that a user wrote is then taken to be the one that began the run.
+        let is_by_user = asked.origin.in_file.chosen().next().is_some();
+        let seen = self
+            .budgets_of_files
+            .get_or_insert_with(|| Vec::from_iter(is_by_user.then_some(budget)));
+        let is_new = !seen.contains(&budget);
+        seen.extend(is_new.then_some(budget));
+        is_new
     }
 
     /// The settings that were named when it began, and that `asked` leaves out or has otherwise.
@@ -126,10 +150,10 @@ impl RunRecord {
     pub fn for_seed_of(&self, asked: &Config, folder: &Path) -> Result<Config> {
         let mut compared = Config { seed: self.config.seed, ..asked.clone() };
         let was_named = self.named.iter().filter(|key| *key != "milestones");
-        was_named.for_each(|key| compared.origin.set.add(key));
+        was_named.for_each(|key| compared.origin.in_file.add(key));
         self.check(&compared, folder)?;
-        let mut config =
-            Config { seed: asked.seed, origin: asked.origin.clone(), ..self.config.clone() };
+        let Config { seed, init, keep, origin, .. } = asked.clone();
+        let mut config = Config { seed, init, keep, origin, ..self.config.clone() };
         config.origin.is_resolved = true;
         Ok(config)
     }

@@ -34,6 +34,7 @@ pub(crate) fn resolve(asked: &Config, machine: Machine, backend: &dyn Backend) -
     let of_file = origin.in_file.chosen().filter(|key| !origin.set.contains(key));
     let named = of_file.filter(is_idle_in_file).chain(origin.set.chosen());
     refuse_unused(named, &unused(&config, backend))?;
+    refuse_unused(origin.set.chosen(), &steps_out_of_reach(&config))?;
     config.origin.is_resolved = true;
     Ok(config)
 }
@@ -106,6 +107,22 @@ fn games_behind(model: &Model) -> Option<u64> {
         "" => Some(own),
         _ => own.checked_add(config.get("init_games")?.as_integer()? as u64),
     }
+}
+
+/// The lists of steps that begin beyond a limit on games.
+fn steps_out_of_reach(config: &Config) -> Vec<Unused> {
+    let grow = &config.grow;
+    let lists = [
+        ("grow.blocks", &grow.blocks),
+        ("grow.channels", &grow.channels),
+        ("grow.sims", &grow.sims),
+        ("grow.batch", &grow.batch),
+    ];
+    let is_beyond = |&[from, _]: &[u64; 2]| config.total_games > 0 && from >= config.total_games;
+    let beyond = lists.into_iter().filter(|(_, steps)| steps.first().is_some_and(is_beyond));
+    beyond
+        .flat_map(|(key, _)| Unused::all(&[key], "its first step lies beyond the budget"))
+        .collect()
 }
 
 /// The settings that have no effect beside the others, or with this backend.

@@ -28,6 +28,9 @@ pub fn record(format: &str, version: u64, json: &mut Json) {
 pub fn config_file(text: &str, origin: &Path) -> Result<Vec<Entry>> {
     let mut entries = entries(text, origin)?;
     let is_full_list = runs::is_full_list(text, &entries);
+    if is_full_list {
+        entries.extend(runs::lacking_in_list(&entries));
+    }
     for entry in &mut entries {
         entry.is_listed = is_full_list;
         if let [.., section, name] = &mut entry.path[..]

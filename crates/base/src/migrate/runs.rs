@@ -74,6 +74,9 @@ pub(super) fn state_of_run(json: &mut Json) {
     let named = progress["origin"]["chosen"].as_array().into_iter().flatten();
     let renamed =
         |key: &Json| key.as_str().map(|key| key.replace("softness", "policy_temperature"));
+    // `--minutes` and `--generations` named all four limits, and version 1 kept no names.
+    let may_have_had_a_flag =
+        progress["origin"].is_null() || named.clone().any(|key| key == "total_evaluations");
     let record = json!({
         "programs": [FIRST_RELEASES],
         "command": "",
@@ -82,7 +85,7 @@ pub(super) fn state_of_run(json: &mut Json) {
         "players": rating_players(&identity["rating"]["ladder"], &identity["game"]),
         "preset": progress["origin"]["preset"].as_str().unwrap_or_default(),
         "named": named.filter_map(renamed).collect::<Vec<_>>(),
-        "budgets_of_files": [],
+        "budgets_of_files": (!may_have_had_a_flag).then(|| json!([])),
     });
     let progress =
         json!({ "record": record, "has_regressed": false, "waiting": [], "archives": 0 });
@@ -112,4 +115,16 @@ pub(super) fn is_full_list(text: &str, entries: &[Entry]) -> bool {
     let keys: Vec<_> = entries.iter().map(|entry| key_of(&entry.path)).collect();
     let in_train = keys.iter().filter(|key| key.starts_with("train.")).count();
     in_train >= 13 && !text.contains("# Written by inarow")
+}
+
+/// The settings that such a list lacks, with the values that stand for doing without them.
+pub(super) fn lacking_in_list(entries: &[Entry]) -> Vec<Entry> {
+    let has = |key: &str| entries.iter().any(|entry| key_of(&entry.path) == key);
+    let mut keys = vec!["train.revive_steps", "train.auxiliary_weight"];
+    keys.extend(has("init").then_some("init_games"));
+    let as_zero = |key: &str| {
+        let path = key.split('.').map(String::from).collect();
+        Entry { path, value: 0.into(), line: 1, is_listed: true }
+    };
+    keys.into_iter().filter(|key| !has(key)).map(as_zero).collect()
 }

@@ -144,13 +144,15 @@ mod work {
             overrides.extend(self.seed.map(|seed| format!("seed={seed}")));
             let config = Config::load(&self.source, &overrides)?
                 .with_budget(self.minutes, self.generations)?;
-            let in_force = settings_in_force(&config, &self.out)?;
-            let plan = Plan { arguments: &self, config, tasks: in_force.slurm.tasks };
-            if self.slurm.is_on() && in_force.minutes > 0.0 {
-                return Err(Error::usage(
-                    "time in a queue is no budget; with --slurm give --generations, and no minutes",
-                ));
-            } else if self.slurm.is_on() {
+            let mut plan = Plan { arguments: &self, config, tasks: 0 };
+            if self.slurm.is_on() {
+                let in_force = settings_in_force(&plan.config, &self.out)?;
+                if in_force.minutes > 0.0 {
+                    return Err(Error::usage(
+                        "time in a queue is no budget; with --slurm give --generations, and no minutes",
+                    ));
+                }
+                plan.tasks = in_force.slurm.tasks;
                 return self.slurm.run(&in_force.slurm, &self.out, &plan);
             }
             let mut run = plan.open(self.device.find()?)?;

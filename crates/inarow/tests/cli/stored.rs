@@ -217,6 +217,18 @@ fn an_older_run_keeps_its_budget_and_its_config_file_makes_a_new_one() {
     }
 }
 
+#[cfg(feature = "torch")]
+#[test]
+fn an_older_runs_own_file_does_not_extend_it_and_an_older_list_keeps_its_meaning() {
+    let sandbox = with_samples_of("version-2");
+    sandbox.write("mine.toml", "game = \"tictactoe\"\ngenerations = 9");
+    sandbox.refuses("run mine.toml --out grown", 0, "This run is finished");
+    let listed = with_samples().run("settings run/config.toml --format csv");
+    assert!(
+        listed.contains("train.auxiliary_weight,0.0,") && listed.contains("train.revive_steps,0,")
+    );
+}
+
 /// Its state holds no hash of that checkpoint.
 #[cfg(feature = "torch")]
 #[test]

@@ -58,11 +58,18 @@ fn begin(
 /// The record of the run in `folder`, as it is to go on.
 fn go_on(mut history: History, asked: &Config, command: &str, folder: &Path) -> Result<RunRecord> {
     history.forget_spent_budget();
-    let next_to_rate = history.latest() + 1;
-    let mut record = history.record;
+    let mut record = history.record.clone();
     record.check(asked, folder)?;
-    record.go_on(asked, command)?;
-    record.players.note_revision(next_to_rate);
+    record.go_on(asked)?;
+    let new_budget = record.new_budget(asked)?;
+    if let Some(budget) = new_budget {
+        record.config = budget.put_into(&record.config);
+    }
+    let is_extended = new_budget.is_some_and(|budget| !history.has_spent(budget, history.seconds));
+    if is_extended || record.command.is_empty() {
+        command.clone_into(&mut record.command);
+    }
+    record.players.note_revision(history.latest() + 1);
     Ok(record)
 }
 
@@ -87,7 +94,7 @@ impl Run {
         // All that can be refused is tried before the folder is touched.
         asked.check().map_err(Error::Usage)?;
         let asked = &asked.with_changed_fields_named();
-        let (record, init) = match History::peek(path)? {
+        let (mut record, init) = match History::peek(path)? {
             Some(history) => (go_on(history, asked, command, path)?, None),
             None => begin(asked, command, backend, host)?,
         };

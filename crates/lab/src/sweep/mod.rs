@@ -171,7 +171,9 @@ impl Sweep {
         for (index, trial) in (0..).zip(&self.plan.trials) {
             let is_begun = self.folder.join(&trial.place).exists();
             let run = is_begun.then(|| self.open(trial, backends)).transpose()?;
-            if !run.is_some_and(|run| run.is_finished() && run.is_reported()) {
+            if !run
+                .is_some_and(|run| run.is_finished() && run.is_reported() && run.generation() > 0)
+            {
                 unfinished.push(index);
             }
         }

@@ -76,11 +76,12 @@ impl Plan {
         let recorded = Manifest::peek(folder)?.map(|manifest| manifest.config);
         let mut layers = Layers::new(&recorded.unwrap_or_default(), Config::check)?;
         layers.add_entries(own, path)?;
-        let mut config = read::settings(&mut layers, None, overrides)?;
+        let config = read::settings(&mut layers, None, overrides)?;
         if config.base.is_empty() {
-            let cause = "names no game; add a line such as base = \"gomoku\"";
-            config.base =
-                Variants::common_game(&varied).ok_or_else(|| Error::in_file(path, cause))?;
+            return Err(Error::in_file(
+                path,
+                "names no game; add a line such as base = \"gomoku\"",
+            ));
         }
 
         let beside = files::parent(path).join(&config.base);
@@ -98,20 +99,19 @@ impl Plan {
         check_names(&settings).map_err(|cause| Error::in_file(path, cause))?;
 
         let file_name = path.file_name().unwrap_or_default().display();
+        // The runs play no rating games, so these must count as named to be refused.
+        let (of_rating, common): (Vec<_>, Vec<_>) =
+            variants.common.iter().cloned().partition(|(key, _)| key.starts_with("rating."));
         let mut trials = Vec::new();
         for &seed in &config.seeds {
             for (setting, Setting { name, changes }) in settings.iter().enumerate() {
-                let overrides = overrides_for(&config, changes, seed);
+                let overrides = overrides_for(&config, &[&of_rating[..], changes].concat(), seed);
                 let place = migrate::folder_of_setting(folder_name(name), |name| {
                     folder.join("runs").join(name).exists()
                 });
                 trials.push(Trial {
                     setting,
-                    config: RunConfig::load_amended(
-                        &base,
-                        &lines_of(&variants.common),
-                        &overrides,
-                    )?,
+                    config: RunConfig::load_amended(&base, &lines_of(&common), &overrides)?,
                     place: format!("runs/{place}/seed-{seed}"),
                     command: format!("inarow sweep {file_name}: {name}, seed {seed}"),
                 });

@@ -52,11 +52,6 @@ impl<'a> Variants<'a> {
         ["common", "settings", "grid"].contains(&key_of(&entry.path[..1]).as_str())
     }
 
-    pub fn common_game(entries: &[Entry]) -> Option<String> {
-        let entry = entries.iter().find(|entry| key_of(&entry.path) == "common.game")?;
-        entry.value.as_str().map(String::from)
-    }
-
     /// Each value is tried on the run `base`, so that a mistake is named with its line.
     pub fn read(entries: &[Entry], path: &Path, base: &'a str) -> Result<Variants<'a>> {
         let mut variants = Variants {
@@ -101,10 +96,7 @@ impl<'a> Variants<'a> {
 
     fn assignment(&self, key: &[String], value: &Value) -> Result<Assignment> {
         let key = key_of(key);
-        if key == "milestones"
-            || key.starts_with("rating.")
-            || FIXED_KEYS.iter().any(|&(fixed, _)| fixed == key)
-        {
+        if key == "milestones" || FIXED_KEYS.iter().any(|&(fixed, _)| fixed == key) {
             return Err(Error::usage(format!(
                 "{key} is the same for all runs, and comes from the sweep's own keys"
             )));

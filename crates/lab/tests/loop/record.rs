@@ -71,6 +71,29 @@ fn a_files_budget_extends_a_run_only_when_it_is_new() {
 }
 
 #[test]
+fn a_new_budget_replaces_every_limit() {
+    let folder = tempdir().unwrap();
+    open("generations=1", folder.path()).learn(|_| ()).unwrap();
+    let mut run = open("total_games=18", folder.path());
+    run.learn(|_| ()).unwrap();
+    assert_eq!(run.generation(), 3);
+}
+
+#[test]
+fn a_file_that_names_a_shape_goes_on_from_a_model_of_another() {
+    let folder = tempdir().unwrap();
+    let file = folder.path().join("mine.toml");
+    fs::write(&file, "game = \"tictactoe\"\nnet.blocks = 7").unwrap();
+    let config = Config::load(file.to_str().unwrap(), &["init=tictactoe".to_owned()]).unwrap();
+    for _ in 0..2 {
+        assert_eq!(
+            open_config(&config, &folder.path().join("run")).unwrap().config().net.blocks,
+            2
+        );
+    }
+}
+
+#[test]
 fn a_public_field_or_another_preset_counts_as_named() {
     let folder = tempdir().unwrap();
     let mut config = Config::load("connect4", &[]).unwrap();

@@ -50,7 +50,7 @@ const HONOURED: [(&str, &str); 37] = [
 const RATED: [&str; 3] = ["rating.sims=2", "rating.games=9", "rating.ladder=[\"rules\"]"];
 
 /// What makes a setting idle, and then that setting.
-const REFUSED: [(&str, &str); 15] = [
+const REFUSED: [(&str, &str); 16] = [
     ("", "milestones=2"),
     ("", "init_games=5"),
     ("game=gomoku:size=6 init=gomoku", "net.blocks=2"),
@@ -63,6 +63,7 @@ const REFUSED: [(&str, &str); 15] = [
     ("selfplay.tactics=false", "selfplay.fours=1"),
     ("train.optimizer=adamw", "train.muon_rate=0.1"),
     ("", "grow.sims=[[1,2]]"),
+    ("total_games=9", "grow.batch=[[9,32]]"),
     ("grow.until=0", "grow.blocks=[[1,9]]"),
     ("net.blocks=1 net.channels=16", "grow.until=0.7"),
     ("rating.games=0", "rating.sims=3"),
