@@ -7,6 +7,7 @@ use inarow_arena::{Ratings, Results};
 use inarow_base::settings::{to_toml, within};
 use inarow_base::{Error, Result};
 use inarow_data::store::files;
+use inarow_engines::Blueprint;
 use inarow_lab::accuracy::{Exam, TestSet};
 use inarow_lab::report::TournamentReport;
 use pyo3::prelude::*;
@@ -31,14 +32,15 @@ fn play_tournament(
 ) -> Result<Json> {
     let engines = players.iter().map(|player| player.blueprint(&task.cancel));
     let engines = engines.collect::<Result<Vec<_>>>()?;
-    let names: Vec<_> = engines.iter().map(|engine| engine.name().to_owned()).collect();
-    let mut config = Config::read(out, None, settings, &names)?;
+    let text_of = |(player, engine): (&&Player, &Blueprint)| {
+        player.as_text().unwrap_or(engine.name()).to_owned()
+    };
+    let texts: Vec<_> = players.iter().zip(&engines).map(text_of).collect();
+    let config = Config::read(out, None, settings, &texts)?;
     let mut tournament = Tournament::open_with(&config, engines, out)?;
     // The command can go on from this file only if it can make every engine.
-    let texts = players.iter().map(|player| player.as_text().map(String::from));
-    if let Some(texts) = texts.collect() {
-        config.engines = texts;
-        files::publish(&out.join("config.toml"), to_toml(&config)?)?;
+    if players.iter().all(|player| player.as_text().is_some()) {
+        files::publish(&out.join("config.toml"), to_toml(tournament.config())?)?;
     }
 
     let count = task.counter(tournament.games_left() as u64, "games");

@@ -7,7 +7,7 @@ mod manifest;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use inarow_base::spec::SpecError;
+use inarow_base::spec::{Spec, SpecError};
 use inarow_base::{Cancel, Error, Result, fingerprint};
 use inarow_data::openings as lists;
 use inarow_data::store::{Folder, Record, VersionedFile, files};
@@ -129,6 +129,16 @@ impl Tournament {
         if let Some(place) = anchor {
             config.anchor = field.engines[place].name().to_owned();
         }
+        for ((text, asked), entered) in config.engines.iter_mut().zip(&engines).zip(&field.engines)
+        {
+            // If the record has filled it in, this text would give another player elsewhere.
+            let typed = (text.trim(), asked.name(), asked.resolved());
+            if typed != (entered.description(), entered.name(), entered.resolved()) {
+                let mut spec: Spec = entered.resolved().parse()?;
+                spec.set("name", entered.name());
+                *text = spec.to_string();
+            }
+        }
 
         let stored = folder.path().join(OPENINGS_FILE);
         listed.map_or(Ok(()), |text| files::publish(&stored, text))?;
@@ -146,6 +156,7 @@ impl Tournament {
         Ok(Tournament { config, folder, field, openings, ledger, sprt })
     }
 
+    /// It gives the same tournament in any other folder.
     pub fn config(&self) -> &Config {
         &self.config
     }

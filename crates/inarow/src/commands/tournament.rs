@@ -173,8 +173,8 @@ impl Arguments {
     }
 
     pub fn run(self) -> Result<()> {
-        let config = self.config()?;
-        let mut tournament = Tournament::open(&config, &ctrl_c::registry(), &self.out)?;
+        let mut tournament = Tournament::open(&self.config()?, &ctrl_c::registry(), &self.out)?;
+        let config = tournament.config().clone();
         files::publish(&self.out.join("config.toml"), to_toml(&config)?)?;
         let earlier = tournament.ledger().pairs().len();
         if earlier > 0 {

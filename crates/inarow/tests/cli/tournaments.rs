@@ -176,6 +176,8 @@ fn the_record_wins_and_only_a_number_of_games_extends() {
     assert_eq!(games_of(&sandbox, "grown", "u"), 2);
     sandbox.run(&format!("{bare} --games 6"));
     assert_eq!(sandbox.text("grown/games.csv"), sandbox.text("whole/games.csv"));
+    sandbox.run("tournament --config grown/config.toml --out again");
+    assert_eq!(sandbox.text("again/games.csv"), sandbox.text("whole/games.csv"));
     sandbox.refuses(&format!("{bare} --seed 0"), 1, "seed was 5, now 0");
     sandbox.refuses(&bare.replace("name=u", "name=u,exploration=0.7"), 1, "exploration was 2");
     sandbox.write("t.toml", "engines = [\"table\", \"rules\"]");

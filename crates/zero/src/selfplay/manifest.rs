@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use inarow_base::settings::to_json;
 use inarow_base::{Error, Result, fingerprint};
 use inarow_data::openings;
 use inarow_data::store::{Folder, Record, VersionedFile, check_unchanged};
@@ -80,8 +81,11 @@ impl Manifest {
             }
         };
         manifest.threads = manifest.threads.max(threads_for(&engine)?);
-        folder.save(&manifest)?;
-        if !listed.is_empty() {
+        let is_news = to_json(&Manifest::peek(folder.path())?) != to_json(&manifest);
+        if is_news {
+            folder.save(&manifest)?;
+        }
+        if !listed.is_empty() && (is_news || !folder.path().join(OPENINGS_FILE).exists()) {
             folder.publish(OPENINGS_FILE, listed)?;
         }
         Ok((manifest.conditions.recipe, engine))
