@@ -39,16 +39,21 @@ def set_gradients(net, step):
         weights.grad = (torch.arange(weights.numel()).square() * step % 17 - 8.0).view_as(weights)
 
 
-def test_the_default_optimiser_of_version_1_takes_the_same_next_step():
+def new_trainer(seed):
     with Fingerprints() as fingerprints:
         backend = Backend("connect4", TwoLayers, None, None, "cpu", fingerprints, False)
-        trainer = backend.trainer({"seed": 9, "train": SETTINGS}, None)
-    stored = HERE / "version-1-trainer"
-    assert trainer.restore((stored / "after-3-steps.safetensors").read_bytes(), 3) is None
+        return backend.trainer({"seed": seed, "train": SETTINGS}, None)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_default_optimiser_takes_the_step_that_it_would_have(version):
+    trainer = new_trainer(seed=9)
+    stored = HERE / f"version-{version}-trainer/after-3-steps.safetensors"
+    assert trainer.restore(stored.read_bytes(), 3) is None
     set_gradients(trainer.net, 4)
     for optimizer in trainer.optimizers:
         step_at(optimizer, 0.5)
-    expected = load_file(stored / "weights-after-4-steps.safetensors")
+    expected = load_file(HERE / "version-1-trainer/weights-after-4-steps.safetensors")
     torch.testing.assert_close(dict(trainer.net.state_dict()), expected)
 
 
@@ -56,9 +61,8 @@ def adam(parameters):
     return torch.optim.Adam(parameters, lr=0.003)
 
 
-@pytest.mark.parametrize("sample", ["version-1"])
-def test_a_stored_run_goes_on(sample):
-    shutil.copytree(HERE / sample, "run")
+def test_a_run_of_version_1_goes_on_and_gets_a_fingerprint():
+    shutil.copytree(HERE / "version-1", "run")
     options = {"net": lambda: Small(channels=2), "optimizer": adam}
     stored = inarow.nn.load_weights(Small(channels=2), "run/model.safetensors")
     assert are_equal(short_run(generations=1, **options).net, stored)

@@ -3,13 +3,9 @@
 import torch
 from torch import nn
 
-from inarow.nn._layers import Layer, LayerStack
+from inarow.nn._layers import FRESH_BIAS, IDLE_SHARE, Layer
 from inarow.nn._line_net import LineNet
 
-# A unit is idle when its weights' gradients are below this share of its layer's mean.
-IDLE_SHARE = 0.03
-# With no weights and this bias a unit always fires, too faintly to change an answer.
-FRESH_BIAS = 0.01
 NEW_GRADIENT_SHARE = 0.1
 
 
@@ -18,11 +14,8 @@ class Reviver:
 
     def __init__(self, net: nn.Module, every: int) -> None:
         self.every = every
-        self.layers: list[Layer] = []
-        if every > 0 and isinstance(net, LineNet):
-            stacks = (part for part in net.modules() if isinstance(part, LayerStack))
-            hidden = getattr(net.value, "hidden", None)
-            self.layers = [*stacks, hidden] if isinstance(hidden, Layer) else [*stacks]
+        parts = net.modules() if every > 0 and isinstance(net, LineNet) else []
+        self.layers = [part for part in parts if isinstance(part, Layer) and part.revives]
         self.gradients = [torch.zeros_like(layer.weight) for layer in self.layers]
 
     @torch.no_grad()
