@@ -7,7 +7,7 @@ from torch import nn
 
 import inarow
 
-SMALL = {"selfplay": {"games": 24, "sims": 6}, "train.batch": 32, "rating.ladder": []}
+SMALL = {"selfplay": {"games": 24, "sims": 6}, "train.batch": 32}
 
 
 class Small(nn.Module):
@@ -55,7 +55,7 @@ def owner_loss(outputs, batch):
 
 
 def short_run(out="run", generations=2, **options):
-    settings = {**SMALL, **options.pop("settings", {})}
+    settings = {**SMALL, "rating.ladder": [], **options.pop("settings", {})}
     return inarow.run("connect4", out=out, generations=generations, settings=settings, **options)
 
 
