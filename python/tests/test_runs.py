@@ -142,6 +142,41 @@ def test_a_run_starts_from_a_shipped_model():
     assert short_run(generations=1, settings={"init": "connect4"}).elo[0]["policy_error"] < 0.05
 
 
+class ByWindows(torch.nn.Module):
+    """It plays well until its one weight turns negative."""
+
+    def __init__(self):
+        super().__init__()
+        self.weight = torch.nn.Parameter(torch.ones(1))
+
+    def forward(self, planes):
+        windows = planes[:, 4:12]
+        lead = windows[:, 1:3].sum((1, 2, 3)) - windows[:, 5:7].sum((1, 2, 3))
+        return self.weight * windows.sum(1), (self.weight * lead / 20).tanh()
+
+
+def test_what_plays_is_the_best_checkpoint_when_the_last_is_clearly_worse():
+    net = ByWindows()
+    run = short_run(
+        generations=1,
+        net=net,
+        loss=lambda outputs, batch: net.weight.sum(),
+        optimizer=torch.optim.SGD(net.parameters(), lr=1),
+        settings={"rating.games": 8, "rating.sims": 2},
+    )
+    last = inarow.nn.load_weights(ByWindows(), "run/checkpoints/gen-0001.safetensors")
+    assert last.weight < 0 and run.generation == 1 and "gen-0000" in run.engine().name
+    assert are_equal(run.net, ByWindows()) and are_equal(net, ByWindows())
+    engines = [run.engine(sims=0), Engine(f"net:model={run.model},sims=0", "connect4")]
+    expected = value_by(Engine(ByWindows(), "connect4", sims=0))
+    assert expected != 0 and list(map(value_by, engines)) == pytest.approx([expected] * 2)
+
+
+def test_a_run_opened_again_keeps_its_recorded_budget_and_seed():
+    first = short_run(generations=1, net=Small, seed=4)
+    assert are_equal(inarow.run("connect4", out="run", net=Small).net, first.net)
+
+
 def test_a_sweep_compares_nets_and_losses_at_one_cost():
     variants = {
         "default": {},
