@@ -10,9 +10,9 @@ use inarow_net::{Int8Net, Model, NetKind};
 use inarow_search::Evaluators;
 use inarow_zero::train::{Backend, BatchNet, ModelSource, Precision, Start, Trainer};
 
-use crate::built_in::Learner;
 use crate::device::Device;
 use crate::inference::TorchNet;
+use crate::learner::Learner;
 
 /// The line net and the plain net. They train, and play in batches, on this device.
 #[derive(Debug, Clone, Copy)]

@@ -8,9 +8,9 @@ use inarow_zero::replay::{Encoder, Pick, ReplayBuffer};
 use inarow_zero::train::{Precision, Settings, Trainer};
 use tch::Kind;
 
-use crate::built_in::Learner;
 use crate::device::Device;
 use crate::layout::Layout;
+use crate::learner::Learner;
 use crate::stepwise::{StepwiseNet, encoding_for};
 use crate::tensors::Input;
 use crate::threads::use_one_thread;

@@ -18,12 +18,13 @@ mod script;
 mod stepwise;
 mod tensors;
 mod threads;
+mod trainee;
 mod weights;
 
 pub use backend::BuiltIn;
-pub use built_in::Learner;
 pub use device::Device;
 pub use inference::TorchNet;
+pub use learner::Learner;
 pub use loss::Targets;
 pub use own::{Net, OwnNet};
 pub use script::ScriptNet;

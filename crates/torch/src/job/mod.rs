@@ -21,8 +21,8 @@ use rand::seq::SliceRandom;
 pub use config::Config;
 pub use progress::Epoch;
 
-use crate::built_in::Learner;
 use crate::device::Device;
+use crate::learner::Learner;
 use index::{Index, Side};
 use progress::JobProgress;
 

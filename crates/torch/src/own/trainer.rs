@@ -13,12 +13,13 @@ use tch::{Kind, Tensor};
 use super::builder::{Builder, Built, with_generator};
 use super::models::{CHECKPOINT_KEY, CHECKPOINT_VERSION};
 use crate::device::Device;
-use crate::learner::{Learner, Trainee};
+use crate::learner::Learner;
 use crate::loss::{LossSums, Targets};
 use crate::optimizer::{Training, Variable};
 use crate::outputs::policy_and_value;
 use crate::tensors::{floats, planes};
 use crate::threads::use_threads;
+use crate::trainee::Trainee;
 
 /// A narrower matrix is taken for a head's last layer, which is AdamW's and not Muon's.
 const NARROWEST_HIDDEN_LAYER: i64 = 16;
