@@ -108,9 +108,8 @@ fn ask(
     rng: &mut Stream,
 ) -> Result<(Vec<Choice>, Duration), EngineError> {
     if game.task().is_some() {
-        return engine
-            .decide(game, limits, rng)
-            .map(|decision| (decision.choices, decision.uncharged));
+        let decision = engine.decide(game, limits, rng)?;
+        return Ok((decision.choices, decision.uncharged));
     }
     let analysis = engine.think(game.position(), limits, rng)?;
     Ok((vec![Choice::Stone(analysis.best)], analysis.uncharged))

@@ -160,10 +160,8 @@ impl Ledger {
                 let open = |append| {
                     File::options().create(true).write(true).append(append).open(&self.path)
                 };
-                open(false)
-                    .and_then(|file| file.set_len(self.length))
-                    .and_then(|()| open(true))
-                    .writing(&self.path)?
+                open(false).and_then(|file| file.set_len(self.length)).writing(&self.path)?;
+                open(true).writing(&self.path)?
             }
         };
         file.write_all(text.as_bytes()).writing(&self.path)?;
@@ -173,7 +171,7 @@ impl Ledger {
     }
 
     pub fn has(&self, fixture: &Fixture) -> bool {
-        self.slots.contains(&slot(fixture.engines.map(|engine| engine.name()), fixture.number))
+        self.slots.contains(&slot(fixture.names(), fixture.number))
     }
 
     pub(crate) fn has_played(&self, name: &str) -> bool {

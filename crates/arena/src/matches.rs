@@ -107,7 +107,7 @@ impl<'a> Match<'a> {
     pub fn play(
         &self,
         fixtures: &[Fixture],
-        sink: impl FnMut(Pair) -> Result<ControlFlow<()>> + Send,
+        mut sink: impl FnMut(Pair) -> Result<ControlFlow<()>> + Send,
     ) -> Result<()> {
         let engines: Vec<_> = fixtures.iter().flat_map(|fixture| fixture.engines).collect();
         if let Some(rule) = self.opening_rule {
@@ -116,35 +116,21 @@ impl<'a> Match<'a> {
         let games_at_once = self.games_at_once(fixtures);
         let bench = Bench::new(games_at_once.is_some());
         let threads = games_at_once.or(self.controls.threads_for(&engines)?);
-        parallel::on_threads(threads, || self.play_from(&bench, fixtures, sink))
-    }
-
-    fn play_from<'b>(
-        &self,
-        bench: &Bench<'b>,
-        fixtures: &[Fixture<'b>],
-        mut sink: impl FnMut(Pair) -> Result<ControlFlow<()>> + Send,
-    ) -> Result<()> {
         let mut first_game = None;
-        parallel::in_order(
-            2 * fixtures.len(),
-            || (),
-            |(), item| {
-                let Fixture { mut engines, number } = fixtures[item / 2];
-                engines.rotate_left(item % 2);
-                self.play_game(engines, number, bench)
-            },
-            |item, game| match first_game.take() {
-                Some(first) => sink(Pair {
-                    number: fixtures[item / 2].number,
-                    games: [first, game],
-                    repeat: false,
-                }),
-                None => {
-                    first_game = Some(game);
-                    Ok(ControlFlow::Continue(()))
-                }
-            },
-        )
+        let play = |(): &mut (), item: usize| {
+            let Fixture { mut engines, number } = fixtures[item / 2];
+            engines.rotate_left(item % 2);
+            self.play_game(engines, number, &bench)
+        };
+        let pair_up = |item: usize, game| {
+            let Some(first) = first_game.take() else {
+                first_game = Some(game);
+                return Ok(ControlFlow::Continue(()));
+            };
+            sink(Pair { number: fixtures[item / 2].number, games: [first, game], repeat: false })
+        };
+        parallel::on_threads(threads, || {
+            parallel::in_order(2 * fixtures.len(), || (), play, pair_up)
+        })
     }
 }

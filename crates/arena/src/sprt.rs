@@ -53,18 +53,14 @@ pub struct SprtState {
 impl Sprt {
     /// `alpha` is the chance of accepting H1 when H0 is true, and `beta` that of the reverse.
     pub fn new(elo0: f64, elo1: f64, alpha: f64, beta: f64) -> Result<Sprt, String> {
-        [elo0, elo1]
-            .into_iter()
-            .try_for_each(|elo| within("an SPRT bound", elo, -1000.0..=1000.0))?;
-        [alpha, beta]
-            .into_iter()
-            .try_for_each(|rate| within("an SPRT error rate", rate, 1e-6..=0.49))?;
-        match elo0 < elo1 {
-            true => Ok(Sprt { elo0, elo1, alpha, beta }),
-            false => {
-                Err(format!("the first SPRT bound ({elo0}) must be below the second ({elo1})"))
-            }
+        within("an SPRT bound", elo0, -1000.0..=1000.0)?;
+        within("an SPRT bound", elo1, -1000.0..=1000.0)?;
+        within("an SPRT error rate", alpha, 1e-6..=0.49)?;
+        within("an SPRT error rate", beta, 1e-6..=0.49)?;
+        if elo0 < elo1 {
+            return Ok(Sprt { elo0, elo1, alpha, beta });
         }
+        Err(format!("the first SPRT bound ({elo0}) must be below the second ({elo1})"))
     }
 
     /// `elo0` and `elo1`.

@@ -18,6 +18,7 @@ pub struct Dataset {
 impl Dataset {
     /// Finds the shards, and reads none yet.
     pub fn open(paths: &[PathBuf]) -> Result<Dataset> {
+        let is_shard = |name: &str| name.ends_with(SHARD_SUFFIX);
         for path in paths {
             if files::find(std::slice::from_ref(path), &is_shard)?.is_empty() {
                 return Err(Error::in_file(path, format!("holds no shards (*{SHARD_SUFFIX})")));
@@ -69,8 +70,4 @@ impl Dataset {
     pub fn for_each(&self, mut visit: impl FnMut(GameRecord) -> Result<()>) -> Result<()> {
         self.shards.iter().try_for_each(|shard| self.read_shard(shard, &mut visit))
     }
-}
-
-fn is_shard(name: &str) -> bool {
-    name.ends_with(SHARD_SUFFIX)
 }

@@ -50,14 +50,6 @@ impl Played {
     }
 }
 
-fn check_names(names: [&str; 2]) -> Result<(), String> {
-    match names {
-        _ if names.contains(&"") => Err("a player has no name".to_owned()),
-        [one, other] if one == other => Err(format!("{:?} plays itself", excerpt(one, 60))),
-        _ => Ok(()),
-    }
-}
-
 impl Results {
     pub(super) fn number_of(&self, name: &str) -> Option<usize> {
         self.numbers.get(name).copied()
@@ -65,7 +57,11 @@ impl Results {
 
     /// The players' numbers. New ones get the next.
     fn enrol(&mut self, names: [&str; 2]) -> Result<[usize; 2], String> {
-        check_names(names)?;
+        if names.contains(&"") {
+            return Err("a player has no name".to_owned());
+        } else if names[0] == names[1] {
+            return Err(format!("{:?} plays itself", excerpt(names[0], 60)));
+        }
         for name in names {
             if self.numbers.contains_key(name) {
                 continue;

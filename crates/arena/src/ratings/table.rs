@@ -51,6 +51,11 @@ impl Ratings {
         table
     }
 
+    /// Over all players, so each game counts twice.
+    fn total(&self, count: fn(&Rating) -> u64) -> u64 {
+        self.players.iter().map(count).sum()
+    }
+
     fn interval_of(&self, player: &Rating) -> String {
         if self.is_anchor(&player.name) { "anchor".to_owned() } else { player.interval() }
     }
@@ -133,18 +138,14 @@ impl Ratings {
         let mut warnings = Vec::from_iter(self.forfeit_warning());
         if self.anchors.len() > 1 {
             let members = |group| {
-                let names: Vec<_> = self
-                    .players
-                    .iter()
-                    .filter(|p| p.group == group)
-                    .map(|p| p.name.as_str())
-                    .collect();
+                let members = self.players.iter().filter(|player| player.group == group);
+                let names: Vec<_> = members.map(|player| player.name.as_str()).collect();
                 format!("group {group}: {}", names.join(", "))
             };
             let groups: Vec<_> = (1..=self.anchors.len()).map(members).collect();
             warnings.push(format!("These groups never met, so each has its own zero and they are not ranked against each other: {}.", groups.join("; ")));
         }
-        let repeats = self.players.iter().map(|player| player.repeats).sum::<u64>() / 2;
+        let repeats = self.total(|player| player.repeats) / 2;
         if repeats > 0 {
             warnings.push(format!("{repeats} games repeat an earlier pair move for move. They are left out of ratings, intervals and SPRT; use more openings."));
         }
@@ -156,17 +157,11 @@ impl Ratings {
     pub fn notes(&self) -> Vec<String> {
         let mut notes =
             vec!["LOS is the likelihood of being stronger than the next in the table.".to_owned()];
-        notes.extend(self.advantage.map(|edge| {
-            let games = counted(
-                self.players.iter().map(|one| one.games - one.repeats).sum::<u64>() / 2,
-                "game",
-            );
-            format!(
-                "Moving first is worth {} Elo ({}, {games}).",
-                signed(edge.elo),
-                edge.interval()
-            )
-        }));
+        if let Some(edge) = self.advantage {
+            let games = counted(self.total(|player| player.games - player.repeats) / 2, "game");
+            let (elo, interval) = (signed(edge.elo), edge.interval());
+            notes.push(format!("Moving first is worth {elo} Elo ({interval}, {games})."));
+        }
         if self.players.iter().any(|player| player.bound.is_some()) {
             notes.push("A figure marked ≥, ≤ or ~ rests on a clean sweep and is a bound: it counts half a point for the swept side.".to_owned());
         }
@@ -177,8 +172,7 @@ impl Ratings {
     /// Says so when draws are many.
     #[doc(hidden)]
     pub fn draw_note(&self) -> Option<String> {
-        let total = |count: fn(&Rating) -> u64| self.players.iter().map(count).sum::<u64>() as f64;
-        let share = total(|player| player.draws) / total(|player| player.games);
+        let share = self.total(|one| one.draws) as f64 / self.total(|one| one.games) as f64;
         (share >= DRAWS_THAT_FLATTEN).then(|| {
             format!(
                 "{:.0}% of the games are draws, which flatten the Elo scale: a much better player, even a perfect one, leads by little.",

@@ -17,14 +17,9 @@ pub(super) struct Field {
 }
 
 fn unused_name(name: &str, entrants: &[Entrant]) -> String {
-    let mut unused = format!("{name} (former)");
-    for number in 2.. {
-        if entrants.iter().all(|entrant| entrant.name != unused) {
-            break;
-        }
-        unused = format!("{name} (former {number})");
-    }
-    unused
+    let numbered = (2..).map(|number| format!("{name} (former {number})"));
+    let mut names = std::iter::once(format!("{name} (former)")).chain(numbered);
+    names.find(|name| entrants.iter().all(|entrant| entrant.name != *name)).unwrap_or_default()
 }
 
 /// Adds `asked` to the `manifest`, and saves it. An engine that has not played yet is free to change.

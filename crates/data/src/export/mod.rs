@@ -10,10 +10,10 @@ use crate::store::files::{self, Draft};
 use inarow_base::text::table::{text_cell, write_row};
 use inarow_base::{IoContext, Result};
 
+use crate::Dataset;
 use crate::records::{self, ForeignGame};
-use crate::{Dataset, GameRecord};
 
-use rows::for_each_row;
+use rows::{for_each_numbered, for_each_row};
 
 pub use arrays::{to_npy_parts, to_npz};
 
@@ -39,18 +39,6 @@ pub fn to_positions_csv(dataset: &Dataset, out: &Path, symmetries: bool) -> Resu
         write_row(&mut file, cells).writing(out)
     })?;
     file.publish().map(|()| rows)
-}
-
-fn for_each_numbered(
-    dataset: &Dataset,
-    mut visit: impl FnMut(u64, GameRecord) -> Result<()>,
-) -> Result<u64> {
-    let mut games = 0;
-    dataset.for_each(|record| {
-        games += 1;
-        visit(games - 1, record)
-    })?;
-    Ok(games)
 }
 
 /// One row for each game, as `records::import` reads them.

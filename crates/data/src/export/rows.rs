@@ -3,7 +3,7 @@
 use inarow_base::Result;
 use inarow_game::{Cell, Position, Symmetry};
 
-use crate::Dataset;
+use crate::{Dataset, GameRecord};
 
 /// One position of an export, already turned by its symmetry.
 pub(super) struct Row<'a> {
@@ -17,15 +17,26 @@ pub(super) struct Row<'a> {
     pub value: Option<f32>,
 }
 
+pub(super) fn for_each_numbered(
+    dataset: &Dataset,
+    mut visit: impl FnMut(u64, GameRecord) -> Result<()>,
+) -> Result<u64> {
+    let mut games = 0;
+    dataset.for_each(|record| {
+        games += 1;
+        visit(games - 1, record)
+    })?;
+    Ok(games)
+}
+
 /// Visits each searched position, in every orientation or as played. Returns how many there were.
 pub(super) fn for_each_row(
     dataset: &Dataset,
     symmetries: bool,
     mut visit: impl FnMut(Row) -> Result<()>,
 ) -> Result<u64> {
-    let mut game = 0;
     let mut rows = 0;
-    dataset.for_each(|record| {
+    for_each_numbered(dataset, |game, record| {
         let rules = record.rules;
         let images = if symmetries { rules.symmetries() } else { &[Symmetry::IDENTITY] };
         for (symmetry, image) in images.iter().enumerate() {
@@ -51,7 +62,6 @@ pub(super) fn for_each_row(
                 rows += 1;
             }
         }
-        game += 1;
         Ok(())
     })?;
     Ok(rows)

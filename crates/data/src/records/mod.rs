@@ -22,5 +22,6 @@ pub use game::ForeignGame;
 pub use import::{Imported, import};
 pub use kind::{KINDS, Kind, Source, read_file};
 pub use piskvork::write_psq;
+pub use points::point_of;
 pub use results::{GameResult, read_results};
 pub use sgf::{Variation, to_sgf, tree_to_sgf};

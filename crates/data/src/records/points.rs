@@ -25,8 +25,8 @@ pub(super) fn play_point(position: &mut Position, x: i32, y: i32) -> Result<(), 
     })
 }
 
-/// The inverse of `play_point`.
-pub(super) fn point_of(rules: Rules, cell: Cell) -> (i32, i32) {
+/// The column, and the row from the top.
+pub fn point_of(rules: Rules, cell: Cell) -> (i32, i32) {
     let (x, y) = rules.xy(cell);
     (x, rules.height() as i32 - 1 - y)
 }

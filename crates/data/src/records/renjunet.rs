@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, Read};
-use std::path::PathBuf;
 
 use inarow_base::text::{Document, counted, excerpt};
 use inarow_base::{Error, Result};
@@ -63,12 +62,10 @@ struct Entry {
 
 #[derive(Default)]
 struct Database {
-    path: PathBuf,
     asked: Option<Rules>,
     /// Both by their ids.
     is_renju: HashMap<String, bool>,
     names: HashMap<String, String>,
-    left_out: u64,
 }
 
 /// Players sometimes went on after a five that neither saw. That changes nothing if its maker won.
@@ -111,17 +108,6 @@ impl Database {
         Ok(Some(ForeignGame { line: entry.line, ..game }))
     }
 
-    fn finish(&mut self, entry: Entry, visit: Visit) -> Result<()> {
-        let line = entry.line;
-        match self.game(entry).transpose() {
-            Some(game) => visit(game.map_err(|cause| Error::at_line(&self.path, line, cause))),
-            None => {
-                self.left_out += 1;
-                Ok(())
-            }
-        }
-    }
-
     /// Takes in a rule or a player, and returns a game that begins.
     fn open(&mut self, tag: &BytesStart, line: u64) -> Option<Entry> {
         let get = |name| attribute(tag, name);
@@ -148,7 +134,7 @@ impl Database {
 
 pub(super) fn read(document: Document, asked: Option<Rules>, visit: Visit) -> Result<()> {
     let path = document.path.clone();
-    let mut database = Database { path: path.clone(), asked, ..Database::default() };
+    let mut database = Database { asked, ..Database::default() };
     let source = Numbered { inner: document.into_reader(), line: 1 };
     let mut reader = quick_xml::Reader::from_reader(source.take(0));
     reader.config_mut().expand_empty_elements = true;
@@ -156,6 +142,7 @@ pub(super) fn read(document: Document, asked: Option<Rules>, visit: Visit) -> Re
     let mut buffer = Vec::new();
     let mut entry = None;
     let mut depth = 0;
+    let mut left_out = 0;
     let mut is_in_moves = false;
     loop {
         buffer.clear();
@@ -190,7 +177,11 @@ pub(super) fn read(document: Document, asked: Option<Rules>, visit: Visit) -> Re
                 depth -= 1;
                 is_in_moves = false;
                 if let Some(whole) = entry.take_if(|_| tag.name().as_ref() == b"game") {
-                    database.finish(whole, visit)?;
+                    let line = whole.line;
+                    match database.game(whole).transpose() {
+                        Some(game) => visit(game.map_err(|why| Error::at_line(&path, line, why)))?,
+                        None => left_out += 1,
+                    }
                 }
             }
             Ok(Event::Eof) if depth > 0 => return fault("the file is cut short"),
@@ -198,9 +189,8 @@ pub(super) fn read(document: Document, asked: Option<Rules>, visit: Visit) -> Re
             Ok(_) => {}
         }
     }
-    if database.left_out > 0 {
-        let games = counted(database.left_out, "game");
-        log::warn!("{}: left out {games} of another rule", path.display());
+    if left_out > 0 {
+        log::warn!("{}: left out {} of another rule", path.display(), counted(left_out, "game"));
     }
     Ok(())
 }

@@ -91,12 +91,9 @@ fn read_table(source: Source, visit: &mut dyn FnMut(GameResult) -> Result<()>) -
 pub fn read_results(path: &Path, mut visit: impl FnMut(GameResult) -> Result<()>) -> Result<()> {
     let source = Source::open(path)?;
     let mut unfinished = 0;
-    let mut add = |result: Option<GameResult>| match result {
-        Some(result) => visit(result),
-        None => {
-            unfinished += 1;
-            Ok(())
-        }
+    let mut add = |result: Option<GameResult>| {
+        unfinished += u64::from(result.is_none());
+        result.map_or(Ok(()), &mut visit)
     };
     match source.kind() {
         // As in chess, `1-0` is a win for White, who here moves second.

@@ -94,12 +94,8 @@ pub fn check_new(path: &Path) -> Result<()> {
 
 /// Adds `bytes` to the end of `path`. A kill can leave them half written.
 pub fn append(path: &Path, bytes: &[u8]) -> Result<()> {
-    File::options()
-        .create(true)
-        .append(true)
-        .open(path)
-        .and_then(|mut file| file.write_all(bytes))
-        .writing(path)
+    let mut file = File::options().create(true).append(true).open(path).writing(path)?;
+    file.write_all(bytes).writing(path)
 }
 
 /// Has `fill` write a folder beside `path`, and moves it there when whole. `path` must be new or empty.

@@ -51,9 +51,7 @@ impl VersionedFile {
             content: &'a T,
         }
         let headed = Headed { format: self.format, version: self.version, content };
-        files::publish(
-            &self.path,
-            serde_json::to_string_pretty(&headed).map_err(Error::failed)? + "\n",
-        )
+        let text = serde_json::to_string_pretty(&headed).map_err(Error::failed)?;
+        files::publish(&self.path, text + "\n")
     }
 }
