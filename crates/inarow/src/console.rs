@@ -100,11 +100,8 @@ pub fn bar(length: u64, unit: &str) -> ProgressBar {
 
 /// Words as a shell would need them typed.
 pub fn command_line<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
-    let quote = |word: &str| match word
-        .chars()
-        .all(|c| c.is_ascii_alphanumeric() || "-_./:=,+".contains(c))
-        && !word.is_empty()
-    {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:=,+".contains(c);
+    let quote = |word: &str| match !word.is_empty() && word.chars().all(is_plain) {
         true => word.to_owned(),
         false => shlex::try_quote(word).unwrap_or_default().into_owned(),
     };

@@ -86,14 +86,11 @@ impl Finding {
 
     fn candidates(&self, analysis: &Analysis, top: usize) -> Table {
         let rows = analysis.candidates.iter().take(top).map(|candidate| {
+            let decimals =
+                |score: f64| if score.fract() == 0.0 && candidate.prior.is_none() { 0 } else { 3 };
             [
                 Some(self.position.rules().move_name(candidate.cell)),
-                candidate.score.map(|score| {
-                    format!(
-                        "{score:.*}",
-                        if score.fract() == 0.0 && candidate.prior.is_none() { 0 } else { 3 }
-                    )
-                }),
+                candidate.score.map(|score| format!("{score:.*}", decimals(score))),
                 candidate.visits.map(|visits| visits.to_string()),
                 candidate.prior.map(|prior| format!("{:.1}%", 100.0 * prior)),
                 candidate.proof.as_ref().map(Proof::to_string),
@@ -179,12 +176,8 @@ impl Arguments {
             analysis.proof =
                 analysis.proof.or(lines[0].proof.filter(|proof| matches!(proof, Proof::Win(_))));
         }
-        Ok(Finding {
-            position,
-            analysis,
-            lines,
-            milliseconds: 1e3 * started.elapsed().as_secs_f64(),
-        })
+        let milliseconds = 1e3 * started.elapsed().as_secs_f64();
+        Ok(Finding { position, analysis, lines, milliseconds })
     }
 
     pub fn run(self) -> Result<()> {

@@ -4,13 +4,13 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::Args;
-#[cfg(not(feature = "torch"))]
-use inarow_base::Error;
 use inarow_base::Result;
+use inarow_data::Dataset;
 use inarow_data::store::files;
 use inarow_game::Rules;
 
 use crate::console;
+use crate::ctrl_c::CANCEL;
 
 #[derive(Args)]
 pub struct Game {
@@ -22,6 +22,19 @@ pub struct Game {
 impl Game {
     pub fn rules(&self) -> Result<Rules> {
         Ok(self.text.parse()?)
+    }
+}
+
+#[derive(Args)]
+pub struct Paths {
+    /// Dataset folders, run folders or shards
+    #[arg(required = true)]
+    paths: Vec<PathBuf>,
+}
+
+impl Paths {
+    pub fn open(&self) -> Result<Dataset> {
+        Ok(Dataset::open(&self.paths)?.cancelled_by(&CANCEL))
     }
 }
 
@@ -56,7 +69,7 @@ pub fn parse_plies(text: &str) -> Result<RangeInclusive<usize>, String> {
 
 #[cfg(not(feature = "torch"))]
 pub fn needs_libtorch(command: &str) -> Result<()> {
-    Err(Error::failed(format!(
+    Err(inarow_base::Error::failed(format!(
         "`inarow {command}` needs libtorch, and this build is without it; build with the default features"
     )))
 }

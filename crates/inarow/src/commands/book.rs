@@ -1,18 +1,13 @@
-use std::path::PathBuf;
-
 use clap::Args;
 use inarow_base::{Error, Result};
-use inarow_data::Dataset;
 use inarow_engines::BookBuilder;
 
-use super::arguments::Output;
-use crate::ctrl_c::CANCEL;
+use super::arguments::{Output, Paths};
 
 #[derive(Args)]
 pub struct Arguments {
-    /// Dataset folders, run folders or shards
-    #[arg(required = true)]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    paths: Paths,
 
     /// How many moves into a game the book reaches
     #[arg(long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u8).range(1..=60))]
@@ -30,7 +25,7 @@ impl Arguments {
     pub fn run(self) -> Result<()> {
         self.output.check()?;
         let mut builder = None;
-        Dataset::open(&self.paths)?.cancelled_by(&CANCEL).for_each(|record| {
+        self.paths.open()?.for_each(|record| {
             let builder =
                 builder.get_or_insert_with(|| BookBuilder::new(record.rules, self.plies.into()));
             builder.add_game(&record.moves, record.start(), record.outcome);

@@ -7,6 +7,7 @@ use inarow_base::{Error, Result};
 use inarow_data::store::files::check_new;
 use inarow_data::{Dataset, Info, export, records};
 
+use super::arguments::Paths;
 use crate::console::{self, Format};
 use crate::ctrl_c::CANCEL;
 
@@ -26,19 +27,6 @@ pub enum Command {
     Export(Export),
     /// Make a dataset from CSV, SGF, .psq, .rec, .sav, .pos, RenjuNet and PlayOK files
     Import(Import),
-}
-
-#[derive(Args)]
-pub struct Paths {
-    /// Dataset folders, run folders or shards
-    #[arg(required = true)]
-    paths: Vec<PathBuf>,
-}
-
-impl Paths {
-    fn open(&self) -> Result<Dataset> {
-        Ok(Dataset::open(&self.paths)?.cancelled_by(&CANCEL))
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -201,7 +189,7 @@ impl Import {
             if !self.skip_damaged {
                 return Err(Error::failed(format!("{fault}; --skip-damaged imports the rest")));
             }
-            console::note(&format!("warning: skipped {fault}"));
+            log::warn!("skipped {fault}");
             Ok(())
         })?;
         let game = done.rules.map(String::from).unwrap_or_default();

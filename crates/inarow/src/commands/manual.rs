@@ -16,12 +16,8 @@ pub struct Completions {
 impl Completions {
     pub fn run(self) -> Result<()> {
         let mut script = Vec::new();
-        clap_complete::generate(
-            self.shell,
-            &mut crate::Arguments::command(),
-            "inarow",
-            &mut script,
-        );
+        let mut command = crate::Arguments::command();
+        clap_complete::generate(self.shell, &mut command, "inarow", &mut script);
         console::print(&String::from_utf8_lossy(&script))
     }
 }

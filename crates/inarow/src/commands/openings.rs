@@ -53,22 +53,12 @@ impl Arguments {
         generator.extend(&mut openings, count, || bar.inc(1))?;
         bar.finish_and_clear();
         if openings.len() < count {
-            console::note(&format!(
-                "warning: found only {} different openings; allow more --plies",
-                openings.len()
-            ));
+            log::warn!("found only {} different openings; allow more --plies", openings.len());
         }
         let list = inarow_data::openings::format(&openings, rules);
-        let wants_header = self
-            .output
-            .out
-            .as_ref()
-            .and_then(|path| path.extension())
-            .is_some_and(|ending| ending.eq_ignore_ascii_case("csv"));
-        self.output.write(&if wants_header && !list.contains("moves") {
-            format!("moves\n{list}")
-        } else {
-            list
-        })
+        let ending = self.output.out.as_ref().and_then(|path| path.extension());
+        let is_csv = ending.is_some_and(|ending| ending.eq_ignore_ascii_case("csv"));
+        let header = if is_csv && !list.contains("moves") { "moves\n" } else { "" };
+        self.output.write(&format!("{header}{list}"))
     }
 }

@@ -55,13 +55,10 @@ struct Sitting {
 fn read_line() -> Result<Option<String>> {
     let mut input = std::io::stdin().lock();
     let mut bytes = Vec::new();
-    let length = input
-        .by_ref()
-        .take(LONGEST_LINE)
-        .read_until(b'\n', &mut bytes)
-        .reading(Path::new("the input"))?;
+    let name = Path::new("the input");
+    let length = input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut bytes).reading(name)?;
     if length as u64 == LONGEST_LINE && !bytes.ends_with(b"\n") {
-        input.skip_until(b'\n').reading(Path::new("the input"))?;
+        input.skip_until(b'\n').reading(name)?;
     }
     Ok((length > 0).then(|| {
         String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').trim().to_lowercase()
@@ -126,13 +123,12 @@ impl Sitting {
 
     /// Asks until the game changes. False when the person leaves.
     fn take_turn(&mut self) -> Result<bool> {
-        let side = ["X", "O"][self.game.colour_of(self.human).index()];
+        let colour = self.game.colour_of(self.human);
+        let side = ["X", "O"][colour.index()];
         let prompt = match self.game.task() {
-            Some(_) => format!(
-                "You hold {} ({side}). Now {}: ",
-                self.game.colour_of(self.human).colour(),
-                self.game.request()
-            ),
+            Some(_) => {
+                format!("You hold {} ({side}). Now {}: ", colour.colour(), self.game.request())
+            }
             None => format!("Your move ({side}): "),
         };
         loop {
@@ -166,10 +162,9 @@ impl Sitting {
             if self.game.seat_to_act() != self.human {
                 let verb = if self.game.task().is_some() { "chooses" } else { "plays" };
                 let (choices, _) = self.think()?;
-                choices
-                    .iter()
-                    .try_for_each(|&choice| self.game.choose(choice))
-                    .map_err(Error::failed)?;
+                for &choice in &choices {
+                    self.game.choose(choice).map_err(Error::failed)?;
+                }
                 console::print(&format!("The engine {verb} {}.\n", self.words(choices)))?;
                 continue;
             }

@@ -62,10 +62,8 @@ impl Arguments {
                 console::print(&format!("{}\n{}\n", ratings, ratings.notes().join("\n")))
             }
             Format::Markdown => {
-                let notes = [ratings.warnings(), ratings.notes()]
-                    .concat()
-                    .into_iter()
-                    .map(|note| format!("- {}\n", markdown_text(&note)));
+                let notes = [ratings.warnings(), ratings.notes()].concat();
+                let notes = notes.iter().map(|note| format!("- {}\n", markdown_text(note)));
                 console::print(&format!("{}\n{}", ratings.markdown(), notes.collect::<String>()))
             }
         }

@@ -86,7 +86,7 @@ impl Arguments {
         bar.finish_and_clear();
 
         let judge = format!("{} at {} ms a position", blueprint.name(), self.ms);
-        let report = ReviewReport::new(&game, &review, &judge);
+        let report = ReviewReport { game: &game, review: &review, judge: &judge };
         report.publish(&self.out)?;
         console::print(&report.terminal())?;
         console::note(&format!("Report: {}", self.out.join("report.html").display()));

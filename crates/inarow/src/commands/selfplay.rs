@@ -97,19 +97,16 @@ impl Plan<'_> {
     #[cfg(feature = "torch")]
     fn batch_nets(&self, engine: &Blueprint) -> Result<Option<Vec<Box<dyn BatchNet>>>> {
         use inarow_torch::{ScriptNet, TorchNet};
+        use inarow_zero::train::Precision;
 
         let device = self.arguments.device.find()?;
         let Recipe { game, batch, .. } = self.recipe;
         let threads = rayon::current_num_threads();
         Ok(match (engine.net_search(), engine.torchscript()) {
             _ if batch == 0 => None,
-            (Some(search), _) => Some(TorchNet::shared(
-                &search.model,
-                device,
-                batch,
-                inarow_zero::train::Precision::Auto,
-                threads,
-            )),
+            (Some(search), _) => {
+                Some(TorchNet::shared(&search.model, device, batch, Precision::Auto, threads))
+            }
             (_, Some(bytes)) => Some(ScriptNet::load(bytes, game, device)?.shared(batch, threads)?),
             _ => None,
         })
@@ -179,7 +176,7 @@ impl Arguments {
         if let Some(bytes) = engine.torchscript()
             && let Err(cause) = ScriptNet::load(bytes, rules, Device::CPU)?.check_takes_batches()
         {
-            console::note(&format!("warning: self-play will be slow, as {cause}"));
+            log::warn!("self-play will be slow, as {cause}");
             return Ok(0);
         }
         // A cluster's nodes differ, and all must make the same dataset.

@@ -87,14 +87,9 @@ fn submitted(out: &Path) -> Result<Cluster> {
 
 fn show(cluster: &Cluster) -> Result<()> {
     let jobs = cluster.live_jobs()?;
-    console::print(
-        &([cluster.summary(!jobs.is_empty())]
-            .into_iter()
-            .chain(jobs)
-            .collect::<Vec<_>>()
-            .join("\n")
-            + "\n"),
-    )
+    let mut lines = vec![cluster.summary(!jobs.is_empty())];
+    lines.extend(jobs);
+    console::print(&(lines.join("\n") + "\n"))
 }
 
 fn submit(scripts: &Scripts, out: &Path, work: &impl Work) -> Result<()> {
@@ -152,10 +147,8 @@ impl Slurm {
             Action::Wait => submit(&scripts, out, work).and_then(|()| wait(out)),
             Action::Print => {
                 let tasks: Vec<_> = (0..work.task_count()).collect();
-                let mut roles = [Role::Task]
-                    .into_iter()
-                    .chain(W::GATHERS.then_some(Role::Gather))
-                    .chain([Role::Watch]);
+                let is_used = |role: &Role| *role != Role::Gather || W::GATHERS;
+                let mut roles = [Role::Task, Role::Gather, Role::Watch].into_iter().filter(is_used);
                 roles.try_for_each(|role| console::print(&(scripts.text(role, &tasks)? + "\n")))
             }
             Action::Status => show(&submitted(out)?),

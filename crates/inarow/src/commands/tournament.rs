@@ -111,12 +111,8 @@ struct Settings {
 
 /// The command that plays `config` from nothing.
 fn command_for(config: &Config, out: &std::path::Path) -> String {
-    let mut words = vec![
-        "inarow".to_owned(),
-        "tournament".to_owned(),
-        "--game".to_owned(),
-        config.game.to_string(),
-    ];
+    let mut words = Vec::from(["inarow", "tournament", "--game"].map(String::from));
+    words.push(config.game.to_string());
     words.extend(config.engines.iter().flat_map(|engine| ["--engine".to_owned(), engine.clone()]));
     let [own, usual] =
         [config, &Config::default()].map(|config| serde_json::to_value(config).unwrap_or_default());
@@ -190,7 +186,7 @@ impl Arguments {
             files::publish(&self.out.join("games.sgf"), tournament.ledger().sgf(config.game)?)?;
         }
         played?;
-        report.warnings().iter().for_each(|warning| console::note(&format!("warning: {warning}")));
+        report.warnings().iter().for_each(|warning| log::warn!("{warning}"));
         match self.format {
             Format::Table => console::print(&report.terminal())?,
             Format::Markdown => console::print(&report.markdown())?,

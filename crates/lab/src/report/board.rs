@@ -1,5 +1,6 @@
 //! Boards as SVG, 20 units to a cell.
 
+use inarow_data::records::point_of;
 use inarow_game::{Cell, Player, Position, Rules};
 use maud::{Markup, html};
 
@@ -17,14 +18,8 @@ pub(crate) fn stone_colours(rules: Rules) -> [[&'static str; 2]; 2] {
     }
 }
 
-/// The column, and the row from the top.
-pub(crate) fn place(rules: Rules, cell: Cell) -> (i32, i32) {
-    let (x, y) = rules.xy(cell);
-    (x, rules.height() as i32 - 1 - y)
-}
-
 fn centre(rules: Rules, cell: Cell) -> (i32, i32) {
-    let (x, y) = place(rules, cell);
+    let (x, y) = point_of(rules, cell);
     (20 * x + 10, 20 * y + 10)
 }
 

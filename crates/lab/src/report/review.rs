@@ -18,17 +18,13 @@ const TABLE_FILE: &str = "review.csv";
 const PAGE_FILE: &str = "report.html";
 
 pub struct ReviewReport<'a> {
-    game: &'a ForeignGame,
-    review: &'a Review,
-    judge: &'a str,
+    pub game: &'a ForeignGame,
+    pub review: &'a Review,
+    /// Says which engine reviewed, and with what effort.
+    pub judge: &'a str,
 }
 
 impl<'a> ReviewReport<'a> {
-    /// `judge` says which engine reviewed, and with what effort.
-    pub fn new(game: &'a ForeignGame, review: &'a Review, judge: &'a str) -> Self {
-        ReviewReport { game, review, judge }
-    }
-
     /// Refuses a folder whose report is of something else. An earlier review may be replaced.
     pub fn check_folder(folder: &Path) -> Result<()> {
         match folder.join(PAGE_FILE).exists() && !folder.join(TABLE_FILE).exists() {
@@ -87,15 +83,12 @@ impl<'a> ReviewReport<'a> {
     }
 
     pub fn terminal(&self) -> String {
-        let remarks: String = self
-            .marked()
-            .map(|(_, label, one)| format!("{label}. {}\n", one.remark(self.game.rules)))
-            .collect();
-        format!(
-            "{}\n{}",
-            self.about(),
-            if remarks.is_empty() { "No move is marked.\n" } else { &remarks }
-        )
+        let mut text = self.about() + "\n";
+        for (_, label, one) in self.marked() {
+            text += &format!("{label}. {}\n", one.remark(self.game.rules));
+        }
+        text.extend(self.marked().next().is_none().then_some("No move is marked.\n"));
+        text
     }
 
     fn data(&self) -> serde_json::Value {
@@ -104,12 +97,8 @@ impl<'a> ReviewReport<'a> {
         data["width"] = rules.width().into();
         data["height"] = rules.height().into();
         data["sides"] = json!(rules.side_names());
-        data["given"] = self
-            .review
-            .start
-            .placed()
-            .map(|(cell, side)| json!([cell.index(), side.index()]))
-            .collect();
+        let given = self.review.start.placed();
+        data["given"] = given.map(|(cell, side)| json!([cell.index(), side.index()])).collect();
         data
     }
 

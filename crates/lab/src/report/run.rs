@@ -30,10 +30,6 @@ pub struct RunReport<'a> {
     pub config: &'a str,
 }
 
-fn elo_of(row: &Strength) -> Option<f64> {
-    Some(row.rating.as_ref()?.estimate.elo)
-}
-
 impl RunReport<'_> {
     /// Of the newest checkpoint that has this figure.
     fn latest(&self, figure: fn(&Strength) -> Option<f64>) -> Option<f64> {
@@ -67,12 +63,10 @@ impl RunReport<'_> {
         )
     }
 
-    fn metric_over_time(&self, label: &str, figure: fn(&Metrics) -> f64) -> Series {
-        Series::new(label, self.metrics.iter().map(|row| (row.seconds, figure(row))))
-    }
-
     fn training_charts(&self) -> [Chart; 4] {
-        let line = |label, figure| self.metric_over_time(label, figure);
+        let line = |label, figure: fn(&Metrics) -> f64| {
+            Series::new(label, self.metrics.iter().map(|row| (row.seconds, figure(row))))
+        };
         let chart = |title| Chart::new(title, "seconds");
         let mut losses = chart("Loss, nats")
             .line(line("policy", |row| row.losses.policy()))
@@ -95,6 +89,7 @@ impl RunReport<'_> {
             let estimate = row.rating.as_ref()?.estimate;
             Some((row.costs.seconds, estimate.low, estimate.high))
         });
+        let elo_of = |row: &Strength| Some(row.rating.as_ref()?.estimate.elo);
         let mut elo = Chart::new("Elo, with its 95% interval", "seconds")
             .line(self.strength_over_time("Elo", elo_of).with_band(band));
         // A rung that rests on a sweep has no place to be drawn at, and random lies far below all.

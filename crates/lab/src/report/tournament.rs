@@ -77,16 +77,12 @@ impl<'a> TournamentReport<'a> {
     fn cross_table(&self) -> Table {
         let mut tallies = HashMap::<_, Tally>::new();
         for (name, side, game) in self.seats() {
-            tallies
-                .entry((name, game.names[(!side).index()].as_str()))
-                .or_default()
-                .add(game, side);
+            let opponent = game.names[(!side).index()].as_str();
+            tallies.entry((name, opponent)).or_default().add(game, side);
         }
         let names = || self.ratings.players.iter().map(|player| player.name.as_str());
-        let mut table = Table::new(
-            std::iter::once("against".to_owned())
-                .chain((1..=names().count()).map(|n| format!("#{n}"))),
-        );
+        let numbers = (1..=names().count()).map(|number| format!("#{number}"));
+        let mut table = Table::new(std::iter::once("against".to_owned()).chain(numbers));
         for (number, name) in (1..).zip(names()) {
             let cells = names()
                 .map(|other| tallies.get(&(name, other)).copied().unwrap_or_default().shown());
@@ -310,10 +306,8 @@ impl<'a> TournamentReport<'a> {
             },
         );
         if let Some(state) = self.tournament.sprt() {
-            let path = std::iter::once(&0.0)
-                .chain(&state.path)
-                .enumerate()
-                .map(|(pairs, &llr)| (pairs as f64, llr));
+            let path = std::iter::once(&0.0).chain(&state.path);
+            let path = path.enumerate().map(|(pairs, &llr)| (pairs as f64, llr));
             let chart = Chart::new("Log-likelihood ratio", "pairs").line(Series::new("LLR", path));
             page.charts(
                 "SPRT",

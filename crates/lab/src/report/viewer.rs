@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use inarow_arena::Game;
+use inarow_data::records::point_of;
 use inarow_game::{Position, Rules};
 use maud::{Markup, PreEscaped, html};
 use serde_json::json;
@@ -20,7 +21,7 @@ pub(crate) fn viewer<'a>(rules: Rules, games: impl Iterator<Item = &'a Game>) ->
     };
     let packed = games.filter_map(|game| {
         let position = Position::from_notation(rules, &game.moves).ok()?;
-        let points = position.moves().iter().map(|&cell| board::place(rules, cell));
+        let points = position.moves().iter().map(|&cell| point_of(rules, cell));
         let moves: String =
             points.flat_map(|(x, y)| [x, y]).map(|at| char::from(b'a' + at as u8)).collect();
         Some(json!([

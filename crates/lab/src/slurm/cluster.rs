@@ -140,7 +140,8 @@ impl Cluster {
     /// Submits `round` with a fresh count of retries. `None` means that no work is left.
     pub fn start(&mut self, scripts: &Scripts, round: Option<Round>) -> Result<()> {
         self.state = State::default();
-        if std::env::var_os("SBATCH_PARTITION").is_some() && !scripts.settings.names_a_partition() {
+        let partition = &scripts.settings.each.partition;
+        if std::env::var_os("SBATCH_PARTITION").is_some() && partition.is_empty() {
             log::warn!("SBATCH_PARTITION is ignored; give --set slurm.partition=NAME");
         }
         self.submit(scripts, round)

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use inarow_base::{Error, Result};
 
 use crate::slurm::Settings;
-use crate::slurm::settings::Resources;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -48,17 +47,13 @@ pub struct Scripts {
 }
 
 impl Scripts {
-    fn resources(&self, role: Role) -> Resources {
-        match role {
+    /// `tasks` are the array's, for `Role::Task`.
+    pub fn text(&self, role: Role, tasks: &[u64]) -> Result<String> {
+        let resources = match role {
             Role::Task => self.settings.each.clone(),
             Role::Gather => self.settings.for_training(),
             Role::Watch => self.settings.for_watching(),
-        }
-    }
-
-    /// `tasks` are the array's, for `Role::Task`.
-    pub fn text(&self, role: Role, tasks: &[u64]) -> Result<String> {
-        let resources = self.resources(role);
+        };
         let is_array = role == Role::Task;
         let count = |number: u32| if number > 0 { number.to_string() } else { String::new() };
         let options = [
@@ -82,18 +77,14 @@ impl Scripts {
         let number =
             if is_array { "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID" } else { "$SLURM_JOB_ID" };
         text += &format!("exec >>\"{}-{number}.log\" 2>&1\n", role.name());
-        let directory = self
-            .directory
-            .to_str()
-            .ok_or_else(|| Error::failed("the current folder's name is not UTF-8"))?;
+        let not_text = || Error::failed("the current folder's name is not UTF-8");
+        let directory = self.directory.to_str().ok_or_else(not_text)?;
         let directory = shlex::try_quote(directory).map_err(Error::failed)?;
         let command =
             shlex::try_join(self.words.iter().map(String::as_str)).map_err(Error::failed)?;
-        Ok(text
-            + &format!(
-                "cd {directory} || exit\nexport RAYON_NUM_THREADS=\"${{SLURM_CPUS_PER_TASK:-1}}\"\nexec {command} --slurm={}\n",
-                role.name()
-            ))
+        text += &format!("cd {directory} || exit\n");
+        text += "export RAYON_NUM_THREADS=\"${SLURM_CPUS_PER_TASK:-1}\"\n";
+        Ok(text + &format!("exec {command} --slurm={}\n", role.name()))
     }
 }
 

@@ -63,10 +63,6 @@ impl Settings {
         within("tasks", self.tasks, 1..=1000).and(within("retries", self.retries, 0..=100))
     }
 
-    pub(crate) fn names_a_partition(&self) -> bool {
-        !self.each.partition.is_empty()
-    }
-
     pub(crate) fn for_watching(&self) -> Resources {
         let partition = match self.watch.partition.is_empty() && self.each.gpus == 0 {
             true => self.each.partition.clone(),

@@ -33,11 +33,10 @@ impl Game {
                     Ok::<_, Error>(judge(start))
                 })?
             }
-            openings => Position::from_moves(
-                recipe.game,
-                &openings[(number % openings.len() as u64) as usize],
-            )
-            .map_err(Error::failed)?,
+            openings => {
+                let opening = &openings[(number % openings.len() as u64) as usize];
+                Position::from_moves(recipe.game, opening).map_err(Error::failed)?
+            }
         };
         Ok(Game {
             start: position.ply(),

@@ -95,10 +95,9 @@ impl Job {
     ) -> Result<Vec<u64>> {
         let mut unfinished = Vec::new();
         for part in Part::all_of(folder, parts)? {
-            unfinished.extend(
-                (Job::open(recipe, engine, games, part, folder)?.games_left() > 0)
-                    .then_some(part.index),
-            );
+            if Job::open(recipe, engine, games, part, folder)?.games_left() > 0 {
+                unfinished.push(part.index);
+            }
         }
         Ok(unfinished)
     }

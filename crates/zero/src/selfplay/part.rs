@@ -17,11 +17,9 @@ impl FromStr for Part {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Part, String> {
-        let numbers = text
-            .split_once('/')
-            .and_then(|(i, n)| i.trim().parse().ok().zip(n.trim().parse().ok()));
-        match numbers {
-            Some((index, count)) if index < count && count <= MOST_PARTS => {
+        let (index, count) = text.split_once('/').unwrap_or_default();
+        match (index.trim().parse(), count.trim().parse()) {
+            (Ok(index), Ok(count)) if index < count && count <= MOST_PARTS => {
                 Ok(Part { index, count })
             }
             _ => Err(format!("expected I/N, with I from 0 to N-1 and N at most {MOST_PARTS}")),
