@@ -11,7 +11,7 @@ use inarow_engines::{Limits, NetEvaluator, read_model, starts};
 use inarow_game::{Position, Rules};
 use inarow_net::{Architecture, Int8Net, Model, NetKind, Network};
 use inarow_search::{Mcts, Settings};
-use inarow_zero::selfplay::Recipe;
+use inarow_zero::selfplay::{Recipe, Repeats};
 use rand::Rng;
 
 use super::arguments::Game;
@@ -64,8 +64,9 @@ fn rates(work: &mut [Work], each: Duration) -> Result<Vec<f64>> {
 /// Games of the table, and their undecided positions.
 fn sample(rules: Rules) -> Result<(Vec<GameRecord>, Vec<Position>)> {
     let mut table = inarow::registry().prepare("table", rules)?.build();
-    let games = (0..32)
-        .map(|number| inarow_zero::selfplay::play(&Recipe::new(rules), table.as_mut(), number));
+    let mut recipe = Recipe::new(rules);
+    recipe.repeats = Repeats::Allowed;
+    let games = (0..32).map(|number| inarow_zero::selfplay::play(&recipe, table.as_mut(), number));
     let games: Vec<_> = games.collect::<Result<_>>()?;
     let prefixes =
         games.iter().flat_map(|game| (0..game.moves.len().min(40)).map(|ply| &game.moves[..ply]));
@@ -85,7 +86,12 @@ fn native_work<'a>(
     let path = net.path();
     let mut evaluator = NetEvaluator(Int8Net::new(model));
     let mut table = inarow::registry().prepare("table", rules)?.build();
+    // The trees have a fixed shape, so that tuning the search does not pass for a change in speed.
     let mut settings = Settings::default();
+    settings.policy_temperature = 1.0;
+    settings.exploration = 1.5;
+    settings.first_play_reduction = 0.3;
+    settings.optimism = 0.0;
     settings.fours = 0;
     settings.reuse_tree = false;
     let mut mcts = Mcts::new(settings);
