@@ -14,6 +14,7 @@ from own_nets import (
     Unscriptable,
     Viewing,
     are_equal,
+    files_in,
     owner_loss,
     short_run,
 )
@@ -87,21 +88,20 @@ def test_a_run_leaves_pytorchs_global_state_alone():
     assert torch.equal(torch.get_rng_state(), before[0]) and torch.get_num_threads() == before[1]
 
 
-@pytest.mark.parametrize(
-    ("changes", "words"),
-    [
+def test_a_run_refuses_to_go_on_as_another():
+    options = {"net": Small, "optimizer": adam}
+    short_run(generations=1, **options)
+    before = files_in("run")
+    for changes, words in [
         ({"net": lambda: Small(channels=8)}, r"trunk.0.weight was \[16, 32, 3, 3\]"),
         ({"optimizer": None}, "optimiser was Adam"),
         ({"optimizer": lambda parameters: torch.optim.Adam(parameters)}, "lr was 0.003"),
         ({"loss": inarow.nn.loss}, "the loss was the default"),
         ({"seed": 5}, "seed"),
-    ],
-)
-def test_a_run_refuses_to_go_on_as_another(changes, words):
-    options = {"net": Small, "optimizer": adam}
-    short_run(generations=1, **options)
-    with pytest.raises((ValueError, RuntimeError), match=words):
-        short_run(**{**options, **changes})
+    ]:
+        with pytest.raises((ValueError, RuntimeError), match=words):
+            short_run(**{**options, **changes})
+    assert files_in("run") == before
 
 
 class Changing(Small):
