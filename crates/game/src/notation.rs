@@ -35,7 +35,7 @@ impl Rules {
     }
 }
 
-fn is_separator(c: char) -> bool {
+pub(crate) fn is_separator(c: char) -> bool {
     c.is_whitespace() || ",;".contains(c)
 }
 
@@ -80,11 +80,7 @@ impl Position {
     /// The cell that one move names here. It may be taken.
     pub fn parse_move(&self, text: &str) -> Result<Cell, NotationError> {
         let rules = self.rules();
-        let malformed = || NotationError::Malformed {
-            place: self.ply() - self.stones_set_up() + 1,
-            text: text.chars().take(12).collect(),
-            expected: rules.move_hint(),
-        };
+        let malformed = || self.malformed(text, rules.move_hint());
         let mut chars = text.trim().chars();
         let first = chars.next().ok_or_else(malformed)?.to_ascii_lowercase();
         let x =
@@ -99,12 +95,17 @@ impl Position {
         }
     }
 
+    fn place_of_next_move(&self) -> usize {
+        self.ply() - self.stones_set_up() + 1
+    }
+
+    pub(crate) fn malformed(&self, text: &str, expected: String) -> NotationError {
+        let text = text.chars().take(12).collect();
+        NotationError::Malformed { place: self.place_of_next_move(), text, expected }
+    }
+
     fn illegal(&self, text: &str, cause: IllegalMove) -> NotationError {
-        NotationError::Illegal {
-            place: self.ply() - self.stones_set_up() + 1,
-            text: text.to_owned(),
-            cause,
-        }
+        NotationError::Illegal { place: self.place_of_next_move(), text: text.to_owned(), cause }
     }
 
     /// The moves so far as they are typed, after any set-up.

@@ -1,5 +1,6 @@
 //! Moves as players paste them: numbered, joined by dashes, or inside a link.
 
+use crate::notation::is_separator;
 use crate::{NotationError, Position, Rules};
 
 const DASHES: [char; 4] = ['-', '–', '—', '→'];
@@ -79,7 +80,7 @@ impl Position {
         let moves = if is_link(text) { moves_in_link(text, rules)? } else { text.to_owned() };
         let (mut position, moves) = Position::start_of(rules, &moves)?;
         let mut last_number = 0;
-        for word in moves.split(|c: char| c.is_whitespace() || ",;".contains(c)) {
+        for word in moves.split(is_separator) {
             let word = without_number(word, &mut last_number);
             if NO_MOVES.iter().any(|marker| word.eq_ignore_ascii_case(marker)) {
                 continue;
@@ -118,11 +119,8 @@ impl Position {
             Some(&(cell, _)) => self.play_notation(&rules.move_name(cell)),
             None => {
                 let names: Vec<_> = open.into_iter().map(|(_, name)| name).collect();
-                Err(NotationError::Malformed {
-                    place: self.ply() - self.stones_set_up() + 1,
-                    text: name.chars().take(12).collect(),
-                    expected: format!("a cell where a stone lands: {}", names.join(" ")),
-                })
+                let expected = format!("a cell where a stone lands: {}", names.join(" "));
+                Err(self.malformed(name, expected))
             }
         }
     }

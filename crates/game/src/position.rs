@@ -126,12 +126,8 @@ impl Position {
             (keys.fold(turn, |hash, key| hash ^ key), symmetry)
         };
         let others = self.rules.symmetries()[1..].iter().map(|&symmetry| image(symmetry));
-        others.fold(
-            (self.hash, Symmetry::IDENTITY),
-            |best, next| {
-                if next.0 < best.0 { next } else { best }
-            },
-        )
+        let own = (self.hash, Symmetry::IDENTITY);
+        others.fold(own, |best, next| if next.0 < best.0 { next } else { best })
     }
 
     /// The same game, mirrored or turned.

@@ -13,7 +13,7 @@ const REMEMBERED: usize = 1 << 10;
 
 /// Searches for forced wins for the side to move. The answer depends on the position and the node
 /// limit alone.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct ForcedWins {
     nodes: u64,
     limit: u64,
@@ -26,20 +26,6 @@ pub struct ForcedWins {
     salt: u64,
     /// For each position, the most threes with which it was searched in vain.
     no_win: HashMap<u64, u32>,
-}
-
-impl Default for ForcedWins {
-    fn default() -> ForcedWins {
-        ForcedWins {
-            nodes: 0,
-            limit: 0,
-            line: Vec::new(),
-            candidates: Vec::new(),
-            no_fours_win: vec![0; REMEMBERED],
-            salt: 0,
-            no_win: HashMap::new(),
-        }
-    }
 }
 
 impl ForcedWins {
@@ -67,6 +53,7 @@ impl ForcedWins {
     fn start(&mut self, node_limit: u64) {
         self.nodes = 0;
         self.limit = node_limit;
+        self.no_fours_win.resize(REMEMBERED, 0);
         self.salt = self.salt.wrapping_add(0x9E37_79B9_7F4A_7C15);
     }
 
