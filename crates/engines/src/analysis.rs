@@ -66,6 +66,11 @@ pub struct Analysis {
     pub uncharged: Duration,
 }
 
+/// To four decimals, and never a negative zero.
+pub(crate) fn rounded(value: impl Into<f64>) -> f64 {
+    (value.into() * 1e4).round() / 1e4 + 0.0
+}
+
 impl Analysis {
     /// A bare move.
     pub fn new(best: Cell) -> Analysis {
@@ -112,9 +117,6 @@ impl Analysis {
     /// With its `top` candidates, as `analyze` prints it.
     #[doc(hidden)]
     pub fn to_json(&self, rules: Rules, top: usize) -> Json {
-        fn rounded(value: impl Into<f64>) -> f64 {
-            (value.into() * 1e4).round() / 1e4 + 0.0
-        }
         let candidates = self.candidates.iter().take(top).map(|candidate| {
             json!({
                 "move": rules.move_name(candidate.cell),

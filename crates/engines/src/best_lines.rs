@@ -5,6 +5,7 @@ use inarow_game::{Cell, Position, Rules};
 use inarow_search::Proof;
 use serde_json::{Value as Json, json};
 
+use crate::analysis::rounded;
 use crate::ranking::Table;
 use crate::{Analysis, Engine, EngineError, Limits};
 
@@ -23,7 +24,7 @@ impl Line {
         let names: Vec<_> = self.moves.iter().map(|&cell| rules.move_name(cell)).collect();
         json!({
             "move": names.first(),
-            "value": self.value.map(|value| (f64::from(value) * 1e4).round() / 1e4 + 0.0),
+            "value": self.value.map(rounded),
             "proof": self.proof.as_ref().map(Proof::to_string),
             "line": names,
         })
@@ -63,11 +64,8 @@ pub(crate) fn line_of(
         let proof = if value > 0.0 { Proof::Win(1) } else { Proof::Draw };
         return Ok(Line { moves: vec![cell], value: Some(value), proof: Some(proof) });
     }
-    let reply = engine.think(
-        &next,
-        &Limits { wants_value: true, explain: false, ..limits.clone() },
-        rng,
-    )?;
+    let limits = Limits { wants_value: true, explain: false, ..limits.clone() };
+    let reply = engine.think(&next, &limits, rng)?;
     Ok(Line {
         moves: [&[cell], &reply.line[..]].concat(),
         value: reply.value.map(|value| -value),

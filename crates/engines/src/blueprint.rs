@@ -29,13 +29,6 @@ pub struct FixedSearch {
 
 type Build = Arc<dyn Fn() -> Box<dyn Engine> + Send + Sync>;
 
-/// The same engine, for when its net's batches can be filled from this many games at once.
-#[derive(Clone)]
-struct Batched {
-    games_at_once: usize,
-    build: Build,
-}
-
 type Remake = Arc<dyn Fn(&Spec) -> Result<Blueprint> + Send + Sync>;
 
 /// An engine with its files loaded and its options checked. Each thread builds its own from it.
@@ -55,7 +48,8 @@ pub struct Blueprint {
     pub(crate) net_search: Option<Arc<NetSearch>>,
     pub(crate) torchscript: Option<Arc<[u8]>>,
     build: Build,
-    batched: Option<Batched>,
+    /// The same engine, for when its net's batches can be filled from so many games at once.
+    batched: Option<(Build, usize)>,
     needs_a_core: bool,
     watches_a_clock: bool,
     pub(crate) threads: usize,
@@ -136,7 +130,7 @@ impl Blueprint {
     }
 
     pub(crate) fn batched_as(self, other: Blueprint, games_at_once: usize) -> Blueprint {
-        Blueprint { batched: Some(Batched { games_at_once, build: other.build }), ..self }
+        Blueprint { batched: Some((other.build, games_at_once)), ..self }
     }
 
     /// How many games of these `engines` should be played at once to fill their batches, if any
@@ -148,14 +142,14 @@ impl Blueprint {
             if engine.needs_a_core {
                 return None;
             }
-            most = most.max(engine.batched.as_ref().map(|batched| batched.games_at_once));
+            most = most.max(engine.batched.as_ref().map(|&(_, games)| games));
         }
         most
     }
 
     #[doc(hidden)]
     pub fn build_batched(&self) -> Box<dyn Engine> {
-        self.batched.as_ref().map_or_else(|| self.build(), |batched| (batched.build)())
+        self.batched.as_ref().map_or_else(|| self.build(), |(build, _)| build())
     }
 
     /// How many games of these `engines` may be played at once, of `wanted`, if a clock times any

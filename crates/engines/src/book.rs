@@ -60,16 +60,12 @@ impl Book {
         Ok(Book { moves: book, fingerprint })
     }
 
-    fn moves(&self, position: &Position) -> Vec<(Cell, f64)> {
+    /// A move drawn by weight, while the position is in the book.
+    pub fn draw(&self, position: &Position, rng: &mut Stream) -> Option<Analysis> {
         let (key, symmetry) = position.canonical_hash();
         let turned_back =
             |&(cell, weight)| (symmetry.inverse().apply(position.rules(), cell), weight);
-        self.moves.get(&key).into_iter().flatten().map(turned_back).collect()
-    }
-
-    /// A move drawn by weight, while the position is in the book.
-    pub fn draw(&self, position: &Position, rng: &mut Stream) -> Option<Analysis> {
-        let moves = self.moves(position);
+        let moves: Vec<_> = self.moves.get(&key)?.iter().map(turned_back).collect();
         let &(best, _) = moves.choose_weighted(rng, |entry| entry.1).ok()?;
         let candidates =
             moves.iter().map(|&(cell, weight)| Candidate::scored(cell, weight)).collect();

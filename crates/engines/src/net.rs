@@ -12,13 +12,12 @@ use inarow_search::{Batching, Cached, Evaluators, Settings};
 use crate::blueprint::{Blueprint, FixedSearch, NetSearch};
 use crate::kind::{Kind, MS, OptionInfo};
 use crate::models::{LoadedModel, MODEL, Models, Weights, evaluators_of};
+use crate::proving::LEAST_TO_PROVE;
 use crate::searcher::{Effort, Searcher, TREE, tree_bytes};
 use crate::{revisions, shipped};
 
 pub const DEFAULT_CACHE_MB: usize = 16;
 const USUAL_PROVING_SHARE: f64 = 0.05;
-/// The prover is not run in a search of fewer simulations.
-const LEAST_TO_PROVE: u32 = 100;
 
 const BEFORE_THE_SEARCH_OPTIONS: [OptionInfo; 4] = [
     MODEL,

@@ -14,7 +14,7 @@ use crate::{EngineError, Limits, NetEvaluator, shipped};
 /// Few positions have enough fours to use it up, and those that do often hold a win.
 const SHARE_FOR_FOURS: f64 = 0.5;
 /// A search that is meant to be weak stays so.
-const LEAST_SIMULATIONS: u32 = 100;
+pub(crate) const LEAST_TO_PROVE: u32 = 100;
 /// Someone who analyses can wait for this many, whatever the engine's effort.
 const LEAST_MOVES_IN_ANALYSIS: u64 = 100_000;
 /// For a win that is known to be short.
@@ -100,7 +100,7 @@ impl Finisher {
         limits: &Limits,
     ) -> Result<Option<Arc<Win>>, EngineError> {
         let is_wanted = !limits.wants_policy && limits.ceiling.is_none();
-        if self.share == 0.0 || simulations < LEAST_SIMULATIONS || !is_wanted {
+        if self.share == 0.0 || simulations < LEAST_TO_PROVE || !is_wanted {
             return Ok(None);
         }
         let mut win = self.rest_of_the_last_win(position);

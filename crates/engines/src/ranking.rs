@@ -13,7 +13,7 @@ const LATE_DEFENCE: f64 = 1.3;
 
 #[derive(Clone)]
 pub(crate) struct Table {
-    weights: Arc<Weights>,
+    pub weights: Arc<Weights>,
     pub defence: f64,
     pub phase: Option<usize>,
 }
@@ -24,19 +24,12 @@ impl Table {
         Ok(Table { weights: Arc::new(weights), defence: 1.0, phase: None })
     }
 
-    pub fn weights(&self) -> &Weights {
-        &self.weights
-    }
-
-    fn defence_at(&self, position: &Position) -> f64 {
-        let late = self.phase.is_some_and(|stones| position.ply() >= stones);
-        if late { self.defence * LATE_DEFENCE } else { self.defence }
-    }
-
     pub fn score(&self, position: &Position, cell: Cell) -> f64 {
         let [own, denied] = [position.mover(), !position.mover()]
             .map(|player| self.weights.of_cell(position, cell, player) as f64);
-        (own + self.defence_at(position) * denied) / UNIT
+        let is_late = self.phase.is_some_and(|stones| position.ply() >= stones);
+        let defence = if is_late { self.defence * LATE_DEFENCE } else { self.defence };
+        (own + defence * denied) / UNIT
     }
 
     /// Up to `most` moves that do not lose at once, best first. On the empty board the

@@ -14,7 +14,8 @@ pub(crate) fn value_of(score: i64) -> f32 {
 }
 
 pub(crate) struct ShapeBoard {
-    position: Position,
+    /// Whoever plays on it directly must take every move back.
+    pub position: Position,
     weights: Arc<Weights>,
     /// For each cell and side.
     shapes: Vec<[[Shape; 4]; 2]>,
@@ -39,15 +40,6 @@ impl ShapeBoard {
             .filter(|&cell| position.stone(cell).is_none())
             .for_each(|cell| board.count_both(cell, 1));
         board
-    }
-
-    pub fn position(&self) -> &Position {
-        &self.position
-    }
-
-    /// For a search that takes back every move it makes.
-    pub fn scratch(&mut self) -> &mut Position {
-        &mut self.position
     }
 
     pub fn mix(&self, cell: Cell, player: Player) -> Mix {

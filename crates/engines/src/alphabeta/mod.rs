@@ -158,7 +158,7 @@ impl Engine for AlphaBeta {
         self.searches += 1;
         let mut search = Search {
             board: ShapeBoard::new(at, self.options.evaluation.clone()),
-            ordering: self.options.ordering.weights(),
+            ordering: &self.options.ordering.weights,
             table: &mut self.table,
             salt: self.searches.wrapping_mul(0x9E37_79B9_7F4A_7C15),
             nodes: self.forced_wins.nodes(),

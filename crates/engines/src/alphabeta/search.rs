@@ -49,7 +49,7 @@ pub(super) struct Stopped;
 
 impl Search<'_> {
     fn slot(&self) -> (usize, u64) {
-        let hash = self.board.position().hash();
+        let hash = self.board.position.hash();
         (hash as usize % self.table.len(), hash ^ self.salt)
     }
 
@@ -61,7 +61,7 @@ impl Search<'_> {
     /// Cuts `moves` to the `most` likeliest, best first.
     pub fn order(&self, moves: &mut Vec<Cell>, most: usize) {
         let board = &self.board;
-        let position = self.board.position();
+        let position = &self.board.position;
         let mover = position.mover();
         // In Caro a stone beyond a window's end can help too.
         if board.has_open_four_move(!mover) && !position.rules().is_caro() {
@@ -101,7 +101,7 @@ impl Search<'_> {
         {
             return Err(Stopped);
         }
-        let position = self.board.position();
+        let position = &self.board.position;
         let won = WON - position.ply() as i64;
         match position.outcome() {
             Some(Outcome::Draw) => return Ok(0),
@@ -185,7 +185,8 @@ impl Search<'_> {
         if balance >= beta {
             return balance;
         }
-        let plies = self.forced_wins.by_fours(self.board.scratch(), LEAF_FOURS).map(<[Cell]>::len);
+        let plies =
+            self.forced_wins.by_fours(&mut self.board.position, LEAF_FOURS).map(<[Cell]>::len);
         self.nodes += self.forced_wins.nodes();
         plies.map_or(balance, |plies| won - plies as i64)
     }
@@ -195,7 +196,7 @@ impl Search<'_> {
         let mut line = vec![first];
         self.board.play(first);
         while let Some(entry) =
-            self.probe().filter(|e| line.len() < most && self.board.position().is_legal(e.best))
+            self.probe().filter(|e| line.len() < most && self.board.position.is_legal(e.best))
         {
             line.push(entry.best);
             self.board.play(entry.best);

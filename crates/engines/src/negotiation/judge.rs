@@ -47,9 +47,9 @@ impl Insight {
 
 pub(super) struct Judge<'a, E: ?Sized> {
     engine: &'a mut E,
-    insight: Insight,
+    pub insight: Insight,
     limits: &'a Limits,
-    deadline: Deadline,
+    pub deadline: Deadline,
     pub rng: &'a mut Stream,
     table: Table,
     shape_weights: Arc<Weights>,
@@ -87,14 +87,6 @@ impl<'a, E: Adviser + ?Sized> Judge<'a, E> {
             spent: 0,
             asked: Vec::new(),
         })
-    }
-
-    pub fn searches(&self) -> bool {
-        self.insight.simulations > 0
-    }
-
-    pub fn is_out_of_time(&self) -> bool {
-        self.deadline.passed()
     }
 
     /// Of the simulations or of the time, whichever is more.

@@ -159,7 +159,8 @@ impl<E: Adviser + ?Sized> Judge<'_, E> {
         let positions = self.asked.iter().collect::<HashSet<_>>().len();
         // A tenth is kept back, as a round that the clock cuts short is of no use.
         let each = self.simulations_left() * 9 / 10 / (rounds * positions).max(1) as u64;
-        let is_worth_it = self.searches() && positions > 0 && each >= LEAST_SIMULATIONS;
+        let is_worth_it =
+            self.insight.simulations > 0 && positions > 0 && each >= LEAST_SIMULATIONS;
         Ok(is_worth_it.then(|| u32::try_from(each).unwrap_or(u32::MAX)))
     }
 
@@ -186,7 +187,7 @@ impl<E: Adviser + ?Sized> Judge<'_, E> {
             // Of one position, even a search that was cut short tells more than none.
             let is_about_colours =
                 matches!(plans[0].choices[0], Choice::Take(_) | Choice::OfferTen);
-            if self.is_out_of_time() && !is_about_colours {
+            if self.deadline.passed() && !is_about_colours {
                 break;
             }
             let kept = if is_balancing(opening) { WEIGHT_OF_THE_LAST_ROUND } else { 0.0 };

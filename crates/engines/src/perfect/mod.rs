@@ -157,17 +157,13 @@ fn proof_of(score: i32, position: &Position) -> Proof {
 
 pub(crate) fn kind() -> Kind {
     let options = [OptionInfo("ms", "no limit", "milliseconds a move, after which it gives up")];
-    Kind::new(
-        "perfect",
-        "an exact solver for Connect Four and small boards",
-        &options,
-        |spec, rules| {
-            Solver::check(rules)?;
-            let time = move_time(spec)?;
-            Ok(Blueprint::new(move || Perfect { solver: Solver::for_checked(rules), time })
-                .needing_a_core())
-        },
-    )
+    let about = "an exact solver for Connect Four and small boards";
+    Kind::new("perfect", about, &options, |spec, rules| {
+        Solver::check(rules)?;
+        let time = move_time(spec)?;
+        let build = move || Perfect { solver: Solver::for_checked(rules), time };
+        Ok(Blueprint::new(build).needing_a_core())
+    })
 }
 
 struct Perfect {

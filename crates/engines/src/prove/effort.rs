@@ -5,9 +5,9 @@ pub const MOVES_IN_AN_EVALUATION: u64 = 50;
 const MOVES_BETWEEN_QUESTIONS: u64 = 128;
 
 pub(super) struct Effort<'a> {
-    moves: u64,
+    pub moves: u64,
     next_question: u64,
-    is_over: bool,
+    pub is_over: bool,
     must_stop: &'a dyn Fn(u64) -> bool,
 }
 
@@ -22,13 +22,5 @@ impl<'a> Effort<'a> {
             self.next_question = self.moves + MOVES_BETWEEN_QUESTIONS;
             self.is_over |= (self.must_stop)(self.moves);
         }
-    }
-
-    pub fn moves(&self) -> u64 {
-        self.moves
-    }
-
-    pub fn is_over(&self) -> bool {
-        self.is_over
     }
 }

@@ -108,7 +108,7 @@ impl Fours {
             return None;
         }
         let before = self.omissions;
-        self.last_move = effort.moves().saturating_add(breadth.moves);
+        self.last_move = effort.moves.saturating_add(breadth.moves);
         for jumps in 0..=breadth.jumps {
             self.omissions = before;
             let win = self.attack(position, None, jumps, effort);
@@ -123,7 +123,7 @@ impl Fours {
     }
 
     fn is_exhausted(&self, effort: &Effort) -> bool {
-        effort.is_over() || effort.moves() >= self.last_move
+        effort.is_over || effort.moves >= self.last_move
     }
 
     /// Pushes the moves that may be fours, the likeliest first. True if the defender forces them.

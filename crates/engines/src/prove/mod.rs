@@ -109,7 +109,7 @@ impl Prover {
         if by == By::Threats && finding.win().is_none() {
             finding = self.by_threats(position, None, guide, &mut effort)?;
         }
-        self.moves = effort.moves();
+        self.moves = effort.moves;
         Ok(finding)
     }
 
@@ -124,7 +124,7 @@ impl Prover {
         self.fours.clear();
         let mut effort = Effort::new(must_stop);
         let finding = self.by_threats(position, Some(first), guide, &mut effort)?;
-        self.moves = effort.moves();
+        self.moves = effort.moves;
         Ok(finding)
     }
 
@@ -145,7 +145,7 @@ impl Prover {
         effort: &mut Effort,
     ) -> Result<Finding, EvalError> {
         let mut breadth = FIRST_BREADTH;
-        while !effort.is_over() {
+        while !effort.is_over {
             let mut search = Threats {
                 graph: Graph::new(),
                 position: position.clone(),
@@ -165,7 +165,7 @@ impl Prover {
                 }
             };
             while search.graph.nodes[root].numbers.is_open() {
-                if search.effort.is_over() || search.graph.bytes() > self.most_bytes {
+                if search.effort.is_over || search.graph.bytes() > self.most_bytes {
                     return Ok(Finding::Unknown);
                 }
                 search.attack(root)?;

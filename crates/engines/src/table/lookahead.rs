@@ -46,7 +46,7 @@ impl Lookahead<'_> {
     }
 
     fn value(&mut self, plies: u32, enough: f64) -> f64 {
-        let position = self.board.position();
+        let position = &self.board.position;
         let won = WON - position.ply() as f64;
         match position.outcome() {
             Some(Outcome::Draw) => return 0.0,

@@ -34,18 +34,15 @@ pub(crate) fn kind(files: Arc<dyn Files>) -> Kind {
         OptionInfo("phase", "off", "from this many stones on, defence times 1.3"),
         OptionInfo("weights", "shipped", "a TOML file of weights"),
     ];
-    Kind::new(
-        "table",
-        "scores each cell by the shapes it makes and denies",
-        &options,
-        move |spec, rules| prepare(spec, rules, UserWeights::read(spec, files.as_ref())?.as_ref()),
-    )
+    let about = "scores each cell by the shapes it makes and denies";
+    Kind::new("table", about, &options, move |spec, rules| prepare(spec, rules, files.as_ref()))
 }
 
-fn prepare(spec: &Spec, rules: Rules, file: Option<&UserWeights>) -> Result<Blueprint> {
+fn prepare(spec: &Spec, rules: Rules, files: &dyn Files) -> Result<Blueprint> {
+    let file = UserWeights::read(spec, files)?;
     let (plies, defence) = spec.choice("level", &LEVELS)?.unwrap_or(LEVELS[0].1);
     let defence = spec.number("defence", 0.0..=100.0)?.unwrap_or(defence);
-    let mut table = Table::new(rules, file)?;
+    let mut table = Table::new(rules, file.as_ref())?;
     table.defence = defence * spec.choice("style", &STYLES)?.unwrap_or(1.0);
     table.phase = spec.number("phase", 0..=500)?;
     let judge = (plies > 1).then(|| Weights::evaluation(None)).transpose()?;
@@ -54,7 +51,7 @@ fn prepare(spec: &Spec, rules: Rules, file: Option<&UserWeights>) -> Result<Blue
     Ok(Blueprint::new(build)
         .resolved_as(format!("table:level={level},defence={defence}"))
         .with_unused(Unused::unless(defence > 0.0, &["style", "phase"], "it needs some defence"))
-        .with_fingerprint(file.map(UserWeights::fingerprint)))
+        .with_fingerprint(file.as_ref().map(UserWeights::fingerprint)))
 }
 
 struct TablePlayer {
