@@ -15,7 +15,7 @@ use inarow_base::seed::{self, Stream};
 use inarow_base::spec::Spec;
 use inarow_base::text::excerpt;
 use inarow_engines::{Engine, EngineError, Registry};
-use inarow_game::{Ending, MAX_SIDE, Position, Rules};
+use inarow_game::{Cell, Ending, MAX_SIDE, Position, Rules};
 
 use crate::wire::{self, Lines};
 use board::Board;
@@ -205,19 +205,15 @@ impl Brain<'_> {
 
     fn take_engine(&mut self, rules: Rules) -> inarow_base::Result<Built> {
         let wanted = (rules, self.info.memory_bytes);
-        let built = match self.engine.take().filter(|(made_for, _)| *made_for == wanted) {
-            Some(built) => built,
-            None => {
-                let spec: Spec = self.spec.parse()?;
-                let must_shrink = spec.name() == "net"
-                    && spec.text("cache").is_none()
-                    && (1..128 << 20).contains(&wanted.1);
-                let megabytes = (wanted.1 >> 23).to_string();
-                let options = Vec::from_iter(must_shrink.then_some(("cache", megabytes.as_str())));
-                (wanted, self.registry.prepare_with(self.spec, &options, rules)?.build())
-            }
-        };
-        Ok(built)
+        if let Some(built) = self.engine.take().filter(|(made_for, _)| *made_for == wanted) {
+            return Ok(built);
+        }
+        let spec: Spec = self.spec.parse()?;
+        let is_tight = (1..128 << 20).contains(&wanted.1);
+        let must_shrink = is_tight && spec.name() == "net" && spec.text("cache").is_none();
+        let megabytes = (wanted.1 >> 23).to_string();
+        let options = Vec::from_iter(must_shrink.then_some(("cache", megabytes.as_str())));
+        Ok((wanted, self.registry.prepare_with(self.spec, &options, rules)?.build()))
     }
 
     /// Has the engine do `work` within the limits of one move, and charges the time.
@@ -242,6 +238,13 @@ impl Brain<'_> {
         result.map_err(|error| error.to_string())
     }
 
+    /// Keeps `board` with `cells` added, and returns them as they are sent.
+    fn play(&mut self, board: Board, rules: Rules, cells: &[Cell]) -> String {
+        self.board =
+            cells.iter().map(|&cell| wire::point_of(rules, cell)).fold(board, Board::after);
+        wire::points_text(rules, cells)
+    }
+
     /// Moves on `board`. After an error the board is as it was.
     fn answer(&mut self, board: Board, command: &Command) -> Reply {
         let position = self.position(&board)?;
@@ -259,8 +262,7 @@ impl Brain<'_> {
             Some(Ending::OnlyFouls) => position.open_cells().next().ok_or("the board is full")?,
             Some(_) => return Err("the game is over".to_owned()),
         };
-        self.board = board.after(wire::point_of(rules, cell));
-        Ok(Some(remark.to_owned() + &wire::point_text(rules, cell)))
+        Ok(Some(remark.to_owned() + &self.play(board, rules, &[cell])))
     }
 
     /// Shows `count` lines as they deepen, and then moves.
@@ -269,8 +271,7 @@ impl Brain<'_> {
         let rules = position.rules();
         let cell =
             self.on_the_clock(rules, command, |at| best_moves::deepen(at, &position, count))?;
-        self.board = self.board.clone().after(wire::point_of(rules, cell));
-        Ok(Some(wire::point_text(rules, cell)))
+        Ok(Some(self.play(self.board.clone(), rules, &[cell])))
     }
 
     fn negotiate(&mut self, board: Board, command: &Command) -> Reply {
@@ -278,12 +279,7 @@ impl Brain<'_> {
         let rules = position.rules();
         let opening = swap2::opening_at(&position)?;
         let cells = self.on_the_clock(rules, command, |at| swap2::answer(at, opening))?;
-        self.board =
-            cells.iter().fold(board, |board, &cell| board.after(wire::point_of(rules, cell)));
-        Ok(Some(if cells.is_empty() {
-            "SWAP".to_owned()
-        } else {
-            wire::points_text(rules, &cells)
-        }))
+        let points = self.play(board, rules, &cells);
+        Ok(Some(if cells.is_empty() { "SWAP".to_owned() } else { points }))
     }
 }

@@ -17,31 +17,24 @@ use inarow_engines::{Analysis, Blueprint, Decision, Engine, EngineError, Forfeit
 use inarow_game::{Cell, Choice, Opening, OpeningRule, Player, Position};
 
 use options::Options;
-use session::{Answer, Question, Session};
+use request::Question;
+use session::Session;
 
 /// The `gomocup` engine, for `Registry::with`. `cancel` ends any wait for a program, even between moves.
 pub fn kind(cancel: Cancel) -> Kind {
-    Kind::new(
-        "gomocup",
-        "an outside program that speaks the Gomocup protocol",
-        options::LISTED,
-        move |spec, rules| {
-            let options = Arc::new(Options::read(spec, rules, cancel.clone())?);
-            let fingerprint = options.fingerprint()?;
-            let Options { margin, startup, sync, .. } = *options;
-            let [margin, startup] = [margin, startup].map(|time| time.as_millis());
-            let resolved = format!("gomocup:margin={margin},startup={startup},sync={sync}");
-            Ok(Blueprint::new(move || Outside {
-                options: options.clone(),
-                session: None,
-                promised: None,
-            })
+    let about = "an outside program that speaks the Gomocup protocol";
+    Kind::new("gomocup", about, options::LISTED, move |spec, rules| {
+        let options = Arc::new(Options::read(spec, rules, cancel.clone())?);
+        let fingerprint = options.fingerprint()?;
+        let Options { margin, startup, sync, .. } = *options;
+        let [margin, startup] = [margin, startup].map(|time| time.as_millis());
+        let build = move || Outside { options: options.clone(), session: None, promised: None };
+        Ok(Blueprint::new(build)
             .with_fingerprint(fingerprint)
             .negotiating_only(&[OpeningRule::Swap2])
-            .resolved_as(resolved)
+            .resolved_as(format!("gomocup:margin={margin},startup={startup},sync={sync}"))
             .watching_a_clock())
-        },
-    )
+    })
 }
 
 /// A session that fails is dropped, which kills its program; the next game starts another.
@@ -78,7 +71,7 @@ impl Outside {
                 Some(session) => session,
                 None => self.fresh_game()?,
             };
-            if let Answer::Cells { cells, took } = session.ask(question, position, limits)? {
+            if let Some((cells, took)) = session.ask(question, position, limits)? {
                 self.session = Some(session);
                 return Ok((cells, started.elapsed().saturating_sub(took)));
             }

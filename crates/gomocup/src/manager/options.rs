@@ -77,15 +77,10 @@ impl Options {
         let time = |key, least| {
             Ok::<_, Error>(spec.number(key, least..=86_400_000)?.map(Duration::from_millis))
         };
-        let mut info: Vec<_> = spec
-            .number("threads", 1..=1024)?
-            .map(|n| format!("thread_num {n}"))
-            .into_iter()
-            .collect();
-        info.extend(
-            spec.number("memory", 0..=1u64 << 24)?
-                .map(|megabytes| format!("max_memory {}", megabytes << 20)),
-        );
+        let threads = spec.number("threads", 1..=1024)?;
+        let memory = spec.number("memory", 0..=1u64 << 24)?;
+        let mut info = Vec::from_iter(threads.map(|count| format!("thread_num {count}")));
+        info.extend(memory.map(|megabytes| format!("max_memory {}", megabytes << 20)));
         let own_keys = spec.options().filter(|(key, _)| key.to_lowercase().starts_with("info."));
         info.extend(own_keys.map(|(key, value)| format!("{} {value}", &key["info.".len()..])));
         let program = find_program(name)?;

@@ -15,6 +15,13 @@ const HANG: Duration = Duration::from_secs(20);
 const HANG_MICROS_PER_NODE: u64 = 20;
 const UNLIMITED_MS: u128 = i32::MAX as u128;
 
+/// What a program is asked for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Question {
+    Move,
+    Swap2 { with_owners: bool },
+}
+
 /// The limits as they are sent, and when the program is late.
 pub(super) struct Allowance {
     info: Vec<String>,
@@ -26,20 +33,15 @@ pub(super) fn allowance(options: &Options, limits: &Limits) -> Allowance {
     let nodes = options.nodes.or(limits.nodes);
     let depth = options.depth.or(limits.depth);
     let a_move = options.move_time.into_iter().chain(limits.move_time).min();
-    let a_move = a_move.map(|time| time.min(limits.longest_time.unwrap_or(time)));
+    let cut_short = |time: Duration| time.min(limits.longest_time.unwrap_or(time));
     let is_clock = a_move.is_some() || limits.game_time.is_some();
+    let for_nodes = HANG_MICROS_PER_NODE.saturating_mul(nodes.unwrap_or(2_000_000));
     let otherwise = match (nodes, depth) {
         (None, None) => DEFAULT_MOVE_TIME,
-        _ => {
-            HANG + Duration::from_micros(
-                HANG_MICROS_PER_NODE.saturating_mul(nodes.unwrap_or(2_000_000)),
-            )
-        }
+        _ => HANG + Duration::from_micros(for_nodes),
     };
     // Never zero, which Rapfi takes for "no limit" and the protocol for "at once".
-    let turn = a_move
-        .or(limits.game_time)
-        .unwrap_or(otherwise.min(limits.longest_time.unwrap_or(otherwise)));
+    let turn = a_move.map(cut_short).or(limits.game_time).unwrap_or(cut_short(otherwise));
     let mut info = vec![
         format!("timeout_turn {}", turn.as_millis().clamp(1, UNLIMITED_MS)),
         format!("timeout_match {}", limits.game_time.map_or(0, |time| time.as_millis())),
@@ -78,30 +80,23 @@ fn stones_with_owners(position: &Position) -> impl Iterator<Item = String> {
     })
 }
 
-/// For a program that has made no ordinary move yet.
-pub(super) fn first(options: &Options, position: &Position, limits: &Limits) -> Vec<String> {
-    let mut lines = info(options, limits);
-    if position.ply() == 0 {
-        lines.push("BEGIN".to_owned());
-        return lines;
-    }
-    lines.push("BOARD".to_owned());
-    lines.extend(stones_with_owners(position));
-    lines.push("DONE".to_owned());
-    lines
-}
-
-pub(super) fn swap2(
+/// The limits and the whole board: under Swap2, and for a program that has made no ordinary move yet.
+pub(super) fn whole(
+    question: Question,
     options: &Options,
     position: &Position,
     limits: &Limits,
-    with_owners: bool,
 ) -> Vec<String> {
     let mut lines = info(options, limits);
-    lines.push("SWAP2BOARD".to_owned());
-    match with_owners {
-        true => lines.extend(stones_with_owners(position)),
-        false => lines.extend(position.moves().iter().map(|&cell| point_text(options.rules, cell))),
+    match question {
+        Question::Move if position.ply() == 0 => return [lines, vec!["BEGIN".into()]].concat(),
+        Question::Move => lines.push("BOARD".to_owned()),
+        Question::Swap2 { .. } => lines.push("SWAP2BOARD".to_owned()),
+    }
+    if let Question::Swap2 { with_owners: false } = question {
+        lines.extend(position.moves().iter().map(|&cell| point_text(options.rules, cell)));
+    } else {
+        lines.extend(stones_with_owners(position));
     }
     lines.push("DONE".to_owned());
     lines

@@ -13,7 +13,7 @@ use inarow_game::{Cell, Position};
 
 use super::options::Options;
 use super::process::{Process, forfeit};
-use super::request::{self, Allowance, allowance};
+use super::request::{self, Allowance, Question, allowance};
 use crate::wire;
 
 /// Some programs complain and then answer all the same, so a complaint is final only after this.
@@ -34,20 +34,6 @@ pub(super) struct Session {
     /// What it says to ABOUT, even if that is UNKNOWN.
     about: Option<String>,
     moved_at: Option<Instant>,
-}
-
-pub(super) enum Answer {
-    /// No cells stand for SWAP.
-    Cells { cells: Vec<Cell>, took: Duration },
-    /// The request came soon after the program's last move, and seems not to have been heard.
-    Missed,
-}
-
-/// What a program is asked for.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Question {
-    Move,
-    Swap2 { with_owners: bool },
 }
 
 fn is_complaint(line: &str) -> bool {
@@ -221,14 +207,11 @@ impl Session {
         question: Question,
         allowance: &Allowance,
     ) -> Result<Option<Vec<[i64; 2]>>, EngineError> {
+        let time = allowance.time + self.options.margin;
         if question != Question::Move {
-            return self.await_line(
-                allowance.time + self.options.margin,
-                allowance.is_clock,
-                swap2_answer_in,
-            );
+            return self.await_line(time, allowance.is_clock, swap2_answer_in);
         }
-        let deadline = Instant::now() + allowance.time + self.options.margin;
+        let deadline = Instant::now() + time;
         loop {
             let time = deadline.saturating_duration_since(Instant::now());
             match self.await_line(time, allowance.is_clock, point_in)? {
@@ -244,29 +227,27 @@ impl Session {
         Ok(self.about.is_none() || self.answers_about(TIME_FOR_ABOUT)?)
     }
 
-    /// Asks for empty cells. `can_follow` must hold.
+    /// Asks for empty cells, of which none stand for SWAP, and times the answer. `can_follow` must hold.
+    /// `None` if the request came soon after the program's last move, and seems not to have been heard.
     pub fn ask(
         &mut self,
         question: Question,
         position: &Position,
         limits: &Limits,
-    ) -> Result<Answer, EngineError> {
+    ) -> Result<Option<(Vec<Cell>, Duration)>, EngineError> {
         self.wait_until_it_listens()?;
         let is_soon =
             self.options.sync && self.moved_at.is_some_and(|at| at.elapsed() < LONG_PAUSE);
         let request = match (question, &self.known) {
-            (Question::Swap2 { with_owners }, _) => {
-                request::swap2(&self.options, position, limits, with_owners)
-            }
-            (Question::Move, None) => request::first(&self.options, position, limits),
             (Question::Move, Some(_)) => request::next(position, limits),
+            _ => request::whole(question, &self.options, position, limits),
         };
         let allowance = allowance(&self.options, limits);
         let asked_at = Instant::now();
         self.process.send(&request)?;
         let Some(points) = self.await_points(question, &allowance)? else {
             if is_soon && self.may_be_idle()? {
-                return Ok(Answer::Missed);
+                return Ok(None);
             }
             let [time, margin] = [allowance.time, self.options.margin].map(|time| time.as_millis());
             let detail = format!("no move within {time} ms and a margin of {margin} ms");
@@ -284,7 +265,7 @@ impl Session {
             self.known.insert(position.clone()).play_unchecked(cells[0]);
         }
         self.moved_at = Some(Instant::now());
-        Ok(Answer::Cells { cells, took })
+        Ok(Some((cells, took)))
     }
 
     pub fn end(self) {
