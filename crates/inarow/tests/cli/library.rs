@@ -38,7 +38,8 @@ impl Net for Perceptron {
 }
 
 fn tiny(generations: u64, more: &[&str]) -> Config {
-    let settings = TINY.split(' ').filter(|&word| word != "--set").chain(more.iter().copied());
+    let is_for_own_net = |word: &&str| *word != "--set" && !word.starts_with("net.");
+    let settings = TINY.split(' ').filter(is_for_own_net).chain(more.iter().copied());
     let config = Config::load("tictactoe", &settings.map(String::from).collect::<Vec<_>>());
     config.unwrap().with_budget(None, Some(generations)).unwrap()
 }

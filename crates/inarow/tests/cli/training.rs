@@ -119,7 +119,7 @@ fn fine_tuning_never_gives_a_model_that_is_worse_on_the_held_out_games() {
     let train = "train --data data --validation 0.3 --epochs 1";
     sandbox.run(&format!("{train} {SMALL} --out first.safetensors"));
     let tune = format!("{train} --init first.safetensors --batch 32");
-    let printed = sandbox.run(&format!("{tune} --learning-rate 30 --out ruined.safetensors"));
+    let printed = sandbox.run(&format!("{tune} --learning-rate 300 --out ruined.safetensors"));
     assert!(printed.contains("(epoch 0)"), "{printed}");
     assert!(weights(&sandbox, "ruined") == weights(&sandbox, "first"));
     assert!(sandbox.run(&format!("{tune} --out tuned.safetensors")).contains("(epoch 1)"));
