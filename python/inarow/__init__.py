@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from inarow._batches import Batch, Batches
-from inarow._datasets import Dataset, selfplay
+from inarow._datasets import Dataset, relabel, selfplay
 from inarow._engines import Analysis, Candidate, Engine
 from inarow._env import env
 from inarow._matches import Tournament, accuracy, rate, tournament
@@ -22,6 +22,7 @@ from inarow._runs import Run, run
 from inarow._server import Server, serve
 from inarow._sweeps import Sweep, Variant, sweep
 from inarow._tables import Table
+from inarow._training import Training, train
 
 __version__ = VERSION
 
@@ -39,15 +40,18 @@ __all__ = [
     "Sweep",
     "Table",
     "Tournament",
+    "Training",
     "Variant",
     "accuracy",
     "env",
     "rate",
+    "relabel",
     "run",
     "selfplay",
     "serve",
     "sweep",
     "tournament",
+    "train",
 ]
 
 if TYPE_CHECKING:

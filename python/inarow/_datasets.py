@@ -1,12 +1,14 @@
 """Games on disk, and self-play that makes them."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from inarow import _native
 from inarow._batches import Batches
 from inarow._engines import Engine, Player, engine_for, perform_with
+from inarow._native import Position
 from inarow._settings import PathName, assignments
 
 
@@ -18,6 +20,29 @@ class Dataset:
         self._shards = _native.Shards(self.paths)
         self.game = self._shards.game
 
+    @classmethod
+    def write(
+        cls,
+        games: Iterable[Mapping[str, Any] | Position],
+        out: PathName,
+        *,
+        game: str | None = None,
+    ) -> "Dataset":
+        """Makes a dataset in the new folder `out`, whole or not at all.
+
+        Args:
+            games: Finished `Position`s, or rows as `games()` gives them, in a DataFrame too. A row
+                needs only `moves`, and a `result` if the board has not ended the game. A move
+                without a policy is its own. Name a `labeller` if training should take the values
+                as they are, and not mostly the result.
+            out: The dataset's folder.
+            game: For rows that do not name theirs.
+        """
+        if hasattr(games, "to_dict"):
+            games = games.to_dict("records")
+        _native.write_games((as_row(each, game) for each in games), out)
+        return cls(out)
+
     def info(self) -> dict[str, Any]:
         """Counts of games, positions, lengths, results and openings. It reads every game."""
         return self._shards.info()
@@ -26,7 +51,8 @@ class Dataset:
         """A row for each game. `pandas.DataFrame(dataset.games())` takes them.
 
         The first `start` moves were not searched. For each later one, `search_values` has the
-        value for the side to move, and `search_policies` the probability of each move.
+        value for the side to move, `search_draws` the chance of a draw, and `search_policies` the
+        probability of each move.
         """
         for shard in self._shards.files:
             yield from self._shards.games_in(shard)
@@ -47,7 +73,8 @@ class Dataset:
             seed: Decides the order and the symmetries. Give each epoch its own.
             augment: Whether each position is mirrored or turned at random.
             value_mix: The share of the search's value in the value target at each move, as in a
-                run. With 0 the target is the game's result. The default is 0.07.
+                run. With 0 the target is the game's result. The default is 0.07, and 1 in games
+                that have been labelled again.
             memory_mb: Shards are read in a random order, and this many megabytes of positions are
                 shuffled together. The default is 16.
         """
@@ -57,6 +84,7 @@ class Dataset:
                 "seed": seed,
                 "augment": augment,
                 "value_mix": value_mix,
+                "relabelled_mix": value_mix,
                 "memory_mb": memory_mb,
             }
         )
@@ -69,6 +97,62 @@ class Dataset:
 
     def __repr__(self) -> str:
         return f"Dataset({', '.join(repr(str(path)) for path in self.paths)})"
+
+
+Data: TypeAlias = Dataset | PathName | Iterable[PathName]
+
+
+def dataset_of(data: Data) -> Dataset:
+    if isinstance(data, Dataset):
+        return data
+    return Dataset(data) if isinstance(data, str | os.PathLike) else Dataset(*data)
+
+
+def as_row(given: Mapping[str, Any] | Position, game: str | None) -> dict[str, Any]:
+    row: dict[str, Any]
+    if isinstance(given, Position):
+        row = {"game": given.game, "moves": given.moves}
+        if Position(given.game, given.moves) != given:
+            raise ValueError("a dataset needs games from the empty board")
+    elif isinstance(given, Mapping):
+        row = {"game": game, **given}
+    else:
+        raise TypeError(f"a game is a Position or a dict with its moves, and not {given!r}")
+    if game is not None and Position(row["game"]).game != Position(game).game:
+        raise ValueError(f"a game of {row['game']} is among those of {game}")
+    if isinstance(row.get("moves"), list | tuple):
+        row["moves"] = " ".join(row["moves"])
+    return row
+
+
+def relabel(
+    data: Data,
+    engine: "Engine | Player",
+    *,
+    out: PathName,
+    seed: int | None = None,
+    threads: int | None = None,
+    progress: bool = True,
+) -> Dataset:
+    """Copies games, with an engine's policies and values. The same call goes on, or adds games.
+
+    Args:
+        data: A `Dataset`, or its paths.
+        engine: An `Engine`, or what one is made from, such as `"net:sims=800"` or `"perfect"`.
+        out: The new dataset's folder.
+        seed: Decides the engine's random choices. The default is 0.
+        threads: The default is one for each core.
+        progress: Whether to show a bar.
+    """
+    dataset = dataset_of(data)
+    player = engine_for(dataset.game, engine)
+    perform_with(
+        [player],
+        lambda task: _native.relabel(task, dataset.paths, player._player, seed, out),
+        threads,
+        progress,
+    )
+    return Dataset(out)
 
 
 def selfplay(

@@ -45,6 +45,10 @@ class Analysis:
     move: str
     value: float | None
     """From -1 for a loss to 1 for a win."""
+    draw: float | None
+    """The chance of a draw."""
+    policy: dict[str, float]
+    """The search's share for each move, which a net is trained on. Empty if it has none."""
     proof: str | None
     """The result, if the search has proven it, with its distance in moves of both sides."""
     line: list[str]

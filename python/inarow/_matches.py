@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from inarow import _native
 from inarow._engines import Engine, Player, engine_for, perform_with
@@ -134,6 +134,8 @@ def accuracy(
     engine: "Engine | Player" = "net",
     files: PathName | Iterable[PathName] = (),
     *,
+    by: Literal["file", "ply", "position"] = "file",
+    report: PathName | None = None,
     seed: int = 0,
     threads: int | None = None,
     progress: bool = True,
@@ -146,18 +148,28 @@ def accuracy(
     Args:
         game: Such as `"connect4"`.
         engine: An `Engine`, or what one is made from.
-        files: Solved positions, or any positions of a game that can be solved. The default is the
-            shipped Connect Four set, or every position of a game of up to 12 cells.
+        files: Solved positions, or any positions. At five in a row, those with a forced win count.
+            The default is the shipped set of Connect Four or Gomoku, or every position of a
+            game of up to 12 cells.
+        by: `"ply"` gives a row for each number of stones instead, and `"position"` one for each
+            position, with `moves`, `move`, `is_error`, `value` and the true `result`.
+        report: Where to write a page with the value's calibration and the worst positions.
         seed: Decides the engine's random choices.
         threads: The default is one for each core.
         progress: Whether to show a bar.
     """
+    if by not in ("file", "ply", "position"):
+        raise ValueError(f"by is 'file', 'ply' or 'position', and not {by!r}")
+    if report is not None and Path(report).exists():
+        raise FileExistsError(f"{os.fspath(report)} exists already; choose a new name")
     player = engine_for(game, engine)
     paths = [files] if isinstance(files, str | os.PathLike) else list(files)
-    table = perform_with(
+    by_file, by_ply, rows, page = perform_with(
         [player],
         lambda task: _native.accuracy(task, player._player, paths, seed),
         threads,
         progress,
     )
-    return parse_table(table)
+    if report is not None:
+        _native.publish(report, page.encode())
+    return parse_table({"file": by_file, "ply": by_ply, "position": rows}[by])

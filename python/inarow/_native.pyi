@@ -1,4 +1,4 @@
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Self, final
@@ -27,12 +27,15 @@ __all__ = [
     "rate",
     "read_file",
     "read_model",
+    "relabel",
     "run",
     "selfplay",
     "sweep",
     "tournament",
+    "train",
     "unguarded",
     "unpack",
+    "write_games",
 ]
 
 _Path = str | PathLike[str]
@@ -146,7 +149,12 @@ def rate(
     anchors: list[tuple[str, float]],
     advantage: bool,
 ) -> tuple[str, list[str]]: ...
-def accuracy(task: Task, player: Player, files: Sequence[_Path], seed: int) -> str: ...
+def accuracy(task: Task, player: Player, files: Sequence[_Path], seed: int) -> list[str]: ...
+def write_games(rows: Iterator[Mapping[str, object]], out: _Path) -> None: ...
+def relabel(
+    task: Task, paths: Sequence[_Path], player: Player, seed: int | None, out: _Path
+) -> None: ...
+def train(task: Task, request: Mapping[str, object], backend: object) -> Path: ...
 def game_of_run(source: str, settings: list[str]) -> str: ...
 def run(
     task: Task,
@@ -154,7 +162,7 @@ def run(
     backend: object,
     after_generation: Callable[[], object],
 ) -> dict[str, Any]: ...
-def sweep(task: Task, plan: str, backends: Mapping[str, object], out: _Path) -> str: ...
+def sweep(task: Task, plan: str, backends: Mapping[str, object], out: _Path) -> tuple[str, str]: ...
 def read_file(path: _Path) -> bytes: ...
 def publish(path: _Path, content: bytes) -> None: ...
 def fingerprint(content: bytes) -> str: ...

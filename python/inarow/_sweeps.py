@@ -1,7 +1,7 @@
 """Comparing nets, losses and settings over seeds, at equal cost."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -34,9 +34,11 @@ class Variant:
 
 @dataclass(frozen=True)
 class Sweep:
-    """A sweep that has been run and rated. Printing it gives the standings."""
+    """A sweep that has been run and rated. Printing it gives the verdict and the standings."""
 
     folder: Path
+    verdict: str = field(repr=False)
+    """One sentence: which variant is ahead, or that none is yet."""
     _standings: str = field(repr=False)
 
     @property
@@ -50,6 +52,17 @@ class Sweep:
         return read_table(self.folder / "sweep.csv")
 
     @property
+    def comparisons(self) -> Table:
+        """A row for every two variants: the gap in `elo`, from `low` to `high`, and its `los`."""
+        return read_table(self.folder / "comparisons.csv")
+
+    def figure(
+        self, name: Literal["elo", "trade", "search", "policy_error", "search_error"] = "elo"
+    ) -> "Figure":
+        """One of the report's charts, which draws itself in a notebook."""
+        return Figure((self.folder / f"{name}.svg").read_text(encoding="utf-8"))
+
+    @property
     def report(self) -> Path:
         """The page with the curves and the standings."""
         return self.folder / "report.html"
@@ -58,7 +71,14 @@ class Sweep:
         return self._standings.rstrip()
 
     def _repr_svg_(self) -> str:
-        return (self.folder / "elo.svg").read_text(encoding="utf-8")
+        return self.figure()
+
+
+class Figure(str):
+    """The text of an SVG file."""
+
+    def _repr_svg_(self) -> str:
+        return str(self)
 
 
 def sweep(
@@ -67,10 +87,13 @@ def sweep(
     *,
     out: PathName,
     budget: float | None = None,
-    unit: Literal["seconds", "games", "evaluations"] | None = None,
+    unit: Literal["seconds", "games", "evaluations", "flops"] | None = None,
     seeds: Iterable[int] | None = None,
     points: int | None = None,
-    rating_sims: int | None = None,
+    spacing: Literal["even", "log"] | None = None,
+    rating_sims: int | Sequence[int] | None = None,
+    rating_ms: int | Sequence[int] | None = None,
+    rating_opponents: Sequence[str] | None = None,
     rating_games: int | None = None,
     settings: Mapping[str, Any] | None = None,
     device: "str | torch.device" = "cpu",
@@ -79,17 +102,21 @@ def sweep(
 ) -> Sweep:
     """Runs each variant with each seed at one cost, and rates all their checkpoints together.
 
-    The same call goes on after an interruption, and more variants or seeds add to the folder.
+    The same call goes on after an interruption, and more variants, seeds or budget add to it.
 
     Args:
         game: A preset, a game or a TOML file, as in `inarow.run`.
         variants: By name: a `Variant`, a dict of its fields, or just a net.
         out: The sweep's folder.
         budget: For each run. The default is 60.
-        unit: What the budget counts. The default is `"seconds"`, which alone counts training.
+        unit: What the budget counts. The default is `"seconds"`. It and `"flops"` count training.
         seeds: The default is 1, 2 and 3.
-        points: The checkpoints rated in each run, at even shares of the budget. The default is 4.
-        rating_sims: The search at which all checkpoints play. The default is 32.
+        points: The checkpoints rated in each run, at shares of the budget. The default is 4.
+        spacing: Those shares are `"even"` by default. With `"log"` each is twice the one before.
+        rating_sims: The simulations a move with which all checkpoints play. The default is 32. Of a
+            list, the first gives the verdict.
+        rating_ms: The same in milliseconds a move, so that a larger net pays for its size.
+        rating_opponents: Further engines to play, each as its text.
         rating_games: The games that each checkpoint starts. The default is 100.
         settings: Settings of a run, for every variant.
         device: Where the nets are trained.
@@ -106,7 +133,13 @@ def sweep(
         "unit": unit,
         "seeds": None if seeds is None else list(seeds),
         "points": points,
-        "rating": {"sims": rating_sims, "games": rating_games},
+        "spacing": spacing,
+        "rating": {
+            "sims": rating_sims,
+            "ms": rating_ms,
+            "opponents": rating_opponents,
+            "games": rating_games,
+        },
     }
     common = assignments(settings)
     plan = [*assignments(own_keys), "", "[common]", *common]
@@ -122,10 +155,10 @@ def sweep(
                 played, *parts, device, fingerprints, trains_in_place=False
             )
         text = "\n".join(plan) + "\n"
-        standings = perform(
+        verdict, standings = perform(
             lambda task: _native.sweep(task, text, backends, out), threads, progress
         )
-    return Sweep(Path(out), standings)
+    return Sweep(Path(out), verdict, standings)
 
 
 def as_variant(given: "Variant | Mapping[str, Any] | NetSource") -> Variant:

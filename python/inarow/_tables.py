@@ -9,7 +9,18 @@ from typing import Any
 from inarow._native import unguarded
 
 # These may look like numbers, as Connect Four's moves do.
-TEXT_COLUMNS = {"name", "first", "second", "moves", "opening", "setting", "file", "detail"}
+TEXT_COLUMNS = {
+    "name",
+    "first",
+    "second",
+    "moves",
+    "move",
+    "opening",
+    "setting",
+    "against",
+    "file",
+    "detail",
+}
 MOST_ROWS_SHOWN = 30
 
 

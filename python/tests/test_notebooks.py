@@ -6,6 +6,15 @@ import nbformat
 import pytest
 
 ROOT = Path(__file__).parents[2]
+SHORT = {"GAMES": 100, "GENERATIONS": 2, "FLOPS": 2e9}
+# Rating takes most of a short sweep's time, and a preset's first generations are large.
+QUICK = """
+import inarow
+quick = {"seeds": [1, 2], "points": 2, "rating_games": 16, "rating_sims": [2, 4]}
+inarow.sweep = lambda *arguments, sweep=inarow.sweep, **named: sweep(*arguments, **named | quick)
+few = {"settings": {"selfplay.games": 40}}
+inarow.run = lambda *arguments, run=inarow.run, **named: run(*arguments, **few | named)
+"""
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
@@ -13,14 +22,15 @@ def test_a_notebook_is_stored_bare_and_runs(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)
     assert not any(cell.get("outputs") for cell in notebook.cells)
     for cell in notebook.cells:
-        cell.source = re.sub(r"(?m)^(GAMES|GENERATIONS) = \d+", shortened, cell.source)
+        cell.source = re.sub(r"(?m)^(GAMES|GENERATIONS|FLOPS) = \S+", shortened, cell.source)
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(QUICK))
     nbclient.execute(notebook, cwd=str(tmp_path))
     assert [cell for cell in notebook.cells if cell.cell_type == "code"][-1].outputs
     assert "<progress" in str(notebook) or path.stem == "model-policy"
 
 
 def shortened(assignment):
-    return {"GAMES": "GAMES = 100", "GENERATIONS": "GENERATIONS = 2"}[assignment[1]]
+    return f"{assignment[1]} = {SHORT[assignment[1]]}"
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])

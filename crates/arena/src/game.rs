@@ -22,6 +22,8 @@ pub struct Controls {
     pub nodes: u64,
     pub move_ms: u64,
     pub game_ms: u64,
+    /// Added to a side's `game_ms` after each of its turns.
+    pub increment_ms: u64,
     /// A game is drawn once it has this many stones.
     pub max_moves: usize,
 }
@@ -31,7 +33,17 @@ impl Controls {
     pub fn check(&self) -> Result<(), String> {
         within("sims", self.sims, 0..=1_000_000_000)?;
         within("move_ms", self.move_ms, 0..=86_400_000)?;
+        within("increment_ms", self.increment_ms, 0..=86_400_000)?;
         within("game_ms", self.game_ms, 0..=864_000_000)
+    }
+
+    /// Says what would do nothing.
+    #[doc(hidden)]
+    pub fn check_together(&self) -> Result<(), String> {
+        match self.increment_ms > 0 && self.game_ms == 0 {
+            true => Err("increment_ms would do nothing: it needs game_ms".to_owned()),
+            false => Ok(()),
+        }
     }
 
     pub(crate) fn has_clock(&self) -> bool {
@@ -43,15 +55,30 @@ impl Controls {
         Blueprint::games_on_the_clock(engines, self.has_clock(), rayon::current_num_threads())
     }
 
-    fn limits(&self, used: Duration, cancel: &Cancel) -> Limits {
+    fn limits(&self, spent: &Spent, cancel: &Cancel) -> Limits {
         let clock = |ms: u64| (ms > 0).then(|| Duration::from_millis(ms));
         let mut limits = Limits::cancelled_by(cancel);
         limits.simulations = (self.sims > 0).then_some(self.sims);
         limits.nodes = (self.nodes > 0).then_some(self.nodes);
         limits.move_time = clock(self.move_ms);
         limits.game_time = clock(self.game_ms);
-        limits.time_left = limits.game_time.map(|time| time.saturating_sub(used));
+        limits.increment = Duration::from_millis(self.increment_ms);
+        limits.time_left = spent.time_granted(&limits).map(|time| time.saturating_sub(spent.time));
         limits
+    }
+}
+
+/// One side's use of its clock.
+#[derive(Default, Clone, Copy)]
+struct Spent {
+    time: Duration,
+    turns: u32,
+}
+
+impl Spent {
+    /// The game's time, with the increments of the turns so far.
+    fn time_granted(&self, limits: &Limits) -> Option<Duration> {
+        limits.game_time.map(|time| time + limits.increment * self.turns)
     }
 }
 
@@ -119,23 +146,24 @@ fn take_turn(
     engine: &mut dyn Engine,
     game: &mut Opening,
     limits: &Limits,
-    used: &mut Duration,
+    spent: &mut Spent,
     rng: &mut Stream,
 ) -> Result<(), EngineError> {
     let started = Instant::now();
     let answer = ask(engine, game, limits, rng);
     let uncharged = answer.as_ref().map_or(Duration::ZERO, |answer| answer.1);
     let took = started.elapsed().saturating_sub(uncharged);
-    let before = *used;
-    *used += took;
+    let before = *spent;
+    spent.time += took;
+    spent.turns += 1;
     let (choices, _) = answer?;
     let margin = Duration::from_millis(engine.time_margin_ms());
     let over_a_move = limits.move_time.is_some_and(|time| took > time + margin);
-    if over_a_move || limits.game_time.is_some_and(|time| *used > time + margin) {
+    if over_a_move || before.time_granted(limits).is_some_and(|time| spent.time > time + margin) {
         let detail = format!(
             "took {} ms, after {} ms on earlier moves",
             took.as_millis(),
-            before.as_millis()
+            before.time.as_millis()
         );
         return Err(EngineError::Forfeit { kind: Forfeit::Timeout, detail });
     }
@@ -172,7 +200,7 @@ pub(crate) fn play(
 ) -> Result<Game> {
     let mut start = game.position().ply();
     let given = game.position().notation();
-    let mut used = [Duration::ZERO; 2];
+    let mut spent = [Spent::default(); 2];
     let mut fault = Seat::BOTH
         .into_iter()
         .find_map(|seat| Some((seat, engines[seat.index()].new_game().err()?)));
@@ -183,9 +211,9 @@ pub(crate) fn play(
         cancel.check()?;
         let seat = game.seat_to_act();
         let is_negotiating = game.task().is_some();
-        let used = &mut used[seat.index()];
-        let limits = controls.limits(*used, cancel);
-        let turn = take_turn(engines[seat.index()], &mut game, &limits, used, rng);
+        let spent = &mut spent[seat.index()];
+        let limits = controls.limits(spent, cancel);
+        let turn = take_turn(engines[seat.index()], &mut game, &limits, spent, rng);
         fault = turn.err().map(|error| (seat, error));
         if is_negotiating {
             start = game.position().ply();
@@ -213,6 +241,6 @@ pub(crate) fn play(
         opener: game.rule().map(|_| names[Seat::Opener.index()].clone()),
         start,
         length: position.ply(),
-        microseconds: seats.map(|seat| used[seat].as_micros() as u64),
+        microseconds: seats.map(|seat| spent[seat].time.as_micros() as u64),
     })
 }

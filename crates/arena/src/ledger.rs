@@ -74,7 +74,7 @@ impl Ledger {
     }
 
     /// Whether any game has been played in `folder`. This needs no lock.
-    pub(crate) fn is_begun(folder: &Path) -> bool {
+    pub fn is_begun(folder: &Path) -> bool {
         folder.join(FILE_NAME).exists() || games_file::rows(folder) > 0
     }
 

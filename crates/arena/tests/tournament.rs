@@ -158,6 +158,45 @@ fn clocks_and_the_move_limit_end_games() {
 }
 
 #[test]
+fn an_increment_comes_after_each_move_and_needs_a_clock() {
+    let reason_with = |game_ms, increment_ms| {
+        let (mut config, folder) = (config(&["slow", "table"], 2), tempfile::tempdir().unwrap());
+        (config.controls.game_ms, config.controls.increment_ms) = (game_ms, increment_ms);
+        let played = play(&config, folder.path());
+        played.map(|(tournament, _)| tournament.ledger().pairs()[0].games[0].reason.clone())
+    };
+    assert_eq!(reason_with(20, 60_000).unwrap(), "timeout");
+    assert!(reason_with(0, 100).unwrap_err().to_string().contains("it needs game_ms"));
+
+    /// It never needs its time, and checks what is left.
+    struct Watcher(u32);
+    impl Engine for Watcher {
+        fn new_game(&mut self) -> Result<(), EngineError> {
+            self.0 = 0;
+            Ok(())
+        }
+
+        fn think(
+            &mut self,
+            at: &Position,
+            limits: &Limits,
+            _: &mut Stream,
+        ) -> Result<Analysis, EngineError> {
+            let hours_left = limits.time_left.unwrap().as_secs_f64() / 3600.0;
+            assert_eq!(hours_left.round() as u32, 3 + self.0);
+            self.0 += 1;
+            Ok(Analysis::new(at.legal_moves().next().unwrap()))
+        }
+    }
+    let (mut config, folder) = (config(&[], 2), tempfile::tempdir().unwrap());
+    (config.controls.game_ms, config.controls.increment_ms) = (3 * 3_600_000, 3_600_000);
+    let engines = ["a", "b"].map(|name| Blueprint::new(|| Watcher(0)).named(name));
+    let mut tournament = Tournament::open_with(&config, engines.into(), folder.path()).unwrap();
+    tournament.play(&Default::default(), |_| ()).unwrap();
+    assert_eq!(tournament.ledger().pairs().len(), 1);
+}
+
+#[test]
 fn a_test_from_two_openings_gives_up() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("two.txt"), "44\n12\n").unwrap();

@@ -42,6 +42,13 @@ impl Dataset {
         self.first.get().map(|first| first.0)
     }
 
+    /// Reads the first game, for its rules.
+    pub fn first_rules(&self) -> Result<Rules> {
+        let first = self.shards.first().map(|shard| ShardReader::open(shard)).transpose()?;
+        let game = first.and_then(|mut reader| reader.next());
+        Ok(game.ok_or_else(|| Error::usage("the dataset holds no games"))??.rules)
+    }
+
     /// Streams one shard. Damage is an `Error::Input`; a second kind of game is `Error::Failed`.
     pub fn read_shard(
         &self,

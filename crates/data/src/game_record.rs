@@ -19,19 +19,37 @@ pub struct Search {
     pub policy: Vec<(Cell, f32)>,
     /// For the side to move.
     pub value: Option<f32>,
+    /// The chance of a draw.
+    pub draw: Option<f32>,
+    /// The positions that it put to a net; 0 where that is not known.
+    pub evaluations: u32,
+}
+
+fn round(x: f32) -> f32 {
+    (x * RESOLUTION).round() / RESOLUTION + 0.0
 }
 
 impl Search {
     /// Rounds as a shard does. With no `policy`, the `played` move stands for it.
     pub fn new(played: Cell, policy: &[(Cell, f32)], value: Option<f32>) -> Search {
-        let round = |x: f32| (x * RESOLUTION).round() / RESOLUTION + 0.0;
         let likely = || policy.iter().filter(|entry| entry.1 >= LEAST_PROBABILITY);
         let sum: f32 = likely().map(|entry| entry.1).sum();
         let policy = match sum > 0.0 {
             true => likely().map(|&(cell, p)| (cell, round(p / sum))).collect(),
             false => vec![(played, 1.0)],
         };
-        Search { policy, value: value.map(|value| round(value.clamp(-1.0, 1.0))) }
+        Search {
+            policy,
+            value: value.map(|value| round(value.clamp(-1.0, 1.0))),
+            draw: None,
+            evaluations: 0,
+        }
+    }
+
+    /// Adds the chance of a draw, as far as the value leaves room for it.
+    pub fn with_draw(self, draw: Option<f32>) -> Search {
+        let fitted = |(value, draw): (f32, f32)| round(draw.clamp(0.0, 1.0 - value.abs()));
+        Search { draw: self.value.zip(draw).map(fitted), ..self }
     }
 }
 
@@ -51,6 +69,8 @@ pub struct GameRecord {
     /// The fingerprint of the engine's files; empty when it has none.
     pub model: String,
     pub evaluations: u64,
+    /// The engine whose searches have replaced those of the players; empty if none has.
+    pub labeller: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -65,9 +85,23 @@ struct Line {
     engine: String,
     model: String,
     evaluations: u64,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    labeller: String,
     values: Vec<Option<f32>>,
+    #[serde(default, skip_serializing_if = "are_all_unknown")]
+    draws: Vec<Option<f32>>,
+    #[serde(default, skip_serializing_if = "are_all_zero")]
+    evaluations_by_move: Vec<u32>,
     policy_cells: Vec<Vec<u16>>,
     policy: Vec<Vec<f32>>,
+}
+
+fn are_all_unknown(draws: &[Option<f32>]) -> bool {
+    draws.iter().all(Option::is_none)
+}
+
+fn are_all_zero(counts: &[u32]) -> bool {
+    counts.iter().all(|&count| count == 0)
 }
 
 impl GameRecord {
@@ -89,12 +123,17 @@ impl GameRecord {
             engine: String::new(),
             model: String::new(),
             evaluations: 0,
+            labeller: String::new(),
         }
     }
 
     /// How many moves were given as the start.
     pub fn start(&self) -> usize {
         self.moves.len() - self.searches.len()
+    }
+
+    pub fn is_relabelled(&self) -> bool {
+        !self.labeller.is_empty()
     }
 
     /// Each searched position's ply and search, fouls left out.
@@ -116,7 +155,10 @@ impl GameRecord {
             engine: self.engine.clone(),
             model: self.model.clone(),
             evaluations: self.evaluations,
+            labeller: self.labeller.clone(),
             values: self.searches.iter().map(|search| search.value).collect(),
+            draws: self.searches.iter().map(|search| search.draw).collect(),
+            evaluations_by_move: self.searches.iter().map(|search| search.evaluations).collect(),
             policy_cells: policies()
                 .map(|p| p.map(|entry| entry.0.index() as u16).collect())
                 .collect(),
@@ -127,7 +169,7 @@ impl GameRecord {
 
     /// Reads a line and replays it. The error is the cause alone.
     pub fn from_json(bytes: &[u8]) -> Result<GameRecord, String> {
-        let line: Line = serde_json::from_slice(bytes).map_err(|error| {
+        let mut line: Line = serde_json::from_slice(bytes).map_err(|error| {
             // A newer version need not have these fields.
             let json: serde_json::Value = serde_json::from_slice(bytes).unwrap_or_default();
             let newer =
@@ -153,8 +195,12 @@ impl GameRecord {
             }
             _ => {}
         }
-        let lengths = [line.values.len(), line.policy.len(), line.policy_cells.len()];
-        if lengths.map(Some) != [position.ply().checked_sub(line.start); 3] {
+        if line.draws.is_empty() {
+            line.draws = vec![None; line.values.len()];
+        }
+        let lengths =
+            [line.values.len(), line.draws.len(), line.policy.len(), line.policy_cells.len()];
+        if lengths.map(Some) != [position.ply().checked_sub(line.start); 4] {
             return Err("values and policies need one entry for each move after the start".into());
         }
         let moves = position.moves().to_vec();
@@ -163,6 +209,8 @@ impl GameRecord {
             line.values.into_iter().zip(line.policy_cells).zip(line.policy).rev()
         {
             position.undo();
+            let draw = line.draws.pop().flatten();
+            let evaluations = line.evaluations_by_move.pop().unwrap_or(0);
             let policy: Vec<_> = cells
                 .iter()
                 .map(|&i| Cell::from_index(i.into()))
@@ -172,17 +220,18 @@ impl GameRecord {
             let sound = cells.len() == weights.len()
                 && policy.iter().all(|&(cell, p)| position.is_legal(cell) && p >= 0.0)
                 && (policy.is_empty() || (sum - 1.0).abs() < 0.05)
-                && value.is_none_or(|value| value.abs() <= 1.0);
+                && value.is_none_or(|value| value.abs() <= 1.0)
+                && draw.is_none_or(|draw| (0.0..=1.0).contains(&draw));
             if !sound {
                 return Err(format!(
                     "move {} has an impossible policy or value",
                     position.ply() + 1
                 ));
             }
-            searches.push(Search { policy, value });
+            searches.push(Search { policy, value, draw, evaluations });
         }
         searches.reverse();
-        let Line { game: rules, number, reason, engine, model, evaluations, .. } = line;
+        let Line { game: rules, number, reason, engine, model, evaluations, labeller, .. } = line;
         Ok(GameRecord {
             rules,
             number,
@@ -193,6 +242,7 @@ impl GameRecord {
             engine,
             model,
             evaluations,
+            labeller,
         })
     }
 }

@@ -32,6 +32,8 @@ pub struct Info {
     pub draws: u64,
     /// Games by engine.
     pub engines: BTreeMap<String, u64>,
+    /// Games by the engine that labelled them again.
+    pub labellers: BTreeMap<String, u64>,
     /// The first three moves, up to symmetry and order, and their games.
     pub commonest_openings: Vec<(String, u64)>,
 }
@@ -87,6 +89,9 @@ impl Info {
                     .for_each(|&cell| position.play_unchecked(cell));
                 distinct.add(position.canonical_hash().0, EXACT_UP_TO);
                 info.positions += 1;
+            }
+            if record.is_relabelled() {
+                *info.labellers.entry(record.labeller).or_default() += 1;
             }
             *info.engines.entry(record.engine).or_default() += 1;
             Ok(())

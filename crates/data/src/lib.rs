@@ -23,4 +23,4 @@ pub use game_record::{GameRecord, Search};
 #[cfg(not(target_family = "wasm"))]
 pub use info::Info;
 #[cfg(not(target_family = "wasm"))]
-pub use shard::{GAMES_PER_SHARD, SHARD_SUFFIX, ShardReader, ShardWriter};
+pub use shard::{GAMES_PER_SHARD, SHARD_SUFFIX, ShardReader, ShardSeries, ShardWriter};

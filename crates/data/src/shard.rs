@@ -48,6 +48,36 @@ impl ShardWriter {
     }
 }
 
+/// Numbers games, and shares them out among the shards of a new folder.
+pub struct ShardSeries<'a> {
+    folder: &'a Path,
+    open: Option<ShardWriter>,
+    games: u64,
+}
+
+impl ShardSeries<'_> {
+    pub fn new(folder: &Path) -> ShardSeries<'_> {
+        ShardSeries { folder, open: None, games: 0 }
+    }
+
+    pub fn push(&mut self, mut record: GameRecord) -> Result<()> {
+        if self.games.is_multiple_of(GAMES_PER_SHARD as u64) {
+            self.open.take().map_or(Ok(()), ShardWriter::publish)?;
+            let name = format!("games-{:09}{SHARD_SUFFIX}", self.games);
+            self.open = Some(ShardWriter::create(&self.folder.join(name))?);
+        }
+        record.number = self.games;
+        self.games += 1;
+        self.open.as_mut().map_or(Ok(()), |shard| shard.push(&record))
+    }
+
+    /// Returns how many games there were, which must be some.
+    pub fn finish(self) -> Result<u64> {
+        self.open.ok_or_else(|| Error::failed("found no games"))?.publish()?;
+        Ok(self.games)
+    }
+}
+
 /// The games of a shard, each replayed and checked. The checksum is known good only at the end.
 pub struct ShardReader {
     path: PathBuf,

@@ -1,5 +1,6 @@
 //! Positions with the exact score of every move: a `moves` column, then `c1`, `c2`, ... for each
-//! column under gravity, and otherwise for each cell from `a1` along the rows.
+//! column under gravity, and otherwise for each cell from `a1` along the rows. Or positions that
+//! are won, with the moves that win: the columns `moves` and `wins`.
 
 use std::io::Read;
 use std::path::Path;
@@ -60,6 +61,39 @@ pub fn read(source: impl Read + Send + 'static, path: &Path, rules: Rules) -> Re
 
 /// A table with these columns holds solved positions.
 pub const COLUMNS: [&str; 2] = ["moves", "c1"];
+
+/// And one with these holds won positions.
+pub const COLUMNS_OF_WINS: [&str; 2] = ["moves", "wins"];
+
+pub fn row_of_wins(position: &Position, wins: &[Cell]) -> Vec<String> {
+    let names: Vec<_> = wins.iter().map(|&cell| position.rules().move_name(cell)).collect();
+    vec![position.notation(), names.join(" ")]
+}
+
+/// Each position as it is typed, with the moves that win there.
+pub fn read_wins(document: Document, rules: Rules) -> Result<Vec<(String, Vec<Cell>)>> {
+    let path = &document.path.clone();
+    let mut reader = TableReader::of_document(document, &COLUMNS_OF_WINS)?;
+    let [moves, wins] = reader.columns(COLUMNS_OF_WINS);
+    let mut positions = Vec::new();
+    while let Some(row) = reader.next_row()? {
+        let position = Position::from_pasted(rules, row.moves(moves)?).map_err(|e| row.error(e))?;
+        let read_move = |name: &str| match position.parse_move(name) {
+            Ok(cell) if position.is_legal(cell) => Ok(cell),
+            _ => Err(row.error(format!("{name:?} is no legal move there"))),
+        };
+        let names = row.get(wins).split([' ', ',']).filter(|name| !name.is_empty());
+        let wins: Vec<_> = names.map(read_move).collect::<Result<_>>()?;
+        if wins.is_empty() {
+            return Err(row.error("wins needs at least one move"));
+        }
+        positions.push((position.notation(), wins));
+    }
+    match positions.is_empty() {
+        true => Err(Error::in_file(path, "holds no positions")),
+        false => Ok(positions),
+    }
+}
 
 pub fn read_document(document: Document, rules: Rules) -> Result<Vec<Solved>> {
     let path = &document.path.clone();

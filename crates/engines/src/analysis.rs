@@ -31,6 +31,8 @@ pub struct Candidate {
     pub cell: Cell,
     /// In the engine's own unit; higher is better.
     pub score: Option<f64>,
+    /// The net's probability for it. Only when the limits ask to `explain` or for a value is it sure
+    /// to be the net's own, without the search's temperature and noise.
     pub prior: Option<f32>,
     pub visits: Option<u32>,
     pub proof: Option<Proof>,
@@ -49,6 +51,8 @@ pub struct Analysis {
     pub best: Cell,
     /// From -1 to 1.
     pub value: Option<f32>,
+    /// The chance of a draw. A `proof` overrules it.
+    pub draw: Option<f32>,
     pub proof: Option<Proof>,
     /// The search's probabilities, to train on; empty for an engine that has none.
     pub policy: Vec<(Cell, f32)>,
@@ -81,6 +85,19 @@ impl Analysis {
     pub(crate) fn from_candidates(candidates: Vec<Candidate>) -> Analysis {
         let best = Analysis::new(candidates[0].cell);
         Analysis { nodes: candidates.len() as u64, candidates, ..best }
+    }
+
+    /// By its proof, or else as it estimates.
+    pub fn draw_chance(&self) -> Option<f32> {
+        self.proof.map(Proof::draw_chance).or(self.draw)
+    }
+
+    /// Gives each candidate its probability in the net's `policy` over all legal moves.
+    pub(crate) fn show_priors(&mut self, policy: &[(Cell, f32)]) {
+        for candidate in &mut self.candidates {
+            let entry = policy.iter().find(|entry| entry.0 == candidate.cell);
+            candidate.prior = entry.map(|entry| entry.1);
+        }
     }
 
     /// Adds what `Position::tactics` proved.
@@ -126,9 +143,13 @@ impl Analysis {
                 "proof": candidate.proof.as_ref().map(Proof::to_string),
             })
         });
+        let shares = self.policy.iter().map(|&(cell, share)| (cell, rounded(share)));
+        let shares = shares.filter(|&(_, share)| share > 0.0);
         json!({
             "move": rules.move_name(self.best),
             "value": self.value.map(rounded),
+            "draw": self.draw_chance().map(rounded),
+            "policy": Json::from_iter(shares.map(|(cell, share)| (rules.move_name(cell), share))),
             "proof": self.proof.as_ref().map(Proof::to_string),
             "line": self.line.iter().map(|&cell| rules.move_name(cell)).collect::<Vec<_>>(),
             "candidates": candidates.collect::<Vec<_>>(),

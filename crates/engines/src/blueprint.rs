@@ -174,6 +174,19 @@ impl Blueprint {
         Ok(Some(wanted.min(cores / threads)))
     }
 
+    /// For work on many positions: how many threads should think at once, if not the `wanted` ones,
+    /// and what builds the engine of each.
+    #[doc(hidden)]
+    pub fn for_many_positions(
+        &self,
+        wanted: usize,
+    ) -> Result<(Option<usize>, impl Fn() -> Box<dyn Engine> + Send + Sync + use<'_>)> {
+        let in_a_batch = Blueprint::games_at_once([self]);
+        let build = if in_a_batch.is_some() { Blueprint::build_batched } else { Blueprint::build };
+        let on_the_clock = Blueprint::games_on_the_clock(&[self], false, wanted)?;
+        Ok((in_a_batch.or(on_the_clock), move || build(self)))
+    }
+
     /// Puts each engine inside another, which decides the moves.
     pub(crate) fn wrapped<E: Engine + 'static>(
         self,

@@ -7,6 +7,7 @@ use rand::RngCore;
 
 use crate::error::game_over;
 use crate::models::{LoadedModel, MODEL, Models};
+use crate::policy::bare_policy;
 use crate::ranking::Table;
 use crate::{Analysis, Blueprint, Candidate, Engine, EngineError, Kind, Limits, OptionInfo};
 
@@ -49,7 +50,7 @@ impl Engine for Hybrid {
     fn think(
         &mut self,
         at: &Position,
-        _: &Limits,
+        limits: &Limits,
         rng: &mut Stream,
     ) -> Result<Analysis, EngineError> {
         let (tactic, proposed) = self.table.rank(at, self.top, rng.next_u64());
@@ -69,7 +70,10 @@ impl Engine for Hybrid {
         }
         candidates.sort_by(|a, b| b.score.unwrap_or(0.0).total_cmp(&a.score.unwrap_or(0.0)));
         let evaluations = moves.len() as u64 + 1;
-        let analysis = Analysis::from_candidates(candidates);
+        let mut analysis = Analysis::from_candidates(candidates);
+        if limits.searches_forced_moves() {
+            analysis.show_priors(&bare_policy(&mut self.net, at)?.policy);
+        }
         Ok(Analysis { value: Some(value), depth: Some(1), evaluations, ..analysis }
             .with_tactic(tactic))
     }

@@ -29,6 +29,7 @@ mod models;
 mod negotiation;
 mod net;
 mod perfect;
+mod policy;
 mod prove;
 mod proving;
 mod ranking;
@@ -56,7 +57,7 @@ pub use models::{
     GivenNet, NetEvaluator, TorchScriptLoader, evaluators_of, model_named, model_named_as,
     read_model,
 };
-pub use net::{DEFAULT_CACHE_MB, batching_net_engine, net_engine, opening_judge};
+pub use net::{DEFAULT_CACHE_MB, batching_net_engine, net_engine, opening_judge, timed_net_engine};
 pub use perfect::Solver;
 pub use prove::{By, ByWindows, Finding, MOVES_IN_AN_EVALUATION, Prover, Win};
 pub use proving::GuidedProver;

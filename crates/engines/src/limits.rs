@@ -17,6 +17,8 @@ pub struct Limits {
     /// The whole game's allowance, and what remains of it.
     pub game_time: Option<Duration>,
     pub time_left: Option<Duration>,
+    /// Added to `time_left` after each move.
+    pub increment: Duration,
     /// Cuts a search short. Unlike `move_time`, it is not an allowance to be used up.
     pub longest_time: Option<Duration>,
     pub memory_bytes: Option<u64>,
@@ -58,7 +60,9 @@ impl Limits {
     pub(crate) fn share_of_clock(&self, position: &Position) -> Option<Duration> {
         let own_moves_left = (position.rules().cell_count() - position.ply()).div_ceil(2);
         // Games are mostly decided early, so each move takes a fixed share of what is left.
-        self.time_left.map(|left| left / (own_moves_left as u32 + 1).min(15))
+        let share = self.time_left? / (own_moves_left as u32 + 1).min(15);
+        // The increment comes only after the move, so it may be spent only as far as it is there.
+        Some((share + self.increment).min(self.time_left? / 2))
     }
 
     pub(crate) fn deadline(&self, allowance: Option<Duration>) -> Deadline {

@@ -8,7 +8,7 @@ use inarow_base::spec::Spec;
 use inarow_base::system::Disk;
 use inarow_base::{Error, Files, Result, fingerprint};
 use inarow_game::{Cell, Position, Rules};
-use inarow_net::{FloatNet, Int8Net, Model, Network};
+use inarow_net::{FloatNet, Int8Net, Model, Network, Wdl};
 use inarow_search::{Batching, EvalError, Evaluator, Evaluators};
 
 use crate::kind::OptionInfo;
@@ -36,6 +36,16 @@ impl<N: Network> Evaluator for NetEvaluator<N> {
         logits: &mut [f32],
     ) -> Result<f32, EvalError> {
         Ok(self.0.evaluate(at, moves, logits).value())
+    }
+
+    fn evaluate_with_draw(
+        &mut self,
+        at: &Position,
+        moves: &[Cell],
+        logits: &mut [f32],
+    ) -> Result<(f32, Option<f32>), EvalError> {
+        let wdl @ Wdl([_, draw, _]) = self.0.evaluate(at, moves, logits);
+        Ok((wdl.value(), Some(draw)))
     }
 }
 

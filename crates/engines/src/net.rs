@@ -1,6 +1,7 @@
 //! The net as a player.
 
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
 use inarow_base::settings::{Section, Unused, leaves, with_options};
 use inarow_base::spec::Spec;
@@ -125,7 +126,20 @@ pub fn net_engine(evaluators: Evaluators, search: FixedSearch, cache_mb: usize) 
     NetOptions::of(search, cache_mb).over(evaluators)
 }
 
-/// The same, which plays in batches wherever many games can be played at once.
+/// The same with a `time` for each move, in place of a count.
+pub fn timed_net_engine(
+    evaluators: Evaluators,
+    settings: Settings,
+    time: Duration,
+    cache_mb: usize,
+) -> Blueprint {
+    let options = NetOptions { settings, effort: Effort::time(time), cache_mb, threads: 1 };
+    let mut resolved = options.resolved();
+    resolved.set(MS.0, &time.as_millis().to_string());
+    options.over(evaluators).resolved_as(resolved).watching_a_clock()
+}
+
+/// The counted one, which plays in batches wherever many games can be played at once.
 pub fn batching_net_engine(
     evaluators: Evaluators,
     batching: Batching,

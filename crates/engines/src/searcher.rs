@@ -7,13 +7,14 @@ use inarow_base::Result;
 use inarow_base::seed::{self, Stream};
 use inarow_base::spec::Spec;
 use inarow_game::{Opening, Position};
-use inarow_search::{Evaluator, Mcts, Proof, Rollouts, SearchResult, Selection, Settings, softmax};
+use inarow_search::{Evaluator, Mcts, Proof, Rollouts, SearchResult, Selection, Settings};
 use rand::SeedableRng;
 
 use crate::error::game_over;
 use crate::kind::{MS, move_time};
 use crate::limits::Deadline;
 use crate::negotiation::{self, Insight};
+use crate::policy::bare_policy;
 use crate::proving::Finisher;
 use crate::{
     Analysis, Blueprint, Candidate, Decision, Engine, EngineError, Kind, Limits, OptionInfo,
@@ -23,6 +24,8 @@ const DEFAULT_SIMULATIONS: u32 = 400;
 const MOST_SIMULATIONS: u32 = 1_000_000_000;
 /// Simulations between looks at the clock.
 const CLOCK_INTERVAL: u32 = 8;
+/// Up to so many it looks after each, or a slow net would overstep a short allowance by far.
+const CLOSELY_WATCHED: u32 = 128;
 
 pub(crate) const TREE: OptionInfo =
     OptionInfo("tree", "512", "megabytes for the search tree; a search ends when they are full");
@@ -70,6 +73,10 @@ impl Effort {
         Effort { simulations: Some(count), ..Effort::default() }
     }
 
+    pub fn time(time: Duration) -> Effort {
+        Effort { time: Some(time), ..Effort::default() }
+    }
+
     /// The simulations of a search that only counts them, and plays its best move.
     pub fn fixed_simulations(&self) -> Option<u32> {
         Some(self.simulations.unwrap_or(DEFAULT_SIMULATIONS))
@@ -115,27 +122,6 @@ impl<E: Evaluator + Send> Searcher<E> {
         Insight { simulations, time, has_policy }
     }
 
-    fn bare_policy(&mut self, position: &Position) -> Result<Analysis, EngineError> {
-        let moves: Vec<_> = position.legal_moves().collect();
-        let mut priors = vec![0.0; moves.len()];
-        let value = self.evaluators[0].evaluate(position, &moves, &mut priors)?;
-        softmax(&mut priors);
-        let mut policy: Vec<_> = moves.into_iter().zip(priors).collect();
-        policy.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let candidates = policy
-            .iter()
-            .map(|&(cell, p)| Candidate { prior: Some(p), ..Candidate::scored(cell, p) });
-        let analysis = Analysis::from_candidates(candidates.collect());
-        Ok(Analysis {
-            value: Some(value),
-            policy,
-            simulations: Some(0),
-            nodes: 1,
-            evaluations: 1,
-            ..analysis
-        })
-    }
-
     fn search(
         &mut self,
         at: &Position,
@@ -145,7 +131,7 @@ impl<E: Evaluator + Send> Searcher<E> {
         let (budget, allowance) = self.budget(at, limits);
         let deadline = limits.deadline(allowance);
         if budget == 0 {
-            return self.bare_policy(at);
+            return Ok(bare_policy(&mut self.evaluators[0], at)?);
         }
         let win =
             self.finisher.find_win(at, &mut self.evaluators[0], (budget, allowance), limits)?;
@@ -186,7 +172,8 @@ impl<E: Evaluator + Send> Searcher<E> {
             let mut done = 0u32;
             while self.mcts.simulate(evaluator, rng)? {
                 done += 1;
-                if !done.is_multiple_of(CLOCK_INTERVAL) {
+                let is_watched = allowance.is_some() && done < CLOSELY_WATCHED;
+                if !is_watched && !done.is_multiple_of(CLOCK_INTERVAL) {
                     continue;
                 }
                 let share_of_time = deadline.share_passed();
@@ -233,6 +220,7 @@ impl From<SearchResult> for Analysis {
         Analysis {
             best: result.best,
             value: Some(result.value),
+            draw: result.draw,
             proof: result.proof,
             policy: moves.iter().map(|stats| (stats.cell, stats.policy)).collect(),
             candidates: candidates.collect(),
@@ -264,6 +252,9 @@ impl<E: Evaluator + Send> Engine for Searcher<E> {
             return Err(game_over());
         }
         let mut analysis = self.search(at, limits, rng)?;
+        if limits.searches_forced_moves() && limits.ceiling.is_none() {
+            analysis.show_priors(&bare_policy(&mut self.evaluators[0], at)?.policy);
+        }
         let drawn = analysis.sample(self.effort.temperature, rng);
         if drawn != analysis.best {
             analysis.best = drawn;

@@ -256,15 +256,32 @@ fn bad_weights_and_books_are_refused_with_their_line() {
 
 #[test]
 fn gumbel_halves_under_a_clock() {
-    let looks = std::sync::atomic::AtomicU64::new(0);
+    use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+    static MILLISECONDS: AtomicU64 = AtomicU64::new(0);
+
+    /// Each evaluation takes one.
+    struct Ticking;
+    impl inarow_search::Evaluator for Ticking {
+        fn evaluate(
+            &mut self,
+            _: &Position,
+            _: &[inarow_game::Cell],
+            logits: &mut [f32],
+        ) -> Result<f32, inarow_search::EvalError> {
+            MILLISECONDS.fetch_add(1, Relaxed);
+            logits.fill(0.0);
+            Ok(0.0)
+        }
+    }
     let mut limits = Limits::default();
-    limits.move_time = Some(std::time::Duration::from_millis(200));
-    limits.clock = inarow_base::Clock::new(move || {
-        std::time::Duration::from_millis(looks.fetch_add(1, std::sync::atomic::Ordering::Relaxed))
-    });
-    let engine = Registry::standard().prepare("net:search=gumbel,considered=16", Rules::GOMOKU);
+    limits.move_time = Some(std::time::Duration::from_millis(1600));
+    limits.clock =
+        inarow_base::Clock::new(|| std::time::Duration::from_millis(MILLISECONDS.load(Relaxed)));
+    let mut settings = inarow_search::Settings::default();
+    settings.selection = inarow_search::Selection::Gumbel;
+    let mut engine = inarow_engines::Searcher::new(Ticking, settings, 1_000_000_000);
     let position = Position::from_notation(Rules::GOMOKU, "h8i9g9").unwrap();
-    let analysis = engine.unwrap().build().think(&position, &limits, &mut seed::stream("", &[]));
+    let analysis = engine.think(&position, &limits, &mut seed::stream("", &[]));
     let visits = analysis.unwrap().candidates.into_iter().filter_map(|candidate| candidate.visits);
     let mut visits: Vec<_> = visits.collect();
     visits.sort_unstable_by(|a, b| b.cmp(a));

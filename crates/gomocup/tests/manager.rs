@@ -12,6 +12,10 @@ use inarow_game::{Choice, Opening, OpeningRule, Rules};
 const BRAIN: &str = env!("CARGO_BIN_EXE_pbrain-inarow");
 
 fn games(engine: &str, rules: Rules, pairs: usize) -> Vec<Game> {
+    games_under(&Controls::default(), engine, rules, pairs)
+}
+
+fn games_under(controls: &Controls, engine: &str, rules: Rules, pairs: usize) -> Vec<Game> {
     let registry = Registry::standard().with(inarow_gomocup::kind(Default::default()));
     let [outside, ours] = [engine, "random"].map(|text| registry.prepare(text, rules).unwrap());
     let fixtures: Vec<_> = (0..pairs).map(|number| Fixture::new(&outside, &ours, number)).collect();
@@ -19,7 +23,7 @@ fn games(engine: &str, rules: Rules, pairs: usize) -> Vec<Game> {
         inarow_arena::openings::Generator::new(rules, 0).unwrap().generate(2).unwrap();
     openings.push(Vec::new());
     let mut games = Vec::new();
-    let played = Match::new(rules, &openings, &Controls::default(), 0).play(&fixtures, |pair| {
+    let played = Match::new(rules, &openings, controls, 0).play(&fixtures, |pair| {
         games.extend(pair.games);
         Ok(ControlFlow::Continue(()))
     });
@@ -62,6 +66,20 @@ fn our_brain_wins_through_the_protocol_under_every_rule() {
     ] {
         assert!(log.contains(line), "{line}");
     }
+}
+
+#[test]
+fn an_increment_is_sent_and_lets_the_clock_grow() {
+    let folder = tempfile::tempdir().unwrap();
+    let log = folder.path().join("log");
+    let mut controls = Controls::default();
+    (controls.game_ms, controls.increment_ms) = (10_000, 50_000);
+    let engine = format!("gomocup:cmd={BRAIN},args=--engine table,log={}", log.display());
+    assert!(games_under(&controls, &engine, Rules::GOMOKU, 1).iter().all(outside_wins));
+    let log = std::fs::read_to_string(log).unwrap();
+    let times_left = log.lines().filter_map(|line| line.split_once("> INFO time_left "));
+    let most = times_left.map(|(_, ms)| ms.parse::<u64>().unwrap()).max().unwrap();
+    assert!(log.contains("> INFO time_increment 50000") && most > 100_000, "{log}");
 }
 
 #[test]

@@ -17,6 +17,7 @@ pub enum Format {
     Table,
     Csv,
     Markdown,
+    Latex,
     Json,
 }
 
@@ -40,6 +41,7 @@ pub fn print_table(table: &Table, format: Format) -> Result<()> {
         Format::Table => print(&table.terminal()),
         Format::Csv => print(&table.csv()),
         Format::Markdown => print(&table.markdown()),
+        Format::Latex => print(&table.latex()),
         Format::Json => table.rows().iter().try_for_each(|row| {
             let value = |(column, cell): (usize, &String)| match cell.parse() {
                 Ok(number) if table.is_numeric(column) => Json::Number(number),

@@ -6,14 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
 
-/// What a game will cost is known only afterwards. So a total of evaluations counts as reached when
-/// no more than this share of it is left.
+/// What a game will cost is known only afterwards. So a total of evaluations or flops counts as
+/// reached when no more than this share of it is left.
 pub(crate) const SLACK: f64 = 0.02;
-
-/// The even shares of `limit`, which is the last of them.
-pub(crate) fn milestones(limit: f64, count: u64) -> impl Iterator<Item = f64> {
-    (1..count).map(move |nth| limit * nth as f64 / count as f64).chain([limit])
-}
 
 /// Totals from the start of the run; 0 is no limit.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -22,17 +17,27 @@ pub(crate) struct Budget {
     pub generations: u64,
     pub total_games: u64,
     pub total_evaluations: u64,
+    #[serde(default)]
+    pub total_flops: f64,
 }
 
 impl Budget {
     pub fn of(config: &Config) -> Budget {
-        let Config { minutes, generations, total_games, total_evaluations, .. } = *config;
-        Budget { minutes, generations, total_games, total_evaluations }
+        let Config { minutes, generations, total_games, total_evaluations, total_flops, .. } =
+            *config;
+        Budget { minutes, generations, total_games, total_evaluations, total_flops }
     }
 
     pub fn put_into(self, config: &Config) -> Config {
-        let Budget { minutes, generations, total_games, total_evaluations } = self;
-        Config { minutes, generations, total_games, total_evaluations, ..config.clone() }
+        let Budget { minutes, generations, total_games, total_evaluations, total_flops } = self;
+        Config {
+            minutes,
+            generations,
+            total_games,
+            total_evaluations,
+            total_flops,
+            ..config.clone()
+        }
     }
 
     /// Infinite without a time limit.
@@ -49,6 +54,7 @@ impl Budget {
         reaches(generations, self.generations)
             || reaches(total.games, self.total_games)
             || reaches(evaluations_with_slack, self.total_evaluations)
+            || (self.total_flops > 0.0 && total.planned_flops >= (1.0 - SLACK) * self.total_flops)
     }
 }
 
@@ -80,16 +86,18 @@ impl Schedule {
         // Later generations are larger, so a limit on them is measured in their games.
         let generations = self.from_generation + 1..=self.budget.generations;
         let planned_games: u64 = generations.map(|number| selfplay.games_in(number)).sum();
+        let of_counts = |counts: [u64; 3]| share_of_the_way(counts.map(|count| count as f64));
         let shares = [
-            share_of_the_way(start.games, now.games, start.games + planned_games),
-            share_of_the_way(start.games, now.games, self.budget.total_games),
-            share_of_the_way(start.evaluations, now.evaluations, self.budget.total_evaluations),
+            of_counts([start.games, now.games, start.games + planned_games]),
+            of_counts([start.games, now.games, self.budget.total_games]),
+            of_counts([start.evaluations, now.evaluations, self.budget.total_evaluations]),
+            share_of_the_way([start.planned_flops, now.planned_flops, self.budget.total_flops]),
         ];
         shares.into_iter().fold(0.0, f64::max).min(1.0)
     }
 }
 
 /// It is 0 where there is no limit ahead of the start.
-fn share_of_the_way(start: u64, now: u64, limit: u64) -> f64 {
-    if limit > start { (now - start) as f64 / (limit - start) as f64 } else { 0.0 }
+fn share_of_the_way([start, now, limit]: [f64; 3]) -> f64 {
+    if limit > start { (now - start) / (limit - start) } else { 0.0 }
 }

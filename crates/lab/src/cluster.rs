@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use crate::slurm::Round;
 use inarow_base::{Cancel, Error, Result};
-use inarow_zero::replay::Played;
 use inarow_zero::train::Backend;
 
 use crate::events::{Event, Reporter};
@@ -66,7 +65,7 @@ impl OnCluster<'_> {
             if !unfinished.is_empty() {
                 return Ok(unfinished);
             }
-            let played = Played::count(&games.folder, run.config().game)?;
+            let played = games.load(&run.learning.method)?.played;
             run.folder.saved.progress.waiting.push(Waiting { played, seconds });
             run.folder.save()?;
         }

@@ -2,12 +2,14 @@
 
 use inarow_zero::replay::Played;
 
-use crate::budget::{SLACK, milestones};
+use crate::budget::SLACK;
 use crate::config::Config;
 
-/// Within this share of the budget from a milestone, a generation aims at all the evaluations that
-/// are left. Further away it aims at half, which is safe even if its games turn out twice as dear.
+/// Within this share of a milestone, a generation aims at all the evaluations or flops that are
+/// left. Further away it aims at half, which is safe even if its games turn out twice as dear.
 const LAST_STRETCH: f64 = 0.08;
+/// They tell what a game costs in flops.
+const TRIAL_GAMES: u64 = 4;
 
 /// What one limit of the budget says of the next generation's games.
 enum Allowance {
@@ -29,45 +31,56 @@ impl Allowance {
 /// For the generation after those `played`, which begin with generation 0.
 pub(crate) fn games_after(config: &Config, played: &[Played]) -> u64 {
     let usual = config.selfplay.games_in(played.len() as u64);
-    let allowances = [by_games(config, played), by_evaluations(config, played)];
+    let allowances =
+        [by_games(config, played), by_evaluations(config, played), by_flops(config, played)];
     let fewest = allowances.into_iter().flatten().map(|allowance| allowance.games(usual)).min();
     fewest.unwrap_or(usual).max(1)
 }
 
 /// For a generation that the clock is to end: more than `planned`, unless a total limits them.
 pub(crate) fn games_to_fill_the_time(config: &Config, planned: u64) -> u64 {
-    let is_limited = config.total_games > 0 || config.total_evaluations > 0;
-    if is_limited { planned } else { 3 * planned }
+    if config.has_total() { planned } else { 3 * planned }
 }
 
 fn by_games(config: &Config, played: &[Played]) -> Option<Allowance> {
     let done = Played::total(played).games;
-    let totals = milestones(config.total_games as f64, config.milestones);
+    let totals = config.milestones_of(config.total_games as f64);
     let next = totals.map(|total| total.ceil() as u64).find(|&total| total > done)?;
     Some(Allowance::ToTheMilestone(next - done))
 }
 
 fn by_evaluations(config: &Config, played: &[Played]) -> Option<Allowance> {
-    let left = evaluations_to_next_milestone(config, played)?;
-    let Some(last) = played.last().filter(|last| last.evaluations > 0) else {
-        // Nothing is known yet of what a game costs.
-        return Some(Allowance::AtMost((left / config.dearest_game() as f64) as u64));
+    let first_games = |left: f64| (left / config.dearest_game() as f64) as u64;
+    let limit = config.total_evaluations as f64;
+    by_cost(config, limit, played, |games| games.evaluations as f64, first_games)
+}
+
+fn by_flops(config: &Config, played: &[Played]) -> Option<Allowance> {
+    by_cost(config, config.total_flops, played, |games| games.planned_flops, |_| TRIAL_GAMES)
+}
+
+/// For a `cost` that is known only afterwards. While nothing is known of it, `first_games` says how
+/// many are safe for what is left.
+fn by_cost(
+    config: &Config,
+    limit: f64,
+    played: &[Played],
+    cost: fn(&Played) -> f64,
+    first_games: impl Fn(f64) -> u64,
+) -> Option<Allowance> {
+    let done = cost(&Played::total(played));
+    let near_enough = SLACK.min(0.25 / config.milestones.max(1) as f64);
+    let is_ahead = |&milestone: &f64| done < (1.0 - near_enough) * milestone;
+    let milestone = config.milestones_of(limit).find(is_ahead).unwrap_or(limit);
+    let left = Some(milestone - done).filter(|&left| left > 0.0)?;
+    let Some(last) = played.last().filter(|last| cost(last) > 0.0) else {
+        return Some(Allowance::AtMost(first_games(left)));
     };
-    let games = left * last.games as f64 / last.evaluations as f64;
-    Some(match left <= LAST_STRETCH * config.total_evaluations as f64 {
+    let games = left * last.games as f64 / cost(last);
+    Some(match left <= LAST_STRETCH * milestone {
         true => Allowance::ToTheMilestone(games.round() as u64),
         false => Allowance::AtMost((games / 2.0).round() as u64),
     })
-}
-
-fn evaluations_to_next_milestone(config: &Config, played: &[Played]) -> Option<f64> {
-    let limit = config.total_evaluations as f64;
-    let done = Played::total(played).evaluations as f64;
-    let between_milestones = limit / config.milestones.max(1) as f64;
-    let near_enough = (SLACK * limit).min(between_milestones / 4.0);
-    let is_ahead = |&milestone: &f64| milestone - done > near_enough;
-    let next = milestones(limit, config.milestones).find(is_ahead).unwrap_or(limit);
-    (next > done).then_some(next - done)
 }
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ use std::path::Path;
 
 use inarow_base::Result;
 use inarow_data::store::{Record, VersionedFile};
+use inarow_zero::FLOPS_OF_A_MULTIPLY_ADD;
 use inarow_zero::replay::Played;
 use inarow_zero::train::{Losses, Progress, Saved};
 use serde::{Deserialize, Serialize};
@@ -26,6 +27,9 @@ pub(crate) struct Generation {
     pub losses: Losses,
     pub window: u64,
     pub rate_factor: f64,
+    /// Of its training; 0 where they were not counted.
+    #[serde(default)]
+    pub multiply_adds: f64,
     /// The net's description, where it grew before this generation's training.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub grown_net: Option<String>,
@@ -38,6 +42,15 @@ pub(crate) struct Generation {
     pub rating_seconds: f64,
     pub is_rated: bool,
     pub policy_error: Option<f64>,
+}
+
+impl Generation {
+    /// Of its self-play and its training, if they were counted.
+    fn flops(&self) -> Option<f64> {
+        let is_counted = self.played.games == 0 || self.multiply_adds > 0.0;
+        is_counted
+            .then_some(FLOPS_OF_A_MULTIPLY_ADD * (self.played.multiply_adds + self.multiply_adds))
+    }
 }
 
 /// A generation that a cluster has played, and that waits for its training.
@@ -68,7 +81,7 @@ pub(crate) struct History {
 impl Progress for History {
     const FOLDER_KIND: &str = "a run";
     const FORMAT: &str = "inarow-run";
-    const FORMAT_VERSION: u64 = 3;
+    const FORMAT_VERSION: u64 = 4;
 
     fn identity(&self) -> impl Serialize {
         Budget::default().put_into(&self.record.config.lasting())
@@ -225,7 +238,7 @@ impl History {
 
     /// What the run had spent by each generation.
     pub fn costs(&self) -> Vec<Costs> {
-        let mut so_far = Costs::default();
+        let mut so_far = Costs { flops: Some(0.0), ..Costs::default() };
         let mut rows = Vec::new();
         for (number, generation) in (0..).zip(self.generations()) {
             so_far.generation = number;
@@ -233,6 +246,7 @@ impl History {
             so_far.games += generation.played.games;
             so_far.evaluations += generation.played.evaluations;
             so_far.samples += generation.losses.samples();
+            so_far.flops = so_far.flops.zip(generation.flops()).map(|(before, own)| before + own);
             rows.push(so_far);
         }
         rows

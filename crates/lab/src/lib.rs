@@ -1,10 +1,11 @@
 //! Experiments around the loop of `inarow-zero`: runs, with their budgets, ratings and reports, and
-//! sweeps of runs, on one machine or on a cluster.
+//! sweeps of runs, on one machine or on a cluster. Beside them, the instruments for one engine.
 
 pub mod accuracy;
 mod budget;
 mod cluster;
 mod config;
+mod effort;
 mod events;
 mod generation_size;
 mod history;
@@ -16,7 +17,9 @@ pub mod report;
 mod resolve;
 mod run;
 pub mod slurm;
+mod spacing;
 mod sweep;
+pub mod tune;
 
 pub use cluster::{OnCluster, play_part};
 pub use config::Config;
@@ -24,4 +27,4 @@ pub use events::{Event, Regression, Stage, Summary};
 pub use history::is_finished;
 pub use host::Host;
 pub use run::{Run, settings_in_force};
-pub use sweep::{Backends, Sweep, SweepEvent};
+pub use sweep::{Backends, Conclusion, Sweep, SweepEvent};

@@ -1,12 +1,16 @@
 //! The players of rating games, as they are recorded. Games of a player that has changed since must
 //! not be pooled with its new ones, so it then plays under another name.
 
-use inarow_base::{Result, fingerprint};
+use std::time::Duration;
+
+use inarow_base::{Error, Result, fingerprint};
 use inarow_engines::{Blueprint, Registry, revisions};
 use inarow_game::Rules;
 use inarow_search::Settings as Search;
 use inarow_zero::{Checkpoint, generation_name};
 use serde::{Deserialize, Serialize};
+
+use crate::effort::Effort;
 
 pub(crate) const ANCHOR: &str = "table";
 
@@ -20,6 +24,7 @@ pub(crate) struct Players {
     pub revised_at: u64,
     /// `random`, `table`, then the config's.
     rungs: Vec<Rung>,
+    opponents: Vec<Rung>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -35,16 +40,55 @@ fn hash_of(engine: &Blueprint) -> String {
     fingerprint(format!("{} {}", engine.revision(), engine.fingerprint()).as_bytes())
 }
 
-impl Players {
-    pub fn new(ladder: &[String], rules: Rules, registry: &Registry) -> Result<Players> {
-        let mut rungs = Vec::new();
-        for text in ["random", ANCHOR].into_iter().chain(ladder.iter().map(String::as_str)) {
-            let rung = registry.prepare(text, rules)?;
-            let (name, hash) = (Some(rung.name().to_owned()), Some(hash_of(&rung)));
-            rungs.push(Rung { engine: rung.resolved().to_owned(), name, hash });
+impl Rung {
+    fn new(text: &str, rules: Rules, registry: &Registry) -> Result<Rung> {
+        let rung = registry.prepare(text, rules)?;
+        let (name, hash) = (Some(rung.name().to_owned()), Some(hash_of(&rung)));
+        Ok(Rung { engine: rung.resolved().to_owned(), name, hash })
+    }
+}
+
+/// Without those whose name an earlier one has.
+fn prepared(rungs: &mut [Rung], rules: Rules, registry: &Registry) -> Result<Vec<Blueprint>> {
+    let mut prepared = Vec::<Blueprint>::new();
+    for Rung { engine, name, hash } in rungs {
+        let rung = registry.prepare(engine, rules)?;
+        let mut name = name.as_deref().unwrap_or(rung.name()).to_owned();
+        if *hash.get_or_insert_with(|| hash_of(&rung)) != hash_of(&rung) {
+            name += &format!(" ({:.6})", hash_of(&rung));
         }
-        let revision = revisions::NET.to_owned();
-        Ok(Players { search: Search::default(), revision, revised_at: 0, rungs })
+        if prepared.iter().all(|known| known.name() != name) {
+            prepared.push(rung.named(&name));
+        }
+    }
+    Ok(prepared)
+}
+
+impl Players {
+    pub fn new(
+        ladder: &[String],
+        opponents: &[String],
+        rules: Rules,
+        registry: &Registry,
+    ) -> Result<Players> {
+        let rung = |text: &str| Rung::new(text, rules, registry);
+        let rungs = ["random", ANCHOR].into_iter().chain(ladder.iter().map(String::as_str));
+        let players = Players {
+            search: Search::default(),
+            revision: revisions::NET.to_owned(),
+            revised_at: 0,
+            rungs: rungs.map(rung).collect::<Result<_>>()?,
+            opponents: opponents.iter().map(|text| rung(text)).collect::<Result<_>>()?,
+        };
+        let all = || players.rungs.iter().chain(&players.opponents);
+        let has_namesake =
+            |one: &&Rung| all().any(|other| other.name == one.name && other.engine != one.engine);
+        match all().find(has_namesake).and_then(|rung| rung.name.as_ref()) {
+            Some(name) => Err(Error::usage(format!(
+                "two engines are named {name:?}; tell them apart with name="
+            ))),
+            None => Ok(players),
+        }
     }
 
     /// For work that goes on, and has `next` as its next checkpoint to rate.
@@ -58,10 +102,15 @@ impl Players {
     pub fn checkpoint(
         &self,
         checkpoint: &Checkpoint,
-        simulations: u32,
+        effort: Effort,
         cache_mb: usize,
     ) -> Blueprint {
-        let player = checkpoint.player(&self.search, simulations, cache_mb);
+        let player = match effort {
+            Effort::Simulations(count) => checkpoint.player(&self.search, count, cache_mb),
+            Effort::Milliseconds(time) => {
+                checkpoint.timed_player(&self.search, Duration::from_millis(time.into()), cache_mb)
+            }
+        };
         match checkpoint.generation < self.revised_at {
             true => player.named(&format!(
                 "{} ({})",
@@ -73,17 +122,13 @@ impl Players {
     }
 
     pub fn rungs(&mut self, rules: Rules, registry: &Registry) -> Result<Vec<Blueprint>> {
-        let mut prepared = Vec::<Blueprint>::new();
-        for Rung { engine, name, hash } in &mut self.rungs {
-            let rung = registry.prepare(engine, rules)?;
-            let mut name = name.as_deref().unwrap_or(rung.name()).to_owned();
-            if *hash.get_or_insert_with(|| hash_of(&rung)) != hash_of(&rung) {
-                name += &format!(" ({:.6})", hash_of(&rung));
-            }
-            if prepared.iter().all(|known| known.name() != name) {
-                prepared.push(rung.named(&name));
-            }
-        }
-        Ok(prepared)
+        prepared(&mut self.rungs, rules, registry)
+    }
+
+    /// Without the table, which plays anyway.
+    pub fn opponents(&mut self, rules: Rules, registry: &Registry) -> Result<Vec<Blueprint>> {
+        let mut opponents = prepared(&mut self.opponents, rules, registry)?;
+        opponents.retain(|opponent| opponent.name() != ANCHOR);
+        Ok(opponents)
     }
 }

@@ -108,7 +108,7 @@ impl RunRecord {
         Ok(())
     }
 
-    /// The budget that `asked` names, if that is a new one. It replaces all four limits.
+    /// The budget that `asked` names, if that is a new one. It replaces all the limits.
     pub fn new_budget(&mut self, asked: &Config) -> Result<Option<Budget>> {
         let origin = &asked.origin;
         let file_asks_anew = self.note_budget_of_file(asked);
@@ -149,7 +149,7 @@ impl RunRecord {
     /// that it has dropped since is a change too.
     pub fn for_seed_of(&self, asked: &Config, folder: &Path) -> Result<Config> {
         let mut compared = Config { seed: self.config.seed, ..asked.clone() };
-        let was_named = self.named.iter().filter(|key| *key != "milestones");
+        let was_named = self.named.iter().filter(|key| *key != "milestones" && *key != "spacing");
         was_named.for_each(|key| compared.origin.in_file.add(key));
         self.check(&compared, folder)?;
         let Config { seed, init, keep, origin, .. } = asked.clone();

@@ -9,6 +9,7 @@ use inarow_net::Model;
 use inarow_zero::train::Backend;
 
 use crate::config::{Config, Machine};
+use crate::effort;
 
 /// For a model whose file does not say how many games taught it: about an hour's.
 const GAMES_OF_AN_UNKNOWN_MODEL: u64 = 100_000;
@@ -20,7 +21,15 @@ pub(crate) fn resolve(asked: &Config, machine: Machine, backend: &dyn Backend) -
         return Ok(asked.clone());
     }
     let mut config = asked.with_changed_fields_named();
+    let Config { rating, origin, .. } = &mut config;
+    effort::keep_named(&mut rating.sims, &mut rating.ms, |key| origin.names(key))
+        .map_err(Error::Usage)?;
     take_from_machine(&mut config, machine);
+    if !config.rating.ms.is_empty() && config.selfplay.lag > 0 {
+        return Err(Error::usage(
+            "rating.ms needs selfplay.lag=0, or self-play would take the cores while the clock runs",
+        ));
+    }
     grow_as_named(&mut config);
     if !config.init.is_empty() {
         let (model, _) = model_named(Path::new(&config.init))?;
@@ -41,7 +50,7 @@ pub(crate) fn resolve(asked: &Config, machine: Machine, backend: &dyn Backend) -
 
 fn take_from_machine(config: &mut Config, machine: Machine) {
     if !config.origin.names("selfplay.lag") {
-        config.selfplay.lag = machine.lag;
+        config.selfplay.lag = if config.rating.ms.is_empty() { machine.lag } else { 0 };
     }
     if !config.origin.names("selfplay.batch") {
         config.selfplay.batch = machine.selfplay_batch;
@@ -140,8 +149,10 @@ pub(crate) fn unused(config: &Config, backend: &dyn Backend) -> Vec<Unused> {
         Unused::unless(grows || steps.is_empty(), &[key], "none of its steps would be taken")
     };
     let net_may_grow = blocks_grow || channels_grow || config.grow.until == 0.0;
-    let has_total = config.minutes > 0.0 || config.total_games + config.total_evaluations > 0;
+    let has_total = config.minutes > 0.0 || config.has_total();
     let is_rated = config.rating.games > 0.0;
+    let of_rating =
+        |key, is_empty| Unused::unless(is_rated || is_empty, &[key], "it needs rating.games");
     let has_init = !config.init.is_empty();
     [
         of_backend.clone(),
@@ -155,16 +166,15 @@ pub(crate) fn unused(config: &Config, backend: &dyn Backend) -> Vec<Unused> {
         Unused::unless(
             has_total,
             &["milestones"],
-            "it needs a limit on time, games or evaluations",
+            "it needs a limit on time, games, evaluations or flops",
         ),
+        Unused::unless(config.milestones > 1, &["spacing"], "it needs milestones"),
         Unused::unless(has_init, &["init_games"], "it needs init"),
         Unused::unless(!has_init, &["net"], "init decides the net's shape"),
-        Unused::unless(is_rated, &["rating.sims"], "it needs rating.games"),
-        Unused::unless(
-            is_rated || config.rating.ladder.is_empty(),
-            &["rating.ladder"],
-            "it needs rating.games",
-        ),
+        of_rating("rating.sims", config.rating.sims.is_empty()),
+        of_rating("rating.ms", config.rating.ms.is_empty()),
+        of_rating("rating.ladder", config.rating.ladder.is_empty()),
+        of_rating("rating.opponents", config.rating.opponents.is_empty()),
     ]
     .concat()
 }

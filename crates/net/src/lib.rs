@@ -14,6 +14,7 @@
 //! ```
 
 mod architecture;
+mod cost;
 #[doc(hidden)]
 pub mod design;
 mod float;
@@ -26,6 +27,7 @@ pub mod planes;
 pub mod sparse;
 
 pub use architecture::{Architecture, NetKind};
+pub use cost::Cost;
 pub use design::TensorSpec;
 pub use float::FloatNet;
 pub use int8::{CpuPath, Int8Net};

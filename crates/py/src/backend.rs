@@ -6,7 +6,7 @@ use inarow_base::settings::Unused;
 use inarow_base::{Error, Result, seed};
 use inarow_engines::evaluators_of;
 use inarow_game::Rules;
-use inarow_net::{Int8Net, Model, NetKind};
+use inarow_net::{Cost, Int8Net, Model, NetKind};
 use inarow_search::{Batching, Evaluators};
 use inarow_zero::replay::{Batch, Encoding, Form};
 use inarow_zero::train::{
@@ -19,7 +19,7 @@ use rand::RngCore;
 use serde_json::json;
 
 use crate::datasets::arrays;
-use crate::errors::Raised;
+use crate::errors::{Raised, value_error};
 use crate::nets::{PythonNets, encoding_of};
 
 /// An `inarow._torch.backend.Backend`.
@@ -40,6 +40,8 @@ struct Facts {
     is_gpu: bool,
     plays_in_int8: bool,
     selfplay_batch: usize,
+    /// Of an evaluation by a net that is not one of ours, if they can be counted.
+    multiply_adds: Option<u64>,
 }
 
 impl PythonBackend {
@@ -60,9 +62,23 @@ impl Backend for PythonBackend {
             let init = start.init.map(|model| PyBytes::new(py, &model.to_bytes()));
             let arguments = (pythonize(py, &settings)?, init);
             let trainer = self.backend.bind(py).call_method1("trainer", arguments)?;
+            let cost = match self.facts.plays_in_int8 {
+                true => {
+                    let model: Vec<u8> =
+                        trainer.call_method1("checkpoint", (Notes::new(),))?.extract()?;
+                    Some(
+                        Model::from_bytes(&model)
+                            .map_err(value_error)?
+                            .architecture()
+                            .cost(start.rules),
+                    )
+                }
+                false => self.facts.multiply_adds.map(Cost::fixed),
+            };
             Ok(Box::new(PythonTrainer {
                 description: trainer.getattr("description")?.extract()?,
                 encoding: encoding_of(&trainer)?,
+                cost,
                 trainer: trainer.unbind(),
                 settings: start.settings.clone(),
                 seed: start.seed,
@@ -78,6 +94,7 @@ impl Backend for PythonBackend {
             rules: start.rules,
             seed: start.seed,
             plays_in_int8: self.facts.plays_in_int8,
+            multiply_adds: self.facts.multiply_adds,
             raised: self.raised.clone(),
         }))
     }
@@ -121,6 +138,7 @@ struct PythonTrainer {
     trainer: Py<PyAny>,
     description: String,
     encoding: Encoding,
+    cost: Option<Cost>,
     settings: Settings,
     seed: u64,
     steps: u64,
@@ -134,6 +152,10 @@ impl Trainer for PythonTrainer {
 
     fn form(&self) -> Form {
         Form::new(self.encoding, 1)
+    }
+
+    fn cost(&self) -> Option<Cost> {
+        self.cost
     }
 
     fn step(&mut self, parts: &[Batch], rate_factor: f64) -> Result<()> {
@@ -154,6 +176,18 @@ impl Trainer for PythonTrainer {
             self.raised.call(|py| self.trainer.bind(py).call_method0("take_losses")?.extract())?;
         let losses = Losses::from_sums(samples, policy, value, agreements);
         Ok(own.map_or(losses, |sum| losses.with_own(sum)))
+    }
+
+    fn held_out_losses(&mut self, parts: &[Batch]) -> Result<Losses> {
+        let mut losses = Losses::default();
+        for batch in parts {
+            let [policy, value, agreements] = self.raised.call(|py| {
+                let arguments = (arrays(py, batch.clone())?,);
+                self.trainer.bind(py).call_method1("held_out_losses", arguments)?.extract()
+            })?;
+            losses += Losses::from_sums(batch.len() as u64, policy, value, agreements);
+        }
+        Ok(losses)
     }
 
     fn checkpoint(&self, notes: &Notes) -> Result<Vec<u8>> {
@@ -190,6 +224,7 @@ struct PythonModels {
     rules: Rules,
     seed: u64,
     plays_in_int8: bool,
+    multiply_adds: Option<u64>,
     raised: Raised,
 }
 
@@ -210,6 +245,14 @@ impl ModelSource for PythonModels {
         }
         let model = Model::from_bytes(checkpoint).map_err(Error::failed)?;
         Ok(evaluators_of(Int8Net::new(&model)))
+    }
+
+    fn cost(&self, checkpoint: &[u8]) -> Result<Option<Cost>> {
+        if !self.plays_in_int8 {
+            return Ok(self.multiply_adds.map(Cost::fixed));
+        }
+        let model = Model::from_bytes(checkpoint).map_err(Error::failed)?;
+        Ok(Some(model.architecture().cost(self.rules)))
     }
 
     fn batching(&self, checkpoint: &[u8]) -> Result<Option<Batching>> {

@@ -1,22 +1,21 @@
 //! Shards as games and as batches.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
+use inarow_base::Error;
 use inarow_base::settings::{Layers, Section};
-use inarow_base::{Error, Result};
 use inarow_data::store::read;
-use inarow_data::{Dataset, GameRecord, Info, Search, ShardReader};
+use inarow_data::{Dataset, Info};
 use inarow_game::Rules;
 use inarow_zero::replay::{Batch, BatchStream, Encoding, Input, Streaming};
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use pythonize::pythonize;
-use serde_json::{Value as Json, json};
 
 use crate::errors::{Raised, exception, locked};
+use crate::game_rows::GameRow;
 
 /// The arrays of a batch, in the order of `inarow.Batch`. Python takes over their memory.
 pub fn arrays(py: Python<'_>, batch: Batch) -> PyResult<Bound<'_, PyTuple>> {
@@ -38,25 +37,6 @@ pub fn arrays(py: Python<'_>, batch: Batch) -> PyResult<Bound<'_, PyTuple>> {
     arrays.into_pyobject(py)
 }
 
-fn row_of(record: &GameRecord) -> Json {
-    let rules = record.rules;
-    let policy = |search: &Search| -> BTreeMap<String, f32> {
-        search.policy.iter().map(|&(cell, chance)| (rules.move_name(cell), chance)).collect()
-    };
-    json!({
-        "number": record.number,
-        "moves": rules.notation(&record.moves),
-        "length": record.moves.len(),
-        "start": record.moves.len() - record.searches.len(),
-        "result": record.outcome,
-        "reason": record.reason,
-        "engine": record.engine,
-        "evaluations": record.evaluations,
-        "search_values": record.searches.iter().map(|search| search.value).collect::<Vec<_>>(),
-        "search_policies": record.searches.iter().map(policy).collect::<Vec<_>>(),
-    })
-}
-
 #[pyclass(frozen, module = "inarow._native")]
 pub struct Shards {
     paths: Vec<PathBuf>,
@@ -64,21 +44,12 @@ pub struct Shards {
     rules: Rules,
 }
 
-fn rules_in(dataset: &Dataset) -> Result<Rules> {
-    for shard in dataset.shards() {
-        if let Some(record) = ShardReader::open(shard)?.next() {
-            return Ok(record?.rules);
-        }
-    }
-    Err(Error::usage("the dataset holds no games"))
-}
-
 #[pymethods]
 impl Shards {
     #[new]
     fn new(py: Python, paths: Vec<PathBuf>) -> PyResult<Shards> {
         let dataset = py.detach(|| Dataset::open(&paths)).map_err(exception)?;
-        Ok(Shards { rules: rules_in(&dataset).map_err(exception)?, dataset, paths })
+        Ok(Shards { rules: dataset.first_rules().map_err(exception)?, dataset, paths })
     }
 
     #[getter]
@@ -101,7 +72,7 @@ impl Shards {
     fn games_in<'py>(&self, py: Python<'py>, shard: PathBuf) -> PyResult<Bound<'py, PyAny>> {
         let mut rows = Vec::new();
         let keep = |record| {
-            rows.push(row_of(&record));
+            rows.push(GameRow::of(&record));
             Ok(())
         };
         py.detach(|| self.dataset.read_shard(&shard, keep)).map_err(exception)?;

@@ -87,6 +87,7 @@ impl Backends for BySetting {
 }
 
 /// `plan` is the text of a sweep's file, with no grid, and `backends` has each of its settings.
+/// Returns the verdict, and all that a terminal would show.
 #[pyfunction]
 pub fn sweep(
     py: Python,
@@ -94,7 +95,7 @@ pub fn sweep(
     plan: &str,
     backends: HashMap<String, Bound<PyAny>>,
     out: PathBuf,
-) -> PyResult<String> {
+) -> PyResult<(String, String)> {
     let raised = Raised::default();
     let open = |(name, backend)| Ok((name, PythonBackend::new(&backend, &raised)?));
     let backends = BySetting(backends.into_iter().map(open).collect::<PyResult<_>>()?);
@@ -108,6 +109,7 @@ pub fn sweep(
     };
     task.work(py, [&raised], || {
         let sweep = Sweep::parse(plan, Path::new("from Python"), &out, &host_for(task))?;
-        Ok(sweep.run(&backends, &listener)?.terminal())
+        let conclusion = sweep.run(&backends, &listener)?;
+        Ok((conclusion.verdict.clone(), conclusion.terminal()))
     })
 }

@@ -7,6 +7,7 @@
 mod backend;
 mod datasets;
 mod errors;
+mod game_rows;
 mod learning;
 mod matches;
 mod model_files;
@@ -16,6 +17,7 @@ mod position;
 mod selfplay;
 mod server;
 mod task;
+mod teaching;
 
 #[pyo3::pymodule]
 mod _native {
@@ -23,6 +25,8 @@ mod _native {
 
     #[pymodule_export]
     use crate::datasets::{BatchReader, Shards};
+    #[pymodule_export]
+    use crate::game_rows::write_games;
     #[pymodule_export]
     use crate::learning::{game_of_run, run, sweep};
     #[pymodule_export]
@@ -42,6 +46,8 @@ mod _native {
     use crate::server::Server;
     #[pymodule_export]
     use crate::task::Task;
+    #[pymodule_export]
+    use crate::teaching::{relabel, train};
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -8,8 +8,8 @@ use inarow_base::settings::{to_toml, within};
 use inarow_base::{Error, Result};
 use inarow_data::store::files;
 use inarow_engines::Blueprint;
-use inarow_lab::accuracy::{Exam, TestSet};
-use inarow_lab::report::TournamentReport;
+use inarow_lab::accuracy::{Exam, Grouping, TestSet};
+use inarow_lab::report::{TournamentReport, accuracy_report};
 use pyo3::prelude::*;
 use pythonize::pythonize;
 use serde_json::{Value as Json, json};
@@ -101,6 +101,7 @@ pub fn rate(
     })
 }
 
+/// The rates by file and by ply, the rows, and the report.
 #[pyfunction]
 pub fn accuracy(
     py: Python,
@@ -108,14 +109,15 @@ pub fn accuracy(
     player: &Player,
     files: Vec<PathBuf>,
     seed: u64,
-) -> PyResult<String> {
+) -> PyResult<[String; 4]> {
     task.work(py, [&player.raised], || {
         let rules = player.rules;
         let sets = TestSet::read_all(&files, rules)?;
-        let total: usize = sets.iter().map(|(_, set)| set.positions()).sum();
-        let count = task.counter(total as u64, "positions");
+        let count = task.counter(TestSet::positions(&sets), "positions");
         let engine = &player.blueprint(&task.cancel)?;
         let exam = Exam { engine, rules, seed, cancel: &task.cancel };
-        Ok(exam.table(&sets, || count(1))?.csv())
+        let answers = exam.take(&sets, || count(1))?;
+        let [by_file, by_ply] = [Grouping::File, Grouping::Ply].map(|by| answers.rates(by).csv());
+        Ok([by_file, by_ply, answers.rows().csv(), accuracy_report(&answers, engine.name())])
     })
 }

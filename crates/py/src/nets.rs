@@ -4,11 +4,9 @@ use std::sync::Arc;
 
 use inarow_base::{Error, Result};
 use inarow_game::Rules;
-use inarow_net::Wdl;
 use inarow_search::{Batching, Evaluators};
 use inarow_zero::replay::{Encoding, Input};
 use inarow_zero::train::{Answers, BatchNet, OneAtATime, SharedNets, SteadyRows};
-use ndarray::ArrayView1;
 use numpy::{PyReadonlyArray2, ToPyArray};
 use pyo3::prelude::*;
 
@@ -75,13 +73,6 @@ struct PythonNet {
     function: Option<Py<PyAny>>,
 }
 
-fn value_of(output: ArrayView1<f32>) -> f32 {
-    match output.len() {
-        3 => Wdl::from_logits([output[0], output[1], output[2]]).value(),
-        _ => output[0],
-    }
-}
-
 impl BatchNet for PythonNet {
     fn encoding(&self) -> Encoding {
         self.nets.encoding
@@ -103,8 +94,7 @@ impl BatchNet for PythonNet {
             let returned = function.bind(py).call1((in_memory.to_pyarray(py),))?;
             let (logits, values): (PyReadonlyArray2<f32>, PyReadonlyArray2<f32>) =
                 returned.extract()?;
-            let values = values.as_array().outer_iter().map(value_of).collect();
-            Ok(Answers::new(logits.as_array().to_owned(), values))
+            Ok(Answers::from_outputs(logits.as_array().to_owned(), values.as_array()))
         })
     }
 }

@@ -2,12 +2,15 @@ use inarow_game::{Cell, Position, Rules};
 
 use crate::{EvalError, Evaluator};
 
+/// The value and the chance of a draw, which is NaN if there is none.
+const BEFORE_LOGITS: usize = 2;
+
 /// Evaluations, remembered exactly in a fixed amount of memory.
 pub struct Cache {
     bytes: usize,
     rules: Option<Rules>,
     keys: Vec<u64>,
-    /// For each slot, the value and then the logits.
+    /// For each slot, those two and then the logits.
     answers: Vec<f32>,
     stride: usize,
 }
@@ -20,7 +23,8 @@ impl Cache {
 
     fn prepare(&mut self, rules: Rules) {
         self.rules = Some(rules);
-        self.stride = 1 + if rules.gravity() { rules.width() } else { rules.cell_count() };
+        let most_moves = if rules.gravity() { rules.width() } else { rules.cell_count() };
+        self.stride = BEFORE_LOGITS + most_moves;
         let slots = self.bytes / (size_of::<u64>() + self.stride * size_of::<f32>());
         self.keys = vec![0; slots];
         self.answers = vec![0.0; slots * self.stride];
@@ -44,23 +48,25 @@ impl Cache {
         ((u128::from(key) * self.keys.len() as u128) >> 64) as usize
     }
 
-    /// The value, and the logits of so many moves.
+    /// The value, the chance of a draw, and the logits of so many moves.
     #[inline]
-    pub fn get(&self, key: u64, moves: usize) -> Option<(f32, &[f32])> {
+    pub fn get(&self, key: u64, moves: usize) -> Option<(f32, Option<f32>, &[f32])> {
         let slot = self.slot(key);
         let is_known = self.keys.get(slot) == Some(&key);
-        let answer = is_known.then(|| &self.answers[slot * self.stride..][..=moves])?;
-        Some((answer[0], &answer[1..]))
+        let answer =
+            is_known.then(|| &self.answers[slot * self.stride..][..BEFORE_LOGITS + moves])?;
+        Some((answer[0], Some(answer[1]).filter(|draw| !draw.is_nan()), &answer[BEFORE_LOGITS..]))
     }
 
     #[inline]
-    pub fn put(&mut self, key: u64, value: f32, logits: &[f32]) {
+    pub fn put(&mut self, key: u64, value: f32, draw: Option<f32>, logits: &[f32]) {
         let slot = self.slot(key);
         let Some(stored_key) = self.keys.get_mut(slot) else { return };
         *stored_key = key;
-        let answer = &mut self.answers[slot * self.stride..][..=logits.len()];
+        let answer = &mut self.answers[slot * self.stride..][..BEFORE_LOGITS + logits.len()];
         answer[0] = value;
-        answer[1..].copy_from_slice(logits);
+        answer[1] = draw.unwrap_or(f32::NAN);
+        answer[BEFORE_LOGITS..].copy_from_slice(logits);
     }
 }
 
@@ -90,14 +96,23 @@ impl<E: Evaluator> Evaluator for Cached<E> {
         moves: &[Cell],
         logits: &mut [f32],
     ) -> Result<f32, EvalError> {
+        Ok(self.evaluate_with_draw(position, moves, logits)?.0)
+    }
+
+    fn evaluate_with_draw(
+        &mut self,
+        position: &Position,
+        moves: &[Cell],
+        logits: &mut [f32],
+    ) -> Result<(f32, Option<f32>), EvalError> {
         let key = self.cache.key(position, moves);
-        if let Some((value, known)) = self.cache.get(key, moves.len()) {
+        if let Some((value, draw, known)) = self.cache.get(key, moves.len()) {
             logits.copy_from_slice(known);
-            return Ok(value);
+            return Ok((value, draw));
         }
         self.misses += 1;
-        let value = self.inner.evaluate(position, moves, logits)?;
-        self.cache.put(key, value, logits);
-        Ok(value)
+        let (value, draw) = self.inner.evaluate_with_draw(position, moves, logits)?;
+        self.cache.put(key, value, draw, logits);
+        Ok((value, draw))
     }
 }

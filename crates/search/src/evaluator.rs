@@ -15,6 +15,17 @@ pub trait Evaluator {
         moves: &[Cell],
         logits: &mut [f32],
     ) -> Result<f32, EvalError>;
+
+    /// The same, with the chance of a draw if it knows one. That changes no move, and goes into
+    /// the training targets.
+    fn evaluate_with_draw(
+        &mut self,
+        position: &Position,
+        moves: &[Cell],
+        logits: &mut [f32],
+    ) -> Result<(f32, Option<f32>), EvalError> {
+        Ok((self.evaluate(position, moves, logits)?, None))
+    }
 }
 
 impl<E: Evaluator + ?Sized> Evaluator for Box<E> {
@@ -25,6 +36,15 @@ impl<E: Evaluator + ?Sized> Evaluator for Box<E> {
         logits: &mut [f32],
     ) -> Result<f32, EvalError> {
         (**self).evaluate(at, moves, logits)
+    }
+
+    fn evaluate_with_draw(
+        &mut self,
+        at: &Position,
+        moves: &[Cell],
+        logits: &mut [f32],
+    ) -> Result<(f32, Option<f32>), EvalError> {
+        (**self).evaluate_with_draw(at, moves, logits)
     }
 }
 
@@ -46,6 +66,14 @@ impl Batching {
     }
 }
 
+/// All that a net says of one position.
+#[derive(Debug, Clone)]
+pub struct Evaluation {
+    pub value: f32,
+    pub draw: Option<f32>,
+    pub logits: Vec<f32>,
+}
+
 /// Judges many positions at once, as a GPU needs.
 pub trait BatchEvaluator {
     /// For each position with its moves, the value and the logits that `Evaluator` would give.
@@ -53,6 +81,15 @@ pub trait BatchEvaluator {
         &mut self,
         leaves: &[(&Position, &[Cell])],
     ) -> Result<Vec<(f32, Vec<f32>)>, EvalError>;
+
+    /// The same, with each one's chance of a draw if it knows that.
+    fn evaluate_all_with_draws(
+        &mut self,
+        leaves: &[(&Position, &[Cell])],
+    ) -> Result<Vec<Evaluation>, EvalError> {
+        let without_draw = |(value, logits)| Evaluation { value, draw: None, logits };
+        Ok(self.evaluate_all(leaves)?.into_iter().map(without_draw).collect())
+    }
 }
 
 /// Knows nothing: every move is alike and every position even.

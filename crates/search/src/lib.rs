@@ -22,7 +22,8 @@ mod proof;
 pub use cache::Cache;
 pub use cache::Cached;
 pub use evaluator::{
-    BatchEvaluator, Batching, EvalError, Evaluator, Evaluators, Rollouts, Uniform, softmax,
+    BatchEvaluator, Batching, EvalError, Evaluation, Evaluator, Evaluators, Rollouts, Uniform,
+    softmax,
 };
 pub use forcing::ForcedWins;
 pub use mcts::{Mcts, MoveStats, SearchResult, Selection, Settings, Step};

@@ -16,6 +16,11 @@ impl Proof {
         }
     }
 
+    /// 1 or 0.
+    pub fn draw_chance(self) -> f32 {
+        f32::from(self == Proof::Draw)
+    }
+
     /// The same result for the side that moved into the position.
     pub fn one_ply_earlier(self) -> Proof {
         match self {

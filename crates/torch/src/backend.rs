@@ -6,7 +6,7 @@ use inarow_base::settings::Unused;
 use inarow_base::{Error, Result};
 use inarow_engines::evaluators_of;
 use inarow_game::Rules;
-use inarow_net::{Int8Net, Model, NetKind};
+use inarow_net::{Cost, Int8Net, Model, NetKind};
 use inarow_search::Evaluators;
 use inarow_zero::train::{Backend, BatchNet, ModelSource, Precision, Start, Trainer};
 
@@ -17,18 +17,6 @@ use crate::learner::Learner;
 /// The line net and the plain net. They train, and play in batches, on this device.
 #[derive(Debug, Clone, Copy)]
 pub struct BuiltIn(pub Device);
-
-impl BuiltIn {
-    pub(crate) fn unused(self, net: NetKind, has_init: bool) -> Vec<Unused> {
-        let of_line_nets = ["train.auxiliary_weight", "train.revive_steps"];
-        [
-            Unused::unless(net == NetKind::Lines, &of_line_nets, "it needs net.kind=lines"),
-            Unused::unless(!has_init, &["net"], "the net is that of init"),
-            self.0.unused_settings(),
-        ]
-        .concat()
-    }
-}
 
 impl Backend for BuiltIn {
     fn trainer(&self, start: &Start) -> Result<Box<dyn Trainer>> {
@@ -47,7 +35,12 @@ impl Backend for BuiltIn {
 
     fn unused_settings(&self, start: &Start) -> Vec<Unused> {
         let net = start.init.map_or(start.net, Model::architecture);
-        self.unused(net.kind, start.init.is_some())
+        let of_line_nets = ["train.auxiliary_weight", "train.revive_steps"];
+        [
+            Unused::unless(net.kind == NetKind::Lines, &of_line_nets, "it needs net.kind=lines"),
+            self.0.unused_settings(),
+        ]
+        .concat()
     }
 
     fn trains_on_gpu(&self) -> bool {
@@ -72,6 +65,10 @@ impl Models {
 impl ModelSource for Models {
     fn evaluators(&self, checkpoint: &[u8]) -> Result<Evaluators> {
         Ok(evaluators_of(Int8Net::new(&self.read(checkpoint)?)))
+    }
+
+    fn cost(&self, checkpoint: &[u8]) -> Result<Option<Cost>> {
+        Ok(Some(self.read(checkpoint)?.architecture().cost(self.rules)))
     }
 
     fn batch_nets(

@@ -3,7 +3,7 @@
 use inarow_base::{Error, Result};
 use inarow_game::Rules;
 use inarow_net::design::Layer;
-use inarow_net::{Architecture, Model};
+use inarow_net::{Architecture, Cost, Model};
 use inarow_zero::replay::{Batch, Encoding, Form};
 use inarow_zero::train::{Notes, Settings, TrainerState, diverged};
 use tch::{Kind, Tensor};
@@ -148,6 +148,14 @@ impl Trainee for BuiltInNet {
         gradient *= &self.factors;
         gradient /= losses.samples as f64;
         Ok((vec![Some(gradient)], losses))
+    }
+
+    fn cost(&self) -> Cost {
+        self.layout.architecture.cost(self.rules)
+    }
+
+    fn held_out_losses(&self, training: &Training, parts: &[Batch]) -> Option<Vec<LossSums>> {
+        Some(self.losses(training, parts))
     }
 
     fn after_step(&self, training: &Training) {

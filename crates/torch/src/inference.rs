@@ -3,7 +3,7 @@
 use inarow_base::Result;
 use inarow_game::{Cell, Position};
 use inarow_net::{Model, NetKind, Network, Wdl};
-use inarow_search::{BatchEvaluator, EvalError};
+use inarow_search::{BatchEvaluator, EvalError, Evaluation};
 use inarow_zero::replay::{self as replay, Encoder, Encoding};
 use inarow_zero::train::{Answers, BatchNet, Precision};
 use tch::{Kind, Tensor};
@@ -111,6 +111,14 @@ impl BatchEvaluator for TorchNet {
         &mut self,
         leaves: &[(&Position, &[Cell])],
     ) -> Result<Vec<(f32, Vec<f32>)>, EvalError> {
+        let evaluations = self.evaluate_all_with_draws(leaves)?;
+        Ok(evaluations.into_iter().map(|one| (one.value, one.logits)).collect())
+    }
+
+    fn evaluate_all_with_draws(
+        &mut self,
+        leaves: &[(&Position, &[Cell])],
+    ) -> Result<Vec<Evaluation>, EvalError> {
         let Some((first, _)) = leaves.first() else { return Ok(Vec::new()) };
         let encoder = self.encode(first, leaves.iter().map(|&(position, _)| position));
         Ok(Answers::ask(self, encoder)?.for_leaves(0, leaves))

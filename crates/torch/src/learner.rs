@@ -3,7 +3,7 @@
 use inarow_base::seed::Stream;
 use inarow_base::{Error, Result};
 use inarow_game::Rules;
-use inarow_net::{Architecture, Model};
+use inarow_net::{Architecture, Cost, Model};
 use inarow_zero::replay::{Batch, Form, Pick, ReplayBuffer, Sampler};
 use inarow_zero::train::{Losses, Notes, Settings, Trainer, TrainerState, diverged};
 use rayon::prelude::*;
@@ -65,6 +65,16 @@ impl<N: Trainee> Trainer for Learner<N> {
         let losses = std::mem::take(&mut self.unread_losses).read();
         let is_sound = losses.are_finite() && self.training.is_finite();
         if is_sound { Ok(losses) } else { Err(diverged(self.steps())) }
+    }
+
+    fn cost(&self) -> Option<Cost> {
+        Some(self.net.cost())
+    }
+
+    fn held_out_losses(&mut self, parts: &[Batch]) -> Result<Losses> {
+        let losses = self.net.held_out_losses(&self.training, parts);
+        let losses = losses.ok_or_else(|| Error::usage("this net has no held-out losses"))?;
+        Ok(LossSums::total(losses).read())
     }
 
     fn checkpoint(&self, notes: &Notes) -> Result<Vec<u8>> {

@@ -6,7 +6,6 @@ mod built_in;
 mod device;
 mod growth;
 mod inference;
-pub mod job;
 mod layout;
 mod learner;
 mod line_step;

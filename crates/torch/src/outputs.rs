@@ -1,10 +1,9 @@
 //! The outputs of a net that a user wrote: a policy, a value, and perhaps more.
 
 use inarow_base::{Error, Result};
-use inarow_net::Wdl;
 use inarow_zero::replay::Input;
 use inarow_zero::train::Answers;
-use ndarray::{Array1, Array2};
+use ndarray::{Array2, ArrayView2};
 use tch::{Kind, Tensor};
 
 use crate::device::Device;
@@ -44,13 +43,10 @@ pub(crate) fn answers(
 ) -> Result<Answers> {
     let [mut logits, value] = policy_and_value(outputs, rows, cells)?.map(floats);
     logits.truncate(positions * cells);
-    let mut values = match value.len() == rows {
-        true => value,
-        false => value.as_chunks().0.iter().map(|&wdl| Wdl::from_logits(wdl).value()).collect(),
-    };
-    values.truncate(positions);
     let logits = Array2::from_shape_vec((positions, cells), logits).map_err(Error::failed)?;
-    Ok(Answers::new(logits, Array1::from(values)))
+    let values =
+        ArrayView2::from_shape((positions, value.len() / rows), &value).map_err(Error::failed)?;
+    Ok(Answers::from_outputs(logits, values))
 }
 
 /// What `forward` answers to the planes of `input`.

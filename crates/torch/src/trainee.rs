@@ -1,7 +1,7 @@
 //! What the trainer needs of a net.
 
 use inarow_base::Result;
-use inarow_net::Architecture;
+use inarow_net::{Architecture, Cost};
 use inarow_zero::replay::{Batch, Encoding, Form};
 use inarow_zero::train::{Notes, TrainerState};
 use tch::Tensor;
@@ -19,6 +19,14 @@ pub trait Trainee: Send {
 
     /// The gradient of the mean loss for each variable that has one, and the losses.
     fn gradients(&self, _: &Training, parts: &[Batch]) -> Result<(Vec<Option<Tensor>>, LossSums)>;
+
+    /// Of a forward pass.
+    fn cost(&self) -> Cost;
+
+    /// Those of the averaged weights, on each part, if it can tell them.
+    fn held_out_losses(&self, _: &Training, _parts: &[Batch]) -> Option<Vec<LossSums>> {
+        None
+    }
 
     fn after_step(&self, _: &Training) {}
 

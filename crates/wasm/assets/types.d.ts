@@ -72,6 +72,10 @@ export interface Thought {
   move: string;
   /** From -1 to 1, for the side to move. */
   value?: number | null;
+  /** The chance of a draw. */
+  draw?: number | null;
+  /** The search's share for each move; empty for an engine that has none. */
+  policy?: Record<string, number>;
   proof?: string | null;
   line?: string[];
   /** Best first. */

@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use inarow_base::{Error, Result, fingerprint};
 use inarow_data::store::{files, read};
-use inarow_engines::{Blueprint, FixedSearch, batching_net_engine, net_engine};
+use inarow_engines::{Blueprint, FixedSearch, batching_net_engine, net_engine, timed_net_engine};
+use inarow_net::Cost;
 use inarow_search::{Batching, Evaluators, Settings as Search};
 
 use crate::train::{BatchNet, ModelSource};
@@ -21,6 +23,7 @@ pub fn generation_name(generation: u64) -> String {
 /// A checkpoint that has been read.
 pub struct Checkpoint {
     pub generation: u64,
+    pub cost: Option<Cost>,
     evaluators: Evaluators,
     batching: Option<Batching>,
     fingerprint: String,
@@ -35,6 +38,15 @@ impl Checkpoint {
             Some(batching) => batching_net_engine(evaluators, batching, search, cache_mb),
             None => net_engine(evaluators, search, cache_mb),
         };
+        self.as_its_own(engine)
+    }
+
+    /// With so much `time` for each move.
+    pub fn timed_player(&self, search: &Search, time: Duration, cache_mb: usize) -> Blueprint {
+        self.as_its_own(timed_net_engine(self.evaluators.clone(), search.clone(), time, cache_mb))
+    }
+
+    fn as_its_own(&self, engine: Blueprint) -> Blueprint {
         engine.with_fingerprint(self.fingerprint.clone()).named(&generation_name(self.generation))
     }
 }
@@ -112,7 +124,8 @@ impl Checkpoints {
         let evaluators =
             evaluators.map_err(|cause| Error::in_file(&self.path(generation), cause))?;
         let batching = self.source.batching(bytes)?;
-        Ok(Checkpoint { generation, evaluators, batching, fingerprint: fingerprint(bytes) })
+        let cost = self.source.cost(bytes)?;
+        Ok(Checkpoint { generation, cost, evaluators, batching, fingerprint: fingerprint(bytes) })
     }
 
     /// For the threads of the current rayon pool.

@@ -8,8 +8,10 @@ use inarow_base::{Cancel, Error, Result};
 use inarow_data::SHARD_SUFFIX;
 use inarow_data::store::files;
 use inarow_engines::{Blueprint, DEFAULT_CACHE_MB};
+use inarow_net::Cost;
 
 use crate::checkpoints::{Checkpoints, generation_name};
+use crate::compute;
 use crate::method::Method;
 use crate::pacer::Pacer;
 use crate::replay::{Games, Played};
@@ -43,8 +45,10 @@ pub struct GenerationGames<'a> {
     engine: Blueprint,
     checkpoints: &'a Checkpoints,
     player: u64,
+    cost: Option<Cost>,
+    games_before: u64,
     count: u64,
-    pub folder: PathBuf,
+    folder: PathBuf,
 }
 
 impl<'a> GenerationGames<'a> {
@@ -57,7 +61,8 @@ impl<'a> GenerationGames<'a> {
     ) -> Result<Self> {
         let generation = played.len() as u64;
         let player = player_of(generation, method.selfplay.lag);
-        let simulations = method.sims_after(Played::total(played).games);
+        let games_before = Played::total(played).games;
+        let simulations = method.sims_after(games_before);
         let checkpoint = checkpoints.load(player)?;
         let engine = checkpoint.player(&method.selfplay.search, simulations, DEFAULT_CACHE_MB);
         let label = engine.resolved().to_owned();
@@ -66,6 +71,8 @@ impl<'a> GenerationGames<'a> {
             engine: engine.named(&label),
             checkpoints,
             player,
+            cost: checkpoint.cost,
+            games_before,
             count,
             folder: shard_folder(&checkpoints.run_folder, generation),
         })
@@ -97,6 +104,15 @@ impl<'a> GenerationGames<'a> {
         }
     }
 
+    /// The games that have been played, with what they cost.
+    pub fn load(&self, method: &Method) -> Result<Games> {
+        let mut games = Games::load(&self.folder, method.game, method.train.value_mix)?;
+        if let Some(cost) = self.cost {
+            compute::count(&mut games, cost, method, self.games_before)?;
+        }
+        Ok(games)
+    }
+
     fn play(&self, cancel: &Cancel, deadline: &Cancel, after_game: impl Fn() + Sync) -> Result<()> {
         let parts = self.unfinished_parts(1)?;
         parts.into_iter().try_for_each(|part| self.play_part(part, cancel, deadline, &after_game))
@@ -113,10 +129,11 @@ pub fn read_back(
     let (recorded, before) = played.split_last().expect("generation 0 is always there");
     let folder = shard_folder(&checkpoints.run_folder, before.len() as u64);
     let load = || Games::load(&folder, method.game, method.train.value_mix);
+    let as_recorded = |games| Games { played: *recorded, ..games };
     if let Ok(games) = load()
         && games.played.games == recorded.games
     {
-        return Ok(games);
+        return Ok(as_recorded(games));
     }
     let fault = |what: String| {
         Error::in_file(&folder, format!("the run played {} games here, {what}", recorded.games))
@@ -130,7 +147,7 @@ pub fn read_back(
         return Err(fault(format!("and now there are {}", games.played.games)));
     }
     log::warn!("{} lacked games, which have been played again", folder.display());
-    Ok(games)
+    Ok(as_recorded(games))
 }
 
 /// A generation that is ready for training.
@@ -181,7 +198,7 @@ impl<'a> SelfPlayStage<'a> {
             return Ok(None);
         }
 
-        let games = Games::load(&generation.folder, self.method.game, self.method.train.value_mix)?;
+        let games = generation.load(&self.method)?;
         // An earlier sitting, or a cluster, may have played some of them.
         let unseen = games.played.games as f64 - games_seen.into_inner() as f64;
         pacer.note_played(unseen, pacer.progress(work));

@@ -11,18 +11,23 @@
 //! [`train::ModelSource`], and leaves pacing to a [`Pacer`], and resuming and reporting to a [`Keeper`].
 
 mod checkpoints;
+mod compute;
+pub mod epochs;
 mod generation;
 mod growth;
 mod learn;
 mod method;
 mod overlap;
 mod pacer;
+pub mod relabel;
 pub mod replay;
+mod roster;
 pub mod selfplay;
 mod steps;
 pub mod train;
 
 pub use checkpoints::{Checkpoint, Checkpoints, generation_name};
+pub use compute::FLOPS_OF_A_MULTIPLY_ADD;
 pub use generation::{GenerationGames, NewGames, player_of, read_back, shard_folder};
 pub use growth::Growth;
 pub use learn::{Keeper, Learned, Loop};

@@ -37,6 +37,10 @@ impl Method {
         value_after(games, &self.grow.sims, self.selfplay.sims as usize) as u32
     }
 
+    pub(crate) fn steps_for(&self, new_positions: u64, batch: usize) -> u64 {
+        (self.replay.uses * new_positions as f64 / batch as f64).ceil() as u64
+    }
+
     pub fn batch_after(&self, games: u64) -> usize {
         value_after(games, &self.grow.batch, self.train.batch)
     }

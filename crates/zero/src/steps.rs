@@ -3,6 +3,7 @@
 use inarow_base::{Cancel, Result, seed};
 use inarow_data::parallel;
 
+use crate::compute;
 use crate::method::Method;
 use crate::pacer::Pacer;
 use crate::replay::{Batch, Played, Sampler};
@@ -12,6 +13,8 @@ pub struct Trained {
     pub losses: Losses,
     /// At the last step.
     pub rate_factor: f64,
+    /// 0 where the net's cost is not known.
+    pub multiply_adds: f64,
     pub seconds: f64,
 }
 
@@ -29,7 +32,7 @@ pub(crate) fn train(
     let new = played[generation];
     let games = Played::total(played).games;
     let batch = method.batch_after(games);
-    let steps = (method.replay.uses * new.positions as f64 / batch as f64).ceil() as u64;
+    let steps = method.steps_for(new.positions, batch);
     let work_before = pacer.share_of_work(&played[..generation]);
     let work_after = pacer.share_of_work(played);
 
@@ -57,5 +60,8 @@ pub(crate) fn train(
         }
         Ok(())
     })?;
-    Ok(Trained { losses: trainer.take_losses()?, rate_factor, seconds: pacer.seconds() - started })
+    let losses = trainer.take_losses()?;
+    let of_samples = |cost| compute::of_training(cost, method, window, losses.samples());
+    let multiply_adds = trainer.cost().map_or(0.0, of_samples);
+    Ok(Trained { losses, rate_factor, multiply_adds, seconds: pacer.seconds() - started })
 }

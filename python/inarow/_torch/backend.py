@@ -70,6 +70,7 @@ class Backend:
         self.plays_in_int8 = True
         self.channels_last = True
         self.selfplay_batch = 0
+        self.multiply_adds: int | None = None
         self.is_line_net = self.has_hidden_layers = True
         # By the run's seed, which also decides what a net holds besides its weights.
         self.templates: dict[int, nn.Module] = {}
@@ -94,6 +95,7 @@ class Backend:
         self.plays_in_int8 = probes.fits_a_model_file(template, self.game)
         if not self.plays_in_int8:
             self.selfplay_batch = GPU_BATCH if self.is_gpu else CPU_BATCH
+            self.multiply_adds = probes.multiply_adds(template, self.game)
 
     def users_net(self, seed: int) -> nn.Module:
         torch.manual_seed(seed)

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils.flop_counter import FlopCounterMode
 
 from inarow._native import Position
 from inarow._outputs import policy_and_value
@@ -17,6 +19,7 @@ from inarow.nn._built_in import BuiltInNet, check_plays
 from inarow.nn._files import read_net
 
 SAMPLE_SIZE = 64
+COUNTED_ROWS = 8
 # How far two routes to the same outputs may lie apart.
 TOLERANCE = 1e-3
 # The same for one route taken twice.
@@ -49,6 +52,14 @@ def device_of(net: nn.Module) -> torch.device:
 def outputs_on(net: nn.Module, planes: Tensor) -> tuple[Tensor, Tensor]:
     rows, _, height, width = planes.shape
     return policy_and_value(net(planes), rows, height * width)
+
+
+def multiply_adds(net: nn.Module, game: str) -> int | None:
+    """For one position, in the products and convolutions that PyTorch's counter knows."""
+    # The counter would miss the fused kernels of attention.
+    with FlopCounterMode(display=False) as counter, sdpa_kernel(SDPBackend.MATH):
+        net(sample(game, COUNTED_ROWS))
+    return counter.get_total_flops() // (2 * COUNTED_ROWS) or None
 
 
 def are_close(one: Sequence[Tensor], other: Sequence[Tensor], within: float = TOLERANCE) -> bool:

@@ -64,7 +64,7 @@ class Trainer:
     ) -> None:
         use_threads(self.settings["threads"])
         self.seed_dropout(seed)
-        batch = Batch(*(torch.from_numpy(array).to(self.device) for array in arrays))
+        batch = self.on_device(arrays)
         if not self.net.training:
             self.net.train()
         self.net.zero_grad()
@@ -96,15 +96,26 @@ class Trainer:
         check_loss(loss)
 
         with torch.no_grad():
-            top_moves = legal_logits(policy, batch).argmax(1, keepdim=True)
-            agrees = batch.policy.gather(1, top_moves) >= batch.policy.amax(1, keepdim=True)
-            means = torch.stack([of_policy, of_value, agrees.float().mean(), loss.float().sum()])
+            means = torch.stack([of_policy, of_value, agreement(policy, batch), loss.float().sum()])
             means = means.cpu()
         if not means.isfinite().all():
             raise ValueError(f"at step {number}, {self.what_is_not_finite(outputs)}")
         self.samples += rows
         self.sums += rows * means
         return loss
+
+    @torch.no_grad()
+    def held_out_losses(self, arrays: tuple[NDArray[Any], ...]) -> list[float]:
+        """The average's policy loss, value loss and agreements, each summed over the batch."""
+        use_threads(self.settings["threads"])
+        batch = self.on_device(arrays)
+        rows, cells = batch.legal.shape
+        policy, value = policy_and_value(self.average(batch.planes), rows, cells)
+        means = [policy_loss(policy, batch), value_loss(value, batch), agreement(policy, batch)]
+        return [rows * mean.item() for mean in means]
+
+    def on_device(self, arrays: tuple[NDArray[Any], ...]) -> Batch[Tensor]:
+        return Batch(*(torch.from_numpy(array).to(self.device) for array in arrays))
 
     def broken_weights(self) -> str | None:
         for name, parameter in self.net.named_parameters():
@@ -189,6 +200,12 @@ class Trainer:
         self.reviver.gradients = [gradient.to(self.device) for gradient in state["reviver"]]
         self.forget_losses()
         return None
+
+
+def agreement(policy: Tensor, batch: Batch[Tensor]) -> Tensor:
+    """How often the net's top move is a top move of the target."""
+    top_moves = legal_logits(policy, batch).argmax(1, keepdim=True)
+    return (batch.policy.gather(1, top_moves) >= batch.policy.amax(1, keepdim=True)).float().mean()
 
 
 def check_loss(loss: object) -> None:

@@ -63,7 +63,7 @@ impl Config {
         if !self.opening_rule.is_empty() && !self.openings.is_empty() {
             return Err("give either openings or an opening rule, and not both".into());
         }
-        self.check_each()
+        self.controls.check_together().and(self.check_each())
     }
 
     pub(super) fn check_each(&self) -> Result<(), String> {

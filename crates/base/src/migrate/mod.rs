@@ -12,15 +12,26 @@ use serde_json::Value as Json;
 use crate::Result;
 use crate::settings::{Entry, entries, key_of};
 
+type Step = fn(&mut Json);
+
+/// In order: a format, the last of its versions that needs a step, and the step.
+const STEPS: [(&str, u64, Step); 8] = [
+    ("inarow-run", 2, runs::state_of_run),
+    ("inarow-run", 3, runs::efforts_of_run),
+    ("inarow-training", 1, runs::state_of_training),
+    ("inarow-training", 2, runs::labels_of_training),
+    ("inarow-sweep", 1, runs::sweep),
+    ("inarow-sweep", 2, runs::efforts_of_sweep),
+    ("inarow-selfplay", 1, players::dataset),
+    ("inarow-tournament", 1, players::tournament),
+];
+
 /// Brings a record of this `format` from its `version` to the present one.
 pub fn record(format: &str, version: u64, json: &mut Json) {
-    match (format, version) {
-        ("inarow-run", ..=2) => runs::state_of_run(json),
-        ("inarow-training", 1) => runs::state_of_training(json),
-        ("inarow-sweep", 1) => runs::sweep(json),
-        ("inarow-selfplay", 1) => players::dataset(json),
-        ("inarow-tournament", 1) => players::tournament(json),
-        _ => {}
+    for (of_format, last_version, step) in STEPS {
+        if format == of_format && version <= last_version {
+            step(json);
+        }
     }
 }
 

@@ -109,6 +109,35 @@ pub(super) fn sweep(json: &mut Json) {
     fill(json, lacking);
 }
 
+/// `rating.sims` was one number, and there was no other way to rate.
+fn efforts(config: &mut Json) {
+    if let Some(sims) = config.pointer_mut("/rating/sims") {
+        *sims = json!([sims.take()]);
+    }
+    fill(config, json!({ "spacing": "even", "rating": { "ms": [], "opponents": [] } }));
+}
+
+pub(super) fn efforts_of_run(json: &mut Json) {
+    let Some(record) = json.pointer_mut("/progress/record") else { return };
+    fill(record, json!({ "config": { "total_flops": 0.0 }, "players": { "opponents": [] } }));
+    record.get_mut("config").into_iter().for_each(efforts);
+}
+
+pub(super) fn efforts_of_sweep(json: &mut Json) {
+    let lacking = json!({
+        "config": { "fraction": 1.0 },
+        "players": { "opponents": [] },
+        "earlier_budgets": [],
+        "sims_of_plain_names": json["config"]["rating"]["sims"],
+    });
+    fill(json, lacking);
+    json.get_mut("config").into_iter().for_each(efforts);
+}
+
+pub(super) fn labels_of_training(json: &mut Json) {
+    fill(json, json!({ "progress": { "config": { "relabelled_mix": 1.0 } } }));
+}
+
 /// Whether this is a `config.toml` that lists every setting, the unused ones too, as those of the
 /// first releases do.
 pub(super) fn is_full_list(text: &str, entries: &[Entry]) -> bool {

@@ -117,6 +117,14 @@ pub fn within<N: PartialOrd + Display>(
     }
 }
 
+/// Says so if a list has a value twice.
+pub fn each_once<T: PartialEq + Display>(values: &[T]) -> Result<(), String> {
+    match (0..values.len()).find(|&at| values[..at].contains(&values[at])) {
+        Some(at) => Err(format!("{} is given twice", values[at])),
+        None => Ok(()),
+    }
+}
+
 impl<N: PartialOrd + Display + Copy> Rule<N> for RangeInclusive<N> {
     fn check(&self, key: &str, value: &N) -> Result<(), String> {
         within(key, *value, self.clone())

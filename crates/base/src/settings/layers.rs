@@ -84,7 +84,17 @@ impl<T: Serialize + DeserializeOwned> Layers<T> {
         Ok(settings)
     }
 
-    fn put(&mut self, key: &str, value: Value) -> Result<(), String> {
+    /// Whether `key` holds a list, and takes this one `value` in its place: see `one_or_many`.
+    fn takes_one_for_a_list(&self, key: &str, value: &Value) -> bool {
+        let mut table = self.table.clone();
+        let slot = leaf(&mut table, key).filter(|slot| slot.is_array() && !value.is_array());
+        slot.map(|slot| slot.clone_from(value)).is_some() && table.try_into::<T>().is_ok()
+    }
+
+    fn put(&mut self, key: &str, mut value: Value) -> Result<(), String> {
+        if self.takes_one_for_a_list(key, &value) {
+            value = Value::Array(vec![value]);
+        }
         let Some(slot) = leaf(&mut self.table, key) else { return Err(self.unknown(key)) };
         let shown = excerpt(&value.to_string(), 60);
         *slot = converted(value, slot)

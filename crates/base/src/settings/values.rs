@@ -1,7 +1,7 @@
 //! Settings as plain values, key by key.
 
 use crate::{Error, Result};
-use serde::{Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
 use serde_json::Value as Json;
 
 pub fn to_toml(settings: &impl Serialize) -> Result<String> {
@@ -12,6 +12,22 @@ pub fn to_toml(settings: &impl Serialize) -> Result<String> {
 pub fn to_json(settings: &impl Serialize) -> Json {
     let text = serde_json::to_string(settings).unwrap_or_default();
     serde_json::from_str(&text).unwrap_or_default()
+}
+
+/// For a list that is often one value, and may be written as that.
+pub fn one_or_many<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+    from: D,
+) -> Result<Vec<T>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "it is not a value that this key takes, nor a list of them")]
+    enum Written<T> {
+        One(T),
+        Many(Vec<T>),
+    }
+    Ok(match Written::deserialize(from)? {
+        Written::One(value) => vec![value],
+        Written::Many(values) => values,
+    })
 }
 
 /// Every value that is not a section, with its key, such as `train.batch`.

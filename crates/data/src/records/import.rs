@@ -9,7 +9,7 @@ use inarow_game::{Position, Rules};
 
 use super::game::ForeignGame;
 use super::kind::{Kind, Source, read_file};
-use crate::{GAMES_PER_SHARD, GameRecord, SHARD_SUFFIX, ShardWriter};
+use crate::{GameRecord, ShardSeries};
 
 const ENDINGS: [&str; 8] = [".csv", ".tsv", ".psq", ".rec", ".sgf", ".rif", ".sav", ".pos"];
 /// A folder's files with these endings may be anything, and count only if they hold games.
@@ -72,27 +72,20 @@ pub fn import(
     let sources = record_files(paths)?;
     files::publish_folder(out, |folder| {
         let mut done = Imported::default();
-        let mut shard = None::<ShardWriter>;
+        let mut shards = ShardSeries::new(folder);
         for path in &sources {
             let mut refused = false;
             let read = read_file(path, asked, |game| {
                 cancel.check()?;
-                let mut record = match game.and_then(|game| to_record(game, path, done.rules)) {
+                let record = match game.and_then(|game| to_record(game, path, done.rules)) {
                     Ok(record) => record,
                     Err(fault) => {
                         done.skipped += 1;
                         return on_fault(fault).inspect_err(|_| refused = true);
                     }
                 };
-                if done.games % GAMES_PER_SHARD as u64 == 0 {
-                    shard.take().map_or(Ok(()), ShardWriter::publish)?;
-                    let name = format!("games-{:09}{SHARD_SUFFIX}", done.games);
-                    shard = Some(ShardWriter::create(&folder.join(name))?);
-                }
-                record.number = done.games;
                 done.rules = Some(record.rules);
-                done.games += 1;
-                shard.as_mut().map_or(Ok(()), |shard| shard.push(&record))
+                shards.push(record)
             });
             match read {
                 Err(fault @ Error::Input { .. }) if !refused => {
@@ -102,7 +95,7 @@ pub fn import(
                 other => other?,
             }
         }
-        shard.ok_or_else(|| Error::failed("found no games to import"))?.publish()?;
+        done.games = shards.finish()?;
         Ok(done)
     })
 }

@@ -137,12 +137,16 @@ impl Solver {
         cell: Cell,
         score: Option<i32>,
     ) -> Option<bool> {
-        let result = match score {
-            Some(score) => score.signum(),
-            None if !self.is_at_most(position, 0)? => 1,
-            None => -i32::from(self.is_at_most(position, -1)?),
-        };
+        let result = score.map(i32::signum).or_else(|| self.result(position))?;
         Some(result >= 0 && !self.keeps(position, cell, result)?)
+    }
+
+    /// 1, 0 or -1: the sign of the score, which is far quicker to find.
+    pub fn result(&mut self, position: &Position) -> Option<i32> {
+        match self.is_at_most(position, 0)? {
+            true => Some(-i32::from(self.is_at_most(position, -1)?)),
+            false => Some(1),
+        }
     }
 }
 
@@ -195,6 +199,18 @@ impl Perfect {
         scored.sort_by_key(|&(_, score)| -score);
         Some(scored)
     }
+
+    /// Equal shares for the moves that throw away no win or draw.
+    fn policy(&mut self, at: &Position, score: i32) -> Option<Vec<(Cell, f32)>> {
+        let mut correct = Vec::new();
+        for cell in at.legal_moves() {
+            if !self.solver.is_error(at, cell, Some(score))? {
+                correct.push(cell);
+            }
+        }
+        let share = 1.0 / correct.len() as f32;
+        Some(correct.into_iter().map(|cell| (cell, share)).collect())
+    }
 }
 
 impl Engine for Perfect {
@@ -206,9 +222,15 @@ impl Engine for Perfect {
     ) -> Result<Analysis, EngineError> {
         let nodes_before = self.solver.nodes();
         self.solver.budget.deadline = limits.deadline(limits.allowance(self.time, at));
-        let solved = self.best_moves(at, limits.explain, rng);
+        let moves = self.best_moves(at, limits.explain, rng);
+        let policy = match moves.as_deref() {
+            Some(&[(_, score), ..]) if limits.wants_policy || limits.explain => {
+                self.policy(at, score)
+            }
+            _ => Some(Vec::new()),
+        };
         limits.cancel.check()?;
-        let moves = solved.ok_or_else(|| EngineError::Forfeit {
+        let (moves, policy) = moves.zip(policy).ok_or_else(|| EngineError::Forfeit {
             kind: Forfeit::Timeout,
             detail: "the position was not solved in time".to_owned(),
         })?;
@@ -220,6 +242,7 @@ impl Engine for Perfect {
         Ok(Analysis {
             value: Some(proof.value()),
             proof: Some(proof),
+            policy,
             depth: Some((at.rules().cell_count() - at.ply()) as u32),
             nodes: self.solver.nodes() - nodes_before,
             ..Analysis::from_candidates(candidates.collect())

@@ -13,6 +13,7 @@ pub(super) struct Info {
     turn_ms: Option<u64>,
     match_ms: u64,
     left_ms: Option<u64>,
+    increment_ms: u64,
     /// Whether a move has been made since `left_ms` was sent.
     is_clock_used: bool,
     pub memory_bytes: u64,
@@ -33,6 +34,7 @@ impl Info {
                 self.left_ms = Some(number).filter(|&left| left < i32::MAX as u64);
                 self.is_clock_used = false;
             }
+            "TIME_INCREMENT" => self.increment_ms = number.min(i32::MAX as u64),
             "MAX_MEMORY" => self.memory_bytes = number,
             "MAX_NODE" => self.nodes = number,
             "MAX_DEPTH" => self.depth = number,
@@ -48,7 +50,8 @@ impl Info {
 
     /// Keeps the game clock for a manager that does not send it before every move.
     pub fn spend(&mut self, time: Duration) {
-        self.left_ms = self.left().map(|left| left.saturating_sub(time.as_millis() as u64 + 1));
+        let spent_ms = time.as_millis() as u64 + 1;
+        self.left_ms = self.left().map(|left| left.saturating_sub(spent_ms) + self.increment_ms);
         self.is_clock_used = true;
     }
 
@@ -65,6 +68,7 @@ impl Info {
         let mut limits = Limits::default();
         limits.move_time = self.turn_ms.or(unbounded.then_some(DEFAULT_MOVE_MS)).map(usable);
         limits.time_left = self.left().map(usable);
+        limits.increment = Duration::from_millis(self.increment_ms);
         limits.nodes = (self.nodes > 0).then_some(self.nodes);
         limits.depth = (self.depth > 0).then_some(self.depth.min(1000) as u32);
         limits.memory_bytes = (self.memory_bytes > 0).then_some(self.memory_bytes);
@@ -86,5 +90,15 @@ mod tests {
         info.spend(Duration::from_millis(9));
         info.new_game();
         assert_eq!(info.left(), Some(100_000));
+    }
+
+    #[test]
+    fn the_increment_goes_onto_a_clock_that_the_manager_does_not_send() {
+        let mut info = Info::default();
+        info.set("TIMEOUT_MATCH", "1000");
+        info.set("TIME_INCREMENT", "300");
+        info.spend(Duration::from_millis(99));
+        assert_eq!(info.left(), Some(1200));
+        assert_eq!(info.limits(Duration::ZERO).increment, Duration::from_millis(300));
     }
 }

@@ -40,12 +40,17 @@ pub(super) fn allowance(options: &Options, limits: &Limits) -> Allowance {
         (None, None) => DEFAULT_MOVE_TIME,
         _ => HANG + Duration::from_micros(for_nodes),
     };
+    // With increments, more may be left than the game began with.
+    let whole_clock = limits.game_time.map(|time| time.max(limits.time_left.unwrap_or(time)));
     // Never zero, which Rapfi takes for "no limit" and the protocol for "at once".
-    let turn = a_move.map(cut_short).or(limits.game_time).unwrap_or(cut_short(otherwise));
+    let turn = a_move.map(cut_short).or(whole_clock).unwrap_or(cut_short(otherwise));
     let mut info = vec![
         format!("timeout_turn {}", turn.as_millis().clamp(1, UNLIMITED_MS)),
         format!("timeout_match {}", limits.game_time.map_or(0, |time| time.as_millis())),
     ];
+    if !limits.increment.is_zero() {
+        info.push(format!("time_increment {}", limits.increment.as_millis()));
+    }
     info.extend(nodes.map(|nodes| format!("max_node {nodes}")));
     info.extend(depth.map(|depth| format!("max_depth {depth}")));
     Allowance { info, time: limits.time_left.map_or(turn, |left| left.min(turn)), is_clock }

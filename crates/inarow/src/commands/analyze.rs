@@ -85,6 +85,10 @@ impl Finding {
     }
 
     fn candidates(&self, analysis: &Analysis, top: usize) -> Table {
+        let share_of = |cell| {
+            let entry = analysis.policy.iter().find(|entry| entry.0 == cell);
+            (!analysis.policy.is_empty()).then(|| entry.map_or(0.0, |entry| entry.1))
+        };
         let rows = analysis.candidates.iter().take(top).map(|candidate| {
             let decimals =
                 |score: f64| if score.fract() == 0.0 && candidate.prior.is_none() { 0 } else { 3 };
@@ -93,14 +97,16 @@ impl Finding {
                 candidate.score.map(|score| format!("{score:.*}", decimals(score))),
                 candidate.visits.map(|visits| visits.to_string()),
                 candidate.prior.map(|prior| format!("{:.1}%", 100.0 * prior)),
+                share_of(candidate.cell).map(|share| format!("{:.1}%", 100.0 * share)),
                 candidate.proof.as_ref().map(Proof::to_string),
             ]
         });
         let rows: Vec<_> = rows.collect();
         let used: Vec<_> =
-            (0..5).filter(|&column| rows.iter().any(|row| row[column].is_some())).collect();
+            (0..6).filter(|&column| rows.iter().any(|row| row[column].is_some())).collect();
         let mut table = Table::new(
-            used.iter().map(|&column| ["move", "score", "visits", "prior", "proven"][column]),
+            used.iter()
+                .map(|&column| ["move", "score", "visits", "prior", "policy", "proven"][column]),
         );
         rows.iter().for_each(|row| {
             table.push(used.iter().map(|&column| row[column].clone().unwrap_or_default()))

@@ -38,6 +38,34 @@ impl Paths {
     }
 }
 
+/// What every engine of a match is allowed.
+#[derive(Args, serde::Serialize)]
+pub struct Controls {
+    /// Simulations a move, for engines without their own sims=
+    #[arg(long, value_name = "N")]
+    sims: Option<u32>,
+
+    /// Nodes a move, for engines without their own nodes=
+    #[arg(long, value_name = "N")]
+    nodes: Option<u64>,
+
+    /// Milliseconds a move
+    #[arg(long, value_name = "MS")]
+    move_ms: Option<u64>,
+
+    /// Milliseconds a game, for each side
+    #[arg(long, value_name = "MS")]
+    game_ms: Option<u64>,
+
+    /// Milliseconds added to a side's --game-ms after each of its moves
+    #[arg(long, value_name = "MS")]
+    increment_ms: Option<u64>,
+
+    /// Draws a game once it has this many stones
+    #[arg(long, value_name = "N")]
+    max_moves: Option<usize>,
+}
+
 /// Where a command with one text result puts it.
 #[derive(Args)]
 pub struct Output {

@@ -27,6 +27,8 @@ pub enum Command {
     Export(Export),
     /// Make a dataset from CSV, SGF, .psq, .rec, .sav, .pos, RenjuNet and PlayOK files
     Import(Import),
+    /// Copy games, with the policies and values of another engine
+    Relabel(super::relabel::Arguments),
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -116,11 +118,11 @@ fn info(dataset: &Dataset, format: Format) -> Result<()> {
     for (moves, games) in &info.commonest_openings {
         table.push([format!("opening {moves}"), share(*games, info.games)]);
     }
-    for (engine, games) in info.engines.iter().take(10) {
-        table.push([
-            "engine".to_owned(),
-            format!("{}: {}", text_cell(engine), share(*games, info.games)),
-        ]);
+    for (role, engines) in [("engine", &info.engines), ("labelled by", &info.labellers)] {
+        for (engine, games) in engines.iter().take(10) {
+            let games = share(*games, info.games);
+            table.push([role.to_owned(), format!("{}: {games}", text_cell(engine))]);
+        }
     }
     console::print_table(&table, format)
 }
@@ -209,6 +211,7 @@ impl Command {
             Command::Verify(paths) => verify(&paths.open()?),
             Command::Export(export) => export.run(),
             Command::Import(import) => import.run(),
+            Command::Relabel(arguments) => arguments.run(),
         }
     }
 }

@@ -19,6 +19,7 @@ mod play;
 mod positions;
 mod prove;
 mod rate;
+mod relabel;
 mod review;
 mod run;
 mod selfplay;
@@ -29,6 +30,7 @@ mod solve;
 mod sweep;
 mod tournament;
 mod train;
+mod tune;
 
 use clap::Subcommand;
 use inarow_base::Result;
@@ -47,7 +49,7 @@ pub enum Command {
     Selfplay(selfplay::Arguments),
     /// Train a net on datasets
     Train(train::Arguments),
-    /// Describe, check, export and import datasets
+    /// Describe, check, export, import and relabel datasets
     #[command(subcommand)]
     Dataset(dataset::Command),
     /// Describe and export models
@@ -55,6 +57,8 @@ pub enum Command {
     Model(model::Command),
     /// Play engines against each other, with ratings and a report
     Tournament(tournament::Arguments),
+    /// Find the best values of an engine's numeric options, by games
+    Tune(tune::Arguments),
     /// Rate the players of a file of results or games
     Rate(rate::Arguments),
     /// Write a list of varied, even openings
@@ -65,9 +69,9 @@ pub enum Command {
     Prove(prove::Arguments),
     /// Go through a game, and mark its mistakes and its missed and allowed wins
     Review(review::Arguments),
-    /// Measure an engine's error rate on solved positions
+    /// Measure an engine's error rate on solved positions, or on forced wins
     Accuracy(accuracy::Arguments),
-    /// Find the exact score of every move in positions of a small game
+    /// Find the exact score of every move in a small game, or at five in a row the moves that force a win
     Solve(solve::Arguments),
     /// Build an opening book from datasets
     Book(book::Arguments),
@@ -101,6 +105,7 @@ impl Command {
             Command::Dataset(command) => command.run(),
             Command::Model(command) => command.run(),
             Command::Tournament(arguments) => arguments.run(),
+            Command::Tune(arguments) => arguments.run(),
             Command::Rate(arguments) => arguments.run(),
             Command::Openings(arguments) => arguments.run(),
             Command::Analyze(arguments) => arguments.run(),

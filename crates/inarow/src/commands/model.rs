@@ -5,15 +5,17 @@ use inarow_base::Result;
 use inarow_base::text::grouped;
 use inarow_base::text::table::{Table, text_cell};
 use inarow_data::store::files;
-use inarow_engines::model_named;
-use inarow_net::{Model, onnx};
+use inarow_engines::{NetEvaluator, Searcher, model_named};
+use inarow_game::Position;
+use inarow_net::{Int8Net, Model, onnx};
+use inarow_zero::selfplay::{self, Recipe};
 use serde_json::json;
 
 use crate::console::{self, Format};
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Show a model's game, shape and origin
+    /// Show a model's game, shape, cost and origin
     Info {
         /// A model file, a run folder, or a game's name for its shipped model
         model: PathBuf,
@@ -31,17 +33,42 @@ pub enum Command {
     },
 }
 
+const GAMES_SAMPLED: u64 = 32;
+
+/// The mean over the positions of some games that the bare policy plays.
+fn multiply_adds(model: &Model) -> Result<u64> {
+    let rules = model.rules();
+    let mut engine = Searcher::new(NetEvaluator(Int8Net::new(model)), Default::default(), 0);
+    let cost = model.architecture().cost(rules);
+    let mut costs = Vec::new();
+    for number in 0..GAMES_SAMPLED {
+        let game = selfplay::play(&Recipe::new(rules), &mut engine, number)?;
+        let at = |(ply, _)| Position::from_moves(rules, &game.moves[..ply]).ok();
+        costs.extend(game.positions().filter_map(at).map(|position| cost.of(&position)));
+    }
+    Ok(costs.iter().sum::<u64>() / costs.len().max(1) as u64)
+}
+
 fn info(model: &Model, hash: &str, format: Format) -> Result<()> {
     let net = model.architecture();
+    let cost = net.cost(model.rules());
+    let multiply_adds = multiply_adds(model)?;
     if format == Format::Json {
         return console::print_json(&json!({
             "game": model.rules(), "net": net, "parameters": net.parameter_count(), "hash": hash, "notes": model.notes(),
+            "multiply_adds": multiply_adds, "cost": cost,
         }));
     }
     let mut table = Table::new(["game".to_owned(), model.rules().to_string()]);
     let planes = if net.threat_planes { "with" } else { "without" };
     table.push(["net".to_owned(), format!("{net}, {planes} threat planes")]);
     table.push(["parameters".to_owned(), grouped(net.parameter_count() as u64)]);
+    let mut of_evaluation = format!("{} multiply-adds", grouped(multiply_adds));
+    if !cost.is_fixed() {
+        let [fixed, cell, line] = [cost.fixed, cost.per_cell, cost.per_line].map(grouped);
+        of_evaluation += &format!(" on average: {fixed} + {cell} a cell + {line} a line");
+    }
+    table.push(["an evaluation".to_owned(), of_evaluation]);
     table.push(["hash".to_owned(), hash.to_owned()]);
     model
         .notes()

@@ -57,6 +57,7 @@ impl Arguments {
         }
         match self.format {
             Format::Csv => console::print(&ratings.data_table().csv()),
+            Format::Latex => console::print(&ratings.standings().latex()),
             Format::Json => console::print_json(&ratings),
             Format::Table => {
                 console::print(&format!("{}\n{}\n", ratings, ratings.notes().join("\n")))

@@ -6,7 +6,8 @@ use inarow_base::text::table::Table;
 use inarow_base::{Error, Result};
 use inarow_data::solved;
 use inarow_engines::{Limits, Solver};
-use inarow_game::Position;
+use inarow_game::{Position, Rules};
+use inarow_lab::accuracy::ForcedWins;
 
 use super::arguments::{Game, Output};
 use super::positions::{Format, Listed, Positions};
@@ -48,8 +49,40 @@ impl Arguments {
         }
     }
 
+    /// For a game that is too large to solve: the moves that begin a forced win.
+    fn list_wins(&self, rules: Rules) -> Result<()> {
+        if self.all || self.value_only || self.seconds.is_some() {
+            return Err(Error::usage(format!(
+                "--all, --value-only and --seconds are for the exact solver; in {rules}, solve lists forced wins"
+            )));
+        }
+        self.output.check()?;
+        let positions = self.positions.read(rules)?;
+        let mut table = Table::new(solved::COLUMNS_OF_WINS);
+        let finished = positions.answer(
+            Format::Table,
+            || ForcedWins::new(rules, &CANCEL),
+            |prover, position| Ok((prover.all(&position)?, position)),
+            |_, (wins, position)| {
+                if !wins.is_empty() {
+                    table.push(solved::row_of_wins(&position, &wins));
+                }
+                Ok(())
+            },
+        );
+        self.output.write(&table.csv())?;
+        let (won, all) = (table.rows().len(), positions.count());
+        console::note(&format!(
+            "Found a forced win in {won} of {all} positions, and left the others out."
+        ));
+        finished
+    }
+
     pub fn run(self) -> Result<()> {
         let rules = self.game.rules()?;
+        if ForcedWins::are_the_measure_of(rules) {
+            return self.list_wins(rules);
+        }
         Solver::check(rules)?;
         within("--seconds", self.seconds.unwrap_or(1.0), 0.001..=1e7).map_err(Error::Usage)?;
         self.output.check()?;

@@ -12,10 +12,10 @@ pub struct Arguments {
     /// The settings, seeds and budget; docs/sweeps.md has an example
     #[arg(value_name = "TOML")]
     file: PathBuf,
-    /// The sweep's folder; the same command goes on, and more settings or seeds add to it
+    /// The sweep's folder; the same command goes on, and more settings, seeds or budget add to it
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Changes one of the sweep's own keys, such as budget=30 or slurm.cpus=8
+    /// Changes one of the sweep's own keys, such as budget=30 or rating.ms=20
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
     /// Where the runs train
@@ -38,15 +38,14 @@ impl Arguments {
 #[cfg(feature = "torch")]
 mod work {
     use inarow_base::Result;
-    use inarow_base::text::table::Table;
     use inarow_lab::slurm::Round;
-    use inarow_lab::{Event, Sweep, SweepEvent};
+    use inarow_lab::{Conclusion, Event, Sweep, SweepEvent};
     use inarow_torch::{BuiltIn, Device};
 
     use super::Arguments;
     use crate::commands::learning;
     use crate::commands::slurm::Work;
-    use crate::console;
+    use crate::console::{self, Format};
 
     /// Its bar goes when it is dropped.
     fn listener() -> impl Fn(SweepEvent) + Sync {
@@ -74,8 +73,13 @@ mod work {
     }
 
     impl Plan<'_> {
-        fn print(&self, standings: &Table) -> Result<()> {
-            console::print_table(standings, self.arguments.format)?;
+        fn print(&self, conclusion: &Conclusion) -> Result<()> {
+            if self.arguments.format == Format::Table {
+                console::print(&conclusion.terminal())?;
+            } else {
+                console::note(&conclusion.verdict);
+                console::print_table(&conclusion.standings, self.arguments.format)?;
+            }
             console::note(&format!("Report: {}", self.sweep.report_path().display()));
             Ok(())
         }
@@ -97,9 +101,9 @@ mod work {
         }
 
         fn gather(&self, _: f64) -> Result<()> {
-            let standings = self.sweep.gather(&BuiltIn(Device::CPU), &listener())?;
-            match standings {
-                Some(standings) => self.print(&standings),
+            let conclusion = self.sweep.gather(&BuiltIn(Device::CPU), &listener())?;
+            match conclusion {
+                Some(conclusion) => self.print(&conclusion),
                 None => console::print("Runs are unfinished, so rating waits for the next try.\n"),
             }
         }
@@ -113,8 +117,8 @@ mod work {
             if self.slurm.is_on() {
                 return self.slurm.run(plan.sweep.slurm(), &self.out, &plan);
             }
-            let standings = plan.sweep.run(&BuiltIn(self.device.find()?), &listener())?;
-            plan.print(&standings)
+            let conclusion = plan.sweep.run(&BuiltIn(self.device.find()?), &listener())?;
+            plan.print(&conclusion)
         }
     }
 }

@@ -10,6 +10,7 @@ use inarow_lab::report::TournamentReport;
 use serde::Serialize;
 use serde_json::json;
 
+use super::arguments::Controls;
 use crate::console::{self, Format};
 use crate::ctrl_c::{self, CANCEL};
 
@@ -62,25 +63,9 @@ struct Settings {
     #[arg(long, value_name = "RULE", conflicts_with = "openings")]
     opening_rule: Option<String>,
 
-    /// Simulations a move, for engines without their own sims=
-    #[arg(long, value_name = "N")]
-    sims: Option<u32>,
-
-    /// Nodes a move, for engines without their own nodes=
-    #[arg(long, value_name = "N")]
-    nodes: Option<u64>,
-
-    /// Milliseconds a move
-    #[arg(long, value_name = "MS")]
-    move_ms: Option<u64>,
-
-    /// Milliseconds a game, for each side
-    #[arg(long, value_name = "MS")]
-    game_ms: Option<u64>,
-
-    /// Draws a game once it has this many stones
-    #[arg(long, value_name = "N")]
-    max_moves: Option<usize>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    controls: Controls,
 
     /// Tests whether the first of two engines leads by ELO1 rather than ELO0, and stops when it knows
     #[arg(long, value_name = "ELO0,ELO1", value_delimiter = ',', allow_hyphen_values = true)]
@@ -190,6 +175,7 @@ impl Arguments {
         match self.format {
             Format::Table => console::print(&report.terminal())?,
             Format::Markdown => console::print(&report.markdown())?,
+            Format::Latex => console::print(&ratings.standings().latex())?,
             Format::Csv => console::print(&ratings.data_table().csv())?,
             Format::Json => {
                 console::print_json(&json!({ "ratings": ratings, "sprt": tournament.sprt() }))?

@@ -87,12 +87,6 @@ impl Arguments {
 }
 
 #[cfg(feature = "torch")]
-fn shown(losses: inarow_zero::train::Losses) -> String {
-    let (policy, value, agreement) = (losses.policy(), losses.value(), 100.0 * losses.agreement());
-    format!("policy {policy:.4}, value {value:.4}, agreement {agreement:.1}%")
-}
-
-#[cfg(feature = "torch")]
 impl Arguments {
     /// The flags as `KEY=VALUE`.
     fn overrides(&self) -> Vec<String> {
@@ -117,7 +111,7 @@ impl Arguments {
     pub fn run(self) -> Result<()> {
         use inarow_base::Error;
         use inarow_base::text::grouped;
-        use inarow_torch::job::{Event, Job};
+        use inarow_zero::epochs::{Event, Job};
 
         use crate::console;
         use crate::ctrl_c::CANCEL;
@@ -129,11 +123,11 @@ impl Arguments {
             &self.overrides(),
         )?;
         let dataset = inarow_data::Dataset::open(&self.data)?.cancelled_by(&CANCEL);
-        let device = self.device.find()?;
+        let backend = inarow_torch::BuiltIn(self.device.find()?);
         let recorded = Job::recorded_init(&self.out)?;
         let read_init = |name| inarow_engines::model_named_as(name, recorded.as_deref());
         let init = self.init.as_deref().map(read_init).transpose()?;
-        let mut job = Job::open(&dataset, &settings, init, &self.out, device, |damage| {
+        let mut job = Job::open(&dataset, &settings, init, &self.out, &backend, |damage| {
             if !self.skip_damaged {
                 return Err(Error::failed(format!("{damage}; --skip-damaged trains without it")));
             }
@@ -157,13 +151,7 @@ impl Arguments {
                 bar.set_length(planned);
                 bar.set_position(done);
             }
-            Event::Epoch(epoch) => {
-                let mut line = format!("epoch {:2}  {}", epoch.number, shown(epoch.training));
-                line.extend(
-                    (validation > 0).then(|| format!("  held out: {}", shown(epoch.validation))),
-                );
-                bar.suspend(|| console::note(&line));
-            }
+            Event::Epoch(epoch) => bar.suspend(|| console::note(&epoch.to_string())),
             _ => {}
         })?;
         bar.finish_and_clear();
@@ -172,7 +160,7 @@ impl Arguments {
         }
         let kept = job.epochs().iter().rfind(|epoch| epoch.kept).map_or(0, |epoch| epoch.number);
         if let Some(losses) = job.init_validation().filter(|_| validation > 0) {
-            console::note(&format!("Held out, before this training: {}", shown(losses)));
+            console::note(&format!("Held out, before this training: {losses}"));
             if kept == 0 {
                 console::note("No epoch did better, so the model is that of --init.");
             }

@@ -2,8 +2,8 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::Sandbox;
 use crate::stored::with_samples_of;
+use crate::{Sandbox, as_first_stored};
 
 const SELFPLAY: &str =
     "selfplay --game connect4 --engine net:sims=8,search=gumbel,noise=1 --seed 3";
@@ -135,7 +135,7 @@ fn a_stored_dataset_plays_its_lost_games_again_as_they_were() {
             "selfplay --game tictactoe --engine {engine} --games {games} --out dataset"
         ));
         let twice: Vec<_> = before.iter().flat_map(|game| [game.clone(), game.clone()]).collect();
-        assert_eq!(sandbox.games("dataset"), twice, "{version}");
+        assert_eq!(as_first_stored(sandbox.games("dataset")), as_first_stored(twice), "{version}");
     }
 }
 
@@ -151,7 +151,8 @@ fn a_generation_that_an_older_release_began_is_finished() {
     (begun["generation"], begun["model"], begun["parts"]) = (2.into(), checkpoint.into(), 2.into());
     sandbox.write("run/shards/gen-0002/selfplay.json", begun.to_string());
     sandbox.run(line);
-    assert_eq!(sandbox.games("run/shards/gen-0002"), sandbox.games("continued"));
+    let [now, then] = ["run/shards/gen-0002", "continued"].map(|folder| sandbox.games(folder));
+    assert_eq!(as_first_stored(now), as_first_stored(then));
 }
 
 #[test]

@@ -66,6 +66,26 @@ fn selfplay_survives_kills() {
 }
 
 #[test]
+fn relabelling_survives_kills() {
+    let sandbox = Sandbox::new();
+    sandbox.run("selfplay --game connect4 --engine table --games 1100 --out data");
+    let line = "dataset relabel data --engine uct:sims=20 --out OUT";
+    kill_and_compare(&sandbox, line, 6, |out| {
+        let shards = inarow::data::Dataset::open(&[sandbox.path(out)]).unwrap();
+        shards.shards().iter().map(|shard| std::fs::read(shard).unwrap()).collect::<Vec<_>>()
+    });
+}
+
+#[test]
+fn tuning_survives_kills() {
+    let sandbox = Sandbox::new();
+    let line = "tune --game connect4 --engine uct:sims=20 --param exploration=0.1..3 --games 400 --out OUT";
+    kill_and_compare(&sandbox, line, 6, |out| {
+        ["path.csv", "match-400/games.csv"].map(|name| sandbox.text(&format!("{out}/{name}")))
+    });
+}
+
+#[test]
 fn train_survives_kills() {
     let sandbox = Sandbox::new();
     sandbox.run("selfplay --game connect4 --engine table --games 200 --out data");

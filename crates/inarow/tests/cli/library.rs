@@ -108,3 +108,81 @@ fn a_stored_run_of_ones_own_net_goes_on() {
     run.learn(|_| ()).unwrap();
     assert_eq!(column(&sandbox.text("own/elo.csv"), "generation"), ["0", "1", "2"]);
 }
+
+/// Against a count in which every evaluation of the same games is added up.
+#[test]
+fn a_line_nets_multiply_adds_are_within_a_twentieth_of_an_exact_count() {
+    use std::sync::Arc;
+    use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+    use inarow::game::Cell;
+    use inarow::net::{Cost, Model};
+    use inarow::search::{EvalError, Evaluator, Evaluators};
+    use inarow::train::{Backend, BuiltIn, Device, ModelSource, Start, Trainer};
+
+    struct Counting<T>(T, Cost, Arc<[AtomicU64; 2]>);
+
+    impl Evaluator for Counting<Box<dyn Evaluator + Send>> {
+        fn evaluate(
+            &mut self,
+            at: &Position,
+            moves: &[Cell],
+            logits: &mut [f32],
+        ) -> Result<f32, EvalError> {
+            let [sum, calls] = &*self.2;
+            sum.fetch_add(self.1.of(at), Relaxed);
+            calls.fetch_add(1, Relaxed);
+            self.0.evaluate(at, moves, logits)
+        }
+    }
+
+    impl ModelSource for Counting<Arc<dyn ModelSource>> {
+        fn evaluators(&self, checkpoint: &[u8]) -> inarow::Result<Evaluators> {
+            let (inner, cost, sum) = (self.0.evaluators(checkpoint)?, self.1, self.2.clone());
+            Ok(Arc::new(move || Box::new(Counting(inner(), cost, sum.clone()))))
+        }
+
+        fn cost(&self, checkpoint: &[u8]) -> inarow::Result<Option<Cost>> {
+            let model = Model::from_bytes(checkpoint).unwrap();
+            Ok(Some(model.architecture().cost(model.rules())))
+        }
+    }
+
+    impl Backend for Counting<BuiltIn> {
+        fn trainer(&self, start: &Start) -> inarow::Result<Box<dyn Trainer>> {
+            self.0.trainer(start)
+        }
+
+        fn models(&self, start: &Start) -> inarow::Result<Arc<dyn ModelSource>> {
+            let cost = start.net.cost(start.rules);
+            Ok(Arc::new(Counting(self.0.models(start)?, cost, self.2.clone())))
+        }
+    }
+
+    // A board with no solved positions, so that nothing else is asked of the net.
+    for (game, sims) in [("gomoku:size=13", 6), ("connect4:width=8", 8), ("connect4:width=8", 40)] {
+        let (sandbox, exact) = (Sandbox::new(), Arc::<[AtomicU64; 2]>::default());
+        let settings = [
+            "rating.games=0",
+            "selfplay.balance=1",
+            "selfplay.games=60",
+            "net.blocks=1",
+            &format!("selfplay.sims={sims}"),
+        ]
+        .map(String::from);
+        let config = Config::load(game, &settings).unwrap().with_budget(None, Some(2)).unwrap();
+        let backend = Counting(BuiltIn(Device::CPU), Cost::default(), exact.clone());
+        Run::open_with(&config, "test", &sandbox.path("run"), &backend)
+            .unwrap()
+            .learn(|_| ())
+            .unwrap();
+        let counted: f64 =
+            crate::numbers(&sandbox.text("run/metrics.csv"), "selfplay_multiply_adds").iter().sum();
+        let evaluations = last_number(&sandbox.text("run/elo.csv"), "evaluations");
+        // The cache answers some evaluations, so the two are compared for each.
+        let [sum, calls] = exact.each_ref().map(|count| count.load(Relaxed) as f64);
+        let ratio = (counted / evaluations) / (sum / calls);
+        println!("{game}: {ratio}, with {calls} of {evaluations} evaluations computed");
+        assert!((ratio - 1.0).abs() < 0.05, "{game}: {ratio}");
+    }
+}

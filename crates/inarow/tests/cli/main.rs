@@ -1,5 +1,6 @@
 //! The `inarow` command, as users run it.
 
+mod accuracy;
 mod analysis;
 #[cfg(feature = "torch")]
 mod cluster;
@@ -14,6 +15,7 @@ mod learning;
 mod library;
 mod playing;
 mod real_play;
+mod relabelling;
 mod rooms;
 mod server;
 mod stored;
@@ -22,6 +24,7 @@ mod sweeps;
 mod tournaments;
 #[cfg(feature = "torch")]
 mod training;
+mod tuning;
 
 use std::path::PathBuf;
 use std::process::{Command, Output};
@@ -94,10 +97,29 @@ impl Sandbox {
     }
 }
 
+/// `games` without the keys that the stored samples are too old to have.
+fn as_first_stored(games: Vec<String>) -> Vec<serde_json::Value> {
+    let read = |line: &String| {
+        let mut game = json_of(line);
+        let is_old = |key: &String, _: &mut _| key != "draws" && key != "evaluations_by_move";
+        game.as_object_mut().unwrap().retain(is_old);
+        game
+    };
+    games.iter().map(read).collect()
+}
+
 /// A column of a CSV that holds no quotes.
 fn column<'a>(csv: &'a str, name: &str) -> Vec<&'a str> {
     let at = csv.lines().next().unwrap().split(',').position(|known| known == name).unwrap();
     csv.lines().skip(1).map(|line| line.split(',').nth(at).unwrap()).collect()
+}
+
+fn numbers(csv: &str, name: &str) -> Vec<f64> {
+    column(csv, name).iter().map(|cell| cell.parse().unwrap()).collect()
+}
+
+fn json_of(text: &str) -> serde_json::Value {
+    serde_json::from_str(text).unwrap()
 }
 
 fn last_number(csv: &str, name: &str) -> f64 {

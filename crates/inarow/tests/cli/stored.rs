@@ -75,12 +75,23 @@ fn weight_gap(sandbox: &Sandbox, names: [&str; 2]) -> f32 {
 /// Without the text of their engine, whose wording is each release's own.
 #[cfg(feature = "torch")]
 fn games_in(sandbox: &Sandbox, folder: &str) -> Vec<serde_json::Value> {
-    let read = |line: &String| {
-        let mut game: serde_json::Value = serde_json::from_str(line).unwrap();
-        game["engine"].take();
-        game
-    };
-    sandbox.games(folder).iter().map(read).collect()
+    let mut games = crate::as_first_stored(sandbox.games(folder));
+    games.iter_mut().for_each(|game| _ = game["engine"].take());
+    games
+}
+
+/// The samples, in which the stored games stand in the folder `shards` that `played` has filled.
+/// Today's games have further labels, and so would teach something else.
+#[cfg(feature = "torch")]
+fn with_stored_games(version: &str, played: &Sandbox, shards: &str) -> Sandbox {
+    let sandbox = with_samples_of(version);
+    let shard_in = |folder| inarow::data::Dataset::open(&[folder]).unwrap().shards()[0].clone();
+    let name = shard_in(played.path(shards)).file_name().unwrap().to_owned();
+    let stored = std::fs::read(shard_in(sandbox.path("continued"))).unwrap();
+    sandbox.write(&format!("{shards}/{}", name.display()), stored);
+    let manifest = format!("{shards}/selfplay.json");
+    sandbox.write(&manifest, played.bytes(&manifest));
+    sandbox
 }
 
 /// `continued` holds what release 1 made of the samples under these commands.
@@ -95,6 +106,8 @@ fn a_run_goes_on_to_the_games_and_weights_of_release_1() {
     );
     assert_eq!(column(&sandbox.text("run/elo.csv"), "generation"), ["0", "1", "2"]);
     assert_eq!(games_in(&sandbox, "run/shards/gen-0002"), games_in(&sandbox, "continued"));
+    let sandbox = with_stored_games("version-1", &sandbox, "run/shards/gen-0002");
+    sandbox.run("run run/config.toml --generations 2 --out run");
     // Another CPU may round differently, but by far less than one step moves the weights.
     let expected = "continued/run.safetensors";
     let one_step = weight_gap(&sandbox, [expected, "run/checkpoints/gen-0001.safetensors"]);
@@ -161,6 +174,8 @@ fn a_run_of_version_2_goes_on_to_the_same_games_and_weights() {
         column(&before, "evaluations")
     );
     assert_eq!(games_in(&sandbox, "run/shards/gen-0103"), games_in(&sandbox, "continued"));
+    let sandbox = with_stored_games("version-2", &sandbox, "run/shards/gen-0103");
+    sandbox.run("run run/config.toml --generations 103 --out run");
     let expected = "continued/run.safetensors";
     let one_step = weight_gap(&sandbox, [expected, "run/checkpoints/gen-0102.safetensors"]);
     let gap = weight_gap(&sandbox, [expected, "run"]);
@@ -182,7 +197,7 @@ fn a_tournament_under_an_opening_rule_opens_and_grows() {
 fn the_migration_gives_an_older_run_every_setting() {
     use inarow_base::settings::leaves;
 
-    for (version, number) in [("version-1", 1), ("version-2", 2)] {
+    for (version, number) in [("version-1", 1), ("version-2", 2), ("version-3", 3)] {
         let state = with_samples_of(version).bytes("run/state.safetensors");
         let length = u64::from_le_bytes(state[..8].try_into().unwrap()) as usize;
         let header: serde_json::Value = serde_json::from_slice(&state[8..8 + length]).unwrap();
@@ -207,7 +222,9 @@ fn the_migration_gives_an_older_run_every_setting() {
 #[cfg(feature = "torch")]
 #[test]
 fn an_older_run_keeps_its_budget_and_its_config_file_makes_a_new_one() {
-    for (version, run) in [("version-1", "run"), ("version-2", "grown"), ("version-3", "run")] {
+    for (version, run) in
+        [("version-1", "run"), ("version-2", "grown"), ("version-3", "run"), ("version-4", "run")]
+    {
         let sandbox = with_samples_of(version);
         let model = sandbox.bytes(&format!("{run}/model.safetensors"));
         sandbox.run(&format!("run {run}/config.toml --out new"));
@@ -247,7 +264,9 @@ fn damage_to_an_older_runs_newest_checkpoint_does_not_reach_its_model() {
 #[cfg(feature = "torch")]
 #[test]
 fn a_sweep_keeps_its_runs_and_gives_a_new_seed_their_settings() {
-    for (version, setting) in [("version-2", "selfplay.softness=2.0"), ("version-3", "base")] {
+    for (version, setting) in
+        [("version-2", "selfplay.softness=2.0"), ("version-3", "base"), ("version-4", "base")]
+    {
         let sandbox = with_samples_of(version);
         let before = sandbox.text("sweep/games.csv");
         sandbox.run("sweep sweep.toml --out sweep");
@@ -259,4 +278,24 @@ fn a_sweep_keeps_its_runs_and_gives_a_new_seed_their_settings() {
         });
         assert_eq!(old, new);
     }
+}
+
+#[test]
+fn a_tuning_and_a_relabelled_dataset_go_on() {
+    let sandbox = with_samples_of("version-4");
+    let before = sandbox.text("tuning/path.csv");
+    sandbox.run("tune --game tictactoe --engine uct:sims=5 --param exploration=0.1..3 --games 60 --out tuning");
+    let after = sandbox.text("tuning/path.csv");
+    assert!(after.starts_with(&before) && after.len() > before.len());
+
+    sandbox.run("selfplay --game tictactoe --engine table --games 6 --out dataset");
+    let printed = sandbox.run("dataset relabel dataset --engine perfect --out labels");
+    assert!(printed.starts_with("Labelled 2 games") && sandbox.games("labels").len() == 6);
+}
+
+#[cfg(feature = "torch")]
+#[test]
+fn a_training_on_new_labels_goes_on() {
+    let train = "train --data labels --epochs 2 --out model.safetensors";
+    with_samples_of("version-4").refuses(train, 0, "Going on from step");
 }

@@ -1,4 +1,4 @@
-use crate::{Sandbox, column};
+use crate::{Sandbox, column, numbers};
 
 pub const SWEEP: &str = r#"
 base = "connect4"
@@ -22,10 +22,6 @@ train.batch = 32
 train = { learning_rate = 0, muon_rate = 0 }
 "#;
 
-fn numbers(csv: &str, name: &str) -> Vec<f64> {
-    column(csv, name).iter().map(|cell| cell.parse().unwrap()).collect()
-}
-
 #[test]
 fn a_sweep_spends_equally_finds_the_better_setting_and_grows() {
     let sandbox = Sandbox::new();
@@ -44,15 +40,21 @@ fn a_sweep_spends_equally_finds_the_better_setting_and_grows() {
             && sandbox.text("s/report.html").contains("<polygon")
     );
 
+    let comparisons = sandbox.text("s/comparisons.csv");
+    assert!(comparisons.starts_with("setting,against,elo,low,high,los\nAs it is,frozen,"));
+    let gap = (elo[1] - elo[3] + elo[5] - elo[7]) / 2.0;
+    assert!((numbers(&comparisons, "elo")[0] - gap).abs() < 0.01);
+
     let games = sandbox.text("s/games.csv");
     sandbox.run("sweep s.toml --out s --threads 1");
     assert_eq!(sandbox.text("s/sweep.csv"), tidy);
-    sandbox.run("sweep s.toml --out s --set seeds=[1,2,3]");
+    let printed = sandbox.run("sweep s.toml --out s --set seeds=[1,2,3]");
+    assert!(printed.lines().next().unwrap().contains("\"frozen\" by "), "{printed}");
     assert!(
         sandbox.text("s/games.csv").starts_with(&games)
             && sandbox.text("s/sweep.csv").lines().count() == 13
     );
-    sandbox.refuses("sweep s.toml --out s --set budget=400", 1, "budget was 300.0, now 400.0");
+    sandbox.refuses("sweep s.toml --out s --set budget=200", 1, "cannot shrink to 200");
     sandbox.write("s.toml", SWEEP.replace("muon_rate = 0", "muon_rate = 1"));
     sandbox.refuses("sweep s.toml --out s", 1, "muon_rate was 0.0, now 1.0");
     sandbox.write("s.toml", SWEEP.replace(", muon_rate = 0", ""));
@@ -73,6 +75,76 @@ fn the_report_shows_a_difference_that_the_file_does_not_name() {
                 && !text.contains("grow.sims")
         );
     }
+}
+
+const TINY: &str = r#"
+base = "mnk:width=5,height=4,k=4,gravity=true"
+seeds = [1]
+unit = "games"
+budget = 20
+points = 2
+rating = { sims = 0, games = 16 }
+common.net = { blocks = 1, channels = 16 }
+"#;
+
+#[test]
+fn a_finished_sweep_takes_a_larger_budget_and_other_ratings() {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.toml", TINY);
+    sandbox.run("sweep s.toml --out s");
+    // A budget that was typed by mistake can be taken back.
+    let mut mistaken = sandbox.command("sweep s.toml --out s --set budget=6e9").spawn().unwrap();
+    crate::wait_for(60, || sandbox.path("s/runs/base/seed-1/shards/gen-0003").exists());
+    mistaken.kill().unwrap();
+    mistaken.wait().unwrap();
+    sandbox.run("sweep s.toml --out s --set budget=20");
+    assert_eq!(numbers(&sandbox.text("s/sweep.csv"), "games"), [10.0, 20.0]);
+    std::fs::remove_dir_all(sandbox.path("s/runs")).unwrap();
+    sandbox.run("sweep s.toml --out s");
+
+    let larger = "--set budget=60 --set seeds=[1,2]";
+    sandbox.run(&format!("sweep s.toml --out s {larger}"));
+    assert_eq!(numbers(&sandbox.text("s/sweep.csv"), "games"), [10.0, 20.0, 30.0, 60.0].repeat(2));
+    // A seed that comes late goes through the same budgets as one that was there.
+    sandbox.run("sweep s.toml --out other --set seeds=[2]");
+    sandbox.run(&format!("sweep s.toml --out other {larger}"));
+    for seed in [1, 2] {
+        let games = |folder| sandbox.games(&format!("{folder}/runs/base/seed-{seed}"));
+        assert!(games("s") == games("other"));
+    }
+
+    let model = sandbox.bytes("s/runs/base/seed-1/model.safetensors");
+    let anew = "--set rating.sims=[2,8] --set rating.ms=1 --set rating.opponents=rules";
+    let printed =
+        sandbox.run(&format!("sweep s.toml --out s --set seeds=[1,2] {anew} --format latex"));
+    assert!(printed.starts_with("\\begin{tabular}") && printed.contains("Elo at 1 ms a move"));
+    let summary = sandbox.text("s/summary.csv");
+    assert_eq!(column(&summary, "sims"), [[""; 4], ["2"; 4], ["8"; 4]].concat());
+    let report = sandbox.text("s/report.html");
+    assert!(report.contains("by the clock") && report.contains(">rules<"));
+    assert!(sandbox.text("s/trade.svg").contains("8 simulations a move"));
+    assert!(sandbox.bytes("s/runs/base/seed-1/model.safetensors") == model);
+}
+
+#[test]
+fn half_a_grid_gives_each_keys_effect_at_equal_flops() {
+    let sandbox = Sandbox::new();
+    let grid =
+        "[grid]\nselfplay.sims = [4, 8]\nnet.kind = [\"lines\", \"plain\"]\nreplay.uses = [1, 2]";
+    sandbox.write("s.toml", format!("fraction = 0.5\nspacing = \"log\"\n{TINY}{grid}"));
+    sandbox.run("sweep s.toml --out s --set unit=flops --set budget=2e10 --set points=2");
+    let spent = numbers(&sandbox.text("s/sweep.csv"), "flops");
+    assert_eq!(spent.len(), 8);
+    for (spent, planned) in spent.iter().zip([1e10, 2e10].repeat(4)) {
+        assert!((spent / planned - 1.0).abs() < 0.05, "{spent}");
+    }
+    let effects = sandbox.text("s/effects.csv");
+    assert_eq!(column(&effects, "setting"), ["selfplay.sims=8", "net.kind=plain", "replay.uses=2"]);
+    sandbox.run("sweep s.toml --out s --set unit=flops --set budget=2e10 --set rating.sims=1");
+    sandbox.refuses("sweep s.toml --out t --set seeds=5", 2, "must be a list");
+    let many = "rating.opponents='[\"rules\", \"uct\", \"random\"]'";
+    sandbox.refuses(&format!("sweep s.toml --out t --set {many}"), 2, "need rating.games=24");
+    sandbox.refuses("sweep s.toml --out t --set fraction=0.25", 1, "too few runs");
 }
 
 #[test]

@@ -80,6 +80,7 @@ fn every_setting_changes_the_model_or_is_refused() {
     let refused = [
         ("--patience 2", "patience"),
         ("--set train.settled=1", "train.settled"),
+        ("--set relabelled_mix=0.5", "relabelled_mix"),
         ("--kind plain", "train.revive_steps"),
         ("--kind plain --set train.auxiliary_weight=1", "train.auxiliary_weight"),
         ("--optimizer adamw --set train.muon_rate=0.1", "train.muon_rate"),

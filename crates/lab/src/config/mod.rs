@@ -22,15 +22,16 @@ use inarow_zero::{Growth, Method, SelfPlay, replay};
 pub(crate) use machine::Machine;
 
 use crate::slurm;
+use crate::spacing::Spacing;
 use origin::Origin;
 use presets::{PRESETS, Preset};
 use sections::{Keep, Rating};
 
-pub(crate) const BUDGET_KEYS: [&str; 4] =
-    ["minutes", "generations", "total_games", "total_evaluations"];
+pub(crate) const BUDGET_KEYS: [&str; 5] =
+    ["minutes", "generations", "total_games", "total_evaluations", "total_flops"];
 
 settings! {
-    /// The run ends at the first of its four limits. docs/run.md lists every key.
+    /// The run ends at the first of its limits. docs/run.md lists every key.
     #[non_exhaustive]
     pub struct Config {
         /// Such as `connect4` or `gomoku:size=9`.
@@ -45,9 +46,13 @@ settings! {
         pub total_games: u64 = 0, Any;
         /// The limit on the positions that self-play puts to the net; 0 is none.
         pub total_evaluations: u64 = 0, Any;
-        /// Generations end at this many even shares of the limit on time, games or evaluations,
-        /// so that runs can be compared there; 0 is none.
+        /// The limit on the floating-point operations of self-play and training; 0 is none.
+        pub total_flops: f64 = 0.0, Custom(|&flops: &f64| check_flops(flops));
+        /// Generations end at this many shares of any limit but `generations`, so that runs can be
+        /// compared there; 0 is none.
         pub(crate) milestones: u64 = 0, 0..=50;
+        /// Those shares are `even`, or with `log` each is twice the one before.
+        pub(crate) spacing: Spacing = Spacing::Even, Any;
         /// A model to start from, or a game's name for its shipped one. It decides the net's shape,
         /// and may be for another board size or win rule. Empty for random weights.
         pub init: String = String::new(), Any;
@@ -66,6 +71,10 @@ settings! {
         #[serde(skip)]
         pub(crate) origin: Origin = Origin::default(), Unlisted;
     }
+}
+
+pub(crate) fn check_flops(flops: f64) -> Result<(), String> {
+    (0.0..=1e24).contains(&flops).then_some(()).ok_or_else(|| "it must be from 0 to 1e24".into())
 }
 
 impl Config {
@@ -141,6 +150,7 @@ impl Config {
             self.generations = generations.unwrap_or(0);
             self.total_games = 0;
             self.total_evaluations = 0;
+            self.total_flops = 0.0;
             BUDGET_KEYS.iter().for_each(|key| self.origin.set.add(key));
         }
         self.check().map_err(Error::Usage)?;
@@ -196,6 +206,16 @@ impl Config {
     /// Without what may change from one sitting to the next, as it changes nothing that is learned.
     pub(crate) fn lasting(&self) -> Config {
         Config { keep: Keep::default(), slurm: Default::default(), ..self.clone() }
+    }
+
+    /// Those of `limit`, which is the last of them.
+    pub(crate) fn milestones_of(&self, limit: f64) -> impl Iterator<Item = f64> + use<> {
+        self.spacing.milestones(limit, self.milestones)
+    }
+
+    /// Whether it has a limit on games, evaluations or flops.
+    pub(crate) fn has_total(&self) -> bool {
+        self.total_games > 0 || self.total_evaluations > 0 || self.total_flops > 0.0
     }
 
     /// The most evaluations that one of the first games can take.

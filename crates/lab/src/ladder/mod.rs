@@ -18,7 +18,7 @@ use inarow_engines::Blueprint;
 use inarow_game::{Cell, Rules};
 use inarow_zero::replay::Played;
 
-pub(crate) use names::bare_name;
+pub(crate) use names::name_at;
 pub(crate) use plan::{Candidate, is_landmark};
 pub(crate) use standings::Standings;
 
@@ -46,6 +46,7 @@ pub(crate) fn rating_openings(folder: &Path, rules: Rules, count: usize) -> Resu
 pub(crate) struct Ladder {
     folder: PathBuf,
     rungs: Vec<Blueprint>,
+    opponents: Vec<Blueprint>,
     openings: Vec<Vec<Cell>>,
     pub ledger: Ledger,
     meetings: Meetings,
@@ -53,17 +54,31 @@ pub(crate) struct Ladder {
 }
 
 impl Ladder {
-    pub fn open(folder: &Path, rules: Rules, rungs: Vec<Blueprint>) -> Result<Ladder> {
+    pub fn open(
+        folder: &Path,
+        rules: Rules,
+        rungs: Vec<Blueprint>,
+        opponents: Vec<Blueprint>,
+    ) -> Result<Ladder> {
         let openings = rating_openings(folder, rules, OPENINGS)?;
         let ledger = Ledger::open(folder)?;
         let mut meetings = Meetings::default();
         ledger.pairs().iter().for_each(|pair| meetings.add(pair));
         let tally = Tally::new(Grouping::up_to(0));
-        Ok(Ladder { folder: folder.to_owned(), rungs, openings, ledger, meetings, tally })
+        Ok(Ladder {
+            folder: folder.to_owned(),
+            rungs,
+            opponents,
+            openings,
+            ledger,
+            meetings,
+            tally,
+        })
     }
 
     pub fn rung_names(&self) -> Vec<String> {
-        self.rungs.iter().map(|rung| rung.name().to_owned()).collect()
+        let others = self.opponents.iter().filter(|one| !plan::is_among(one, &self.rungs));
+        self.rungs.iter().chain(others).map(|rung| rung.name().to_owned()).collect()
     }
 
     /// `played` has every generation from 0.
@@ -72,7 +87,12 @@ impl Ladder {
     }
 
     fn planner<'a>(&'a self, candidate: &'a Candidate) -> Planner<'a> {
-        Planner { candidate, meetings: &self.meetings, rungs: &self.rungs }
+        Planner {
+            candidate,
+            meetings: &self.meetings,
+            rungs: &self.rungs,
+            opponents: &self.opponents,
+        }
     }
 
     /// Plays the missing games of a checkpoint on the way, until `has_time` says no after a pair.

@@ -10,13 +10,16 @@ use inarow_engines::Blueprint;
 use inarow_zero::{Checkpoint, Checkpoints};
 
 use super::meetings::Meetings;
-use super::names::bare_name;
+use super::names::name_at;
 use crate::config::Config;
+use crate::effort::Effort;
 use crate::players::Players;
 
 const CACHE_MB: usize = 2;
-/// The rung above the net is a recent landmark with this many times its simulations.
+/// The rung above the net is a recent landmark with this many times its effort.
 const DEEPER: u32 = 4;
+/// Of `rating.opponents` together, on top of the other games.
+const OPPONENTS_SHARE: f64 = 0.3;
 /// Games against a rung are dear.
 const RUNG_SHARE: f64 = 0.03;
 /// A classical rung is played until it takes at most this share of its last pairs.
@@ -57,6 +60,11 @@ pub(super) struct Planner<'a> {
     pub meetings: &'a Meetings,
     /// `random`, `table`, then the config's.
     pub rungs: &'a [Blueprint],
+    pub opponents: &'a [Blueprint],
+}
+
+pub(super) fn is_among(engine: &Blueprint, others: &[Blueprint]) -> bool {
+    others.iter().any(|other| other.name() == engine.name())
 }
 
 fn against(player: &Blueprint, opponent: &Blueprint, share: f64) -> Pairing {
@@ -65,11 +73,17 @@ fn against(player: &Blueprint, opponent: &Blueprint, share: f64) -> Pairing {
 
 impl Planner<'_> {
     fn searching(&self, checkpoint: &Checkpoint) -> Blueprint {
-        self.candidate.players.checkpoint(checkpoint, self.simulations(), CACHE_MB)
+        self.playing_at(checkpoint, self.effort())
     }
 
-    fn simulations(&self) -> u32 {
-        self.candidate.config.rating.sims
+    fn playing_at(&self, checkpoint: &Checkpoint, effort: Effort) -> Blueprint {
+        let cache_mb = if effort == Effort::BARE_POLICY { 0 } else { CACHE_MB };
+        let player = self.candidate.players.checkpoint(checkpoint, effort, cache_mb);
+        player.clone().named(&name_at(player.name(), effort, self.effort()))
+    }
+
+    fn effort(&self) -> Effort {
+        self.candidate.config.rating.effort()
     }
 
     fn newest(&self) -> &Checkpoint {
@@ -92,7 +106,9 @@ impl Planner<'_> {
     /// The games of a checkpoint on the way.
     pub fn of_the_newest(&self) -> Result<Vec<Pairing>> {
         let mut pairings = self.on_the_scale()?;
-        let rung = self.rungs[2..].iter().find(|rung| !self.is_outgrown(rung));
+        let rung = self.rungs[2..]
+            .iter()
+            .find(|rung| !self.is_outgrown(rung) && !is_among(rung, self.opponents));
         if let Some(rung) = rung.filter(|_| self.newest().generation > 0) {
             pairings.push(against(&self.searching(self.newest()), rung, RUNG_SHARE));
         }
@@ -101,7 +117,8 @@ impl Planner<'_> {
 
     /// The games of the last one. The classical rungs are too dear for what they would add.
     pub fn of_the_last(&self) -> Result<Vec<Pairing>> {
-        Ok(self.on_the_scale()?.into_iter().chain(self.of_the_parts()?).collect())
+        let all = [self.on_the_scale()?, self.of_the_parts()?, self.of_further_efforts()?];
+        Ok(all.into_iter().flatten().collect())
     }
 
     fn on_the_scale(&self) -> Result<Vec<Pairing>> {
@@ -113,9 +130,7 @@ impl Planner<'_> {
         }
         let halfway = self.landmark_up_to(generation / 2)?;
         let recent = self.landmark_up_to(generation - 1)?;
-        let simulations = DEEPER * self.simulations().max(2);
-        let deeper = self.candidate.players.checkpoint(&recent, simulations, CACHE_MB);
-        let deeper = deeper.clone().named(&format!("{} at {simulations} sims", deeper.name()));
+        let deeper = self.playing_at(&recent, self.effort().times(DEEPER));
 
         let score = self.meetings.score_of_late(table.name(), RECENT_GENERATIONS, generation);
         let of_table = (TABLE_GAMES_FOR_POINTS * score).clamp(TABLE_SHARES[0], TABLE_SHARES[1]);
@@ -130,6 +145,8 @@ impl Planner<'_> {
             pairings.push(against(player, &deeper, RUNG_SHARE));
         }
         pairings.extend(landmarks.iter().map(|one| against(player, &self.searching(one), of_each)));
+        let of_each = OPPONENTS_SHARE / self.opponents.len() as f64;
+        pairings.extend(self.opponents.iter().map(|opponent| against(player, opponent, of_each)));
         Ok(pairings)
     }
 
@@ -140,13 +157,27 @@ impl Planner<'_> {
         let mut pairings = Vec::new();
         let trained = (self.newest().generation > 0).then_some(self.newest());
         pairings.extend(trained.map(|_| against(&self.searching(&first), table, 0.1)));
-        let bare = |checkpoint: &Checkpoint| {
-            let player = self.candidate.players.checkpoint(checkpoint, 0, 0);
-            player.clone().named(&bare_name(player.name()))
-        };
-        if self.simulations() > 0 {
+        let bare = |checkpoint: &Checkpoint| self.playing_at(checkpoint, Effort::BARE_POLICY);
+        if self.effort() != Effort::BARE_POLICY {
             pairings.push(against(&bare(&first), table, 0.1));
             pairings.extend(trained.map(|newest| against(&bare(newest), table, 0.2)));
+        }
+        Ok(pairings)
+    }
+
+    /// The games that tell what more search is worth beside more training: the last net and two
+    /// earlier ones at each further effort, against the last at the usual one.
+    fn of_further_efforts(&self) -> Result<Vec<Pairing>> {
+        let generation = self.newest().generation;
+        let mut pairings = Vec::new();
+        for &effort in &self.candidate.config.rating.efforts()[1..] {
+            let earlier =
+                [self.landmark_up_to(generation / 4)?, self.landmark_up_to(generation / 2)?];
+            let mut nets: Vec<_> = earlier.iter().chain([self.newest()]).collect();
+            nets.dedup_by_key(|net| net.generation);
+            let last = self.searching(self.newest());
+            pairings
+                .extend(nets.iter().map(|net| against(&self.playing_at(net, effort), &last, 0.2)));
         }
         Ok(pairings)
     }

@@ -46,7 +46,9 @@ impl Tally {
         let mut results = self.results.clone();
         for pair in &pairs[self.pairs_counted..] {
             let [player, opponent] = &pair.games[0].names;
-            results.add_pair_as([player, &self.player_name(opponent)], pair)?;
+            let is_newest = generation_of(opponent) == Some(newest);
+            let opponent = if is_newest { opponent.clone() } else { self.player_name(opponent) };
+            results.add_pair_as([player, &opponent], pair)?;
         }
         // Openings are even and played with both colours, so the fit needs no first-move term.
         let plain = Ratings::fit(&results, None, false)?;

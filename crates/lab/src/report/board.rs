@@ -71,6 +71,18 @@ pub(crate) fn heat_map(position: &Position, policy: &[(Cell, f32)]) -> Markup {
     frame(rules, "the policy as a heat map", content)
 }
 
+/// The position, with a dot on each `correct` move and a ring on the `chosen` one.
+pub(crate) fn with_answer(position: &Position, chosen: Cell, correct: &[Cell]) -> Markup {
+    let rules = position.rules();
+    let (x, y) = centre(rules, chosen);
+    let content = html! {
+        (stones(position))
+        @for (x, y) in correct.iter().map(|&cell| centre(rules, cell)) { circle cx=(x) cy=(y) r="5" fill="#009e73" {} }
+        circle cx=(x) cy=(y) r="7.5" fill="none" stroke="#d55e00" stroke-width="2.5" {}
+    };
+    frame(rules, "the chosen move and the right ones", content)
+}
+
 fn stones(position: &Position) -> Markup {
     let colours = stone_colours(position.rules());
     html! {

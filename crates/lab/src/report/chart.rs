@@ -6,6 +6,8 @@ use inarow_base::text::excerpt;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
+use super::axis::{Axis, span, tick};
+
 /// Okabe and Ito's colours, which people with colour blindness can tell apart.
 const PALETTE: [RGBColor; 7] = [
     RGBColor(0, 114, 178),
@@ -67,17 +69,7 @@ pub struct Chart {
     /// Left edge, right edge and height.
     bars: Vec<(f64, f64, f64)>,
     from_zero: bool,
-}
-
-fn span(values: impl Iterator<Item = f64>, padding: f64) -> Range<f64> {
-    let (low, high) = values.fold((f64::MAX, f64::MIN), |(low, high), x| (low.min(x), high.max(x)));
-    match high - low {
-        width if width > 1e-9 => {
-            (if low == 0.0 { 0.0 } else { low - padding * width })..high + padding * width
-        }
-        _ if low <= high => low.min(0.0)..(1.1 * high).max(1.0),
-        _ => 0.0..1.0,
-    }
+    is_logarithmic: bool,
 }
 
 /// For labels at these shares of the plot's height, the first of three columns that has room.
@@ -95,15 +87,6 @@ fn label_columns(heights: impl Iterator<Item = f64>) -> Vec<usize> {
     placed.into_iter().map(|label| label.1).collect()
 }
 
-fn tick(value: &f64) -> String {
-    let (scaled, unit) = match value.abs() {
-        1e6.. => (value / 1e6, "M"),
-        1e4.. => (value / 1e3, "k"),
-        _ => (*value, ""),
-    };
-    format!("{}{unit}", (scaled * 1e3).round() / 1e3 + 0.0)
-}
-
 impl Chart {
     /// `title` says what the vertical axis measures.
     pub fn new(title: &str, x_label: &str) -> Chart {
@@ -119,6 +102,11 @@ impl Chart {
     pub fn level(mut self, name: &str, y: f64) -> Chart {
         self.levels.push((excerpt(name, 40), y));
         self
+    }
+
+    /// Gives each doubling along the horizontal axis the same length. Its values must be above zero.
+    pub(crate) fn logarithmic(self) -> Chart {
+        Chart { is_logarithmic: true, ..self }
     }
 
     /// Makes the vertical axis include zero.
@@ -145,7 +133,7 @@ impl Chart {
         svg
     }
 
-    fn ranges(&self) -> (Range<f64>, Range<f64>) {
+    fn ranges(&self) -> (Axis, Range<f64>) {
         let points = || self.series.iter().flat_map(|series| &series.points);
         let bands =
             self.series.iter().flat_map(|series| &series.band).flat_map(|band| [band.1, band.2]);
@@ -156,7 +144,7 @@ impl Chart {
             .chain(bands)
             .chain(self.levels.iter().map(|level| level.1));
         let ys = ys.chain(self.bars.iter().map(|bar| bar.2)).chain(self.from_zero.then_some(0.0));
-        (span(xs, 0.02), span(ys, 0.06))
+        (Axis::over(xs, self.is_logarithmic), span(ys, 0.06))
     }
 
     fn draw(&self, svg: &mut String) -> Result<(), Box<dyn std::error::Error>> {
@@ -212,9 +200,9 @@ impl Chart {
         }
         let heights = self.levels.iter().map(|level| level.1 / (ys.end - ys.start));
         for ((name, y), column) in self.levels.iter().zip(label_columns(heights)) {
-            let ends = [(xs.start, *y), (xs.end, *y)];
+            let ends = [(xs.at(0.0), *y), (xs.at(1.0), *y)];
             chart.draw_series(DashedLineSeries::new(ends, 4, 4, GREY.into()))?;
-            let right = xs.end - 0.28 * column as f64 * (xs.end - xs.start);
+            let right = xs.at(1.0 - 0.28 * column as f64);
             let bottom = y + (ys.end - ys.start) * 0.004;
             let corner = Pos::new(HPos::Right, VPos::Bottom);
             let style = TextStyle::from((FONT.0, 14)).color(&GREY).pos(corner);

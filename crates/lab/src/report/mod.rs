@@ -1,5 +1,7 @@
 //! Self-contained HTML reports and SVG figures. Everything here turns data into text.
 
+mod accuracy;
+mod axis;
 mod board;
 mod chart;
 mod page;
@@ -9,6 +11,7 @@ mod run;
 mod tournament;
 mod viewer;
 
+pub use accuracy::accuracy_report;
 pub use board::position_svg;
 pub use chart::{Chart, Series};
 pub use page::Page;

@@ -49,6 +49,11 @@ impl Page {
         );
     }
 
+    /// The one sentence that a reader came for.
+    pub fn verdict(&mut self, text: &str) {
+        self.body.push(html! { p.verdict { (text) } });
+    }
+
     pub fn warning(&mut self, text: &str) {
         self.body.push(html! { p.warning { (text) } });
     }

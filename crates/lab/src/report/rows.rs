@@ -5,6 +5,8 @@ use inarow_base::text::table::{Figure, Table, number_cell};
 use inarow_zero::replay::Played;
 use inarow_zero::train::Losses;
 
+use crate::effort::Effort;
+
 /// What a run had spent when a checkpoint was ready.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Costs {
@@ -13,6 +15,8 @@ pub struct Costs {
     pub games: u64,
     pub evaluations: u64,
     pub samples: u64,
+    /// Of self-play and training, if they were all counted.
+    pub flops: Option<f64>,
 }
 
 /// A row of `elo.csv`.
@@ -40,7 +44,7 @@ fn rating_cells(rating: Option<&Rating>) -> [String; 4] {
 impl Strength {
     pub fn table(rows: &[Strength]) -> Table {
         let header = "generation,seconds,games,evaluations,samples,elo,low,high,bound,score,rating_games,\
-                      policy_error,plain_elo,plain_low,plain_high,plain_bound";
+                      policy_error,plain_elo,plain_low,plain_high,plain_bound,flops";
         let mut table = Table::new(header.split(','));
         for Strength { costs, rating, plain_rating, score_against_table, policy_error } in rows {
             let mut row = vec![costs.generation.to_string(), number_cell(Some(costs.seconds), 2)];
@@ -50,6 +54,7 @@ impl Strength {
             row.push(rating.as_ref().map_or(0, |rating| rating.games).to_string());
             row.push(number_cell(*policy_error, 4));
             row.extend(rating_cells(plain_rating.as_ref()));
+            row.push(number_cell(costs.flops, 0));
             table.push(row);
         }
         table
@@ -60,7 +65,7 @@ impl Strength {
 #[derive(Debug, Clone)]
 pub struct Ingredient {
     pub net: String,
-    pub simulations: u32,
+    pub effort: Effort,
     pub rating: Rating,
     pub against_table: Pentanomial,
 }
@@ -69,10 +74,10 @@ impl Ingredient {
     pub(crate) fn table(rows: &[Ingredient]) -> Table {
         let mut table =
             Table::new(["player", "Elo", "95% interval", "games", "score against the table"]);
-        for Ingredient { net, simulations, rating, against_table } in rows {
-            let player = match simulations {
-                0 => format!("{net}, bare policy"),
-                count => format!("{net}, {count} simulations"),
+        for Ingredient { net, effort, rating, against_table } in rows {
+            let player = match *effort {
+                Effort::BARE_POLICY => format!("{net}, bare policy"),
+                _ => format!("{net}, {effort}"),
             };
             let score = match 2 * against_table.pairs() {
                 0 => String::new(),
@@ -94,13 +99,18 @@ pub struct Metrics {
     pub losses: Losses,
     pub window: u64,
     pub rate_factor: f64,
+    pub training_multiply_adds: f64,
     pub selfplay_seconds: f64,
     pub train_seconds: f64,
     pub rating_seconds: f64,
 }
 
+fn if_counted(multiply_adds: f64) -> f64 {
+    if multiply_adds > 0.0 { multiply_adds } else { f64::NAN }
+}
+
 impl Metrics {
-    pub const FIGURES: [Figure<Metrics>; 19] = [
+    pub const FIGURES: [Figure<Metrics>; 21] = [
         Figure::new("generation", 0, |row| row.generation as f64),
         Figure::new("seconds", 2, |row| row.seconds),
         Figure::new("games", 0, |row| row.played.games as f64),
@@ -120,6 +130,8 @@ impl Metrics {
         Figure::new("train_seconds", 3, |row| row.train_seconds),
         Figure::new("rating_seconds", 3, |row| row.rating_seconds),
         Figure::new("own_loss", 5, |row| row.losses.own().unwrap_or(f64::NAN)),
+        Figure::new("selfplay_multiply_adds", 0, |row| if_counted(row.played.multiply_adds)),
+        Figure::new("train_multiply_adds", 0, |row| if_counted(row.training_multiply_adds)),
     ];
 
     pub(crate) fn game_length(&self) -> f64 {

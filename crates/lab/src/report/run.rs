@@ -5,6 +5,8 @@ use inarow_base::text::{counted, grouped};
 use inarow_game::{Cell, Position, Rules};
 use maud::html;
 
+use crate::accuracy;
+use crate::effort::Effort;
 use crate::report::rows::{Ingredient, Metrics, Strength};
 use crate::report::{Chart, Page, Series, board, page, viewer};
 
@@ -24,7 +26,7 @@ pub struct RunReport<'a> {
     pub ratings: &'a Ratings,
     /// The classical players among `ratings`.
     pub rungs: &'a [String],
-    pub rating_sims: u32,
+    pub effort: Effort,
     pub judgements: &'a [Judgement],
     pub games: &'a [&'a Game],
     pub config: &'a str,
@@ -40,13 +42,19 @@ impl RunReport<'_> {
         let mut tiles = Vec::new();
         let mut add = |figure: String, label: &str| tiles.push((figure, label.to_owned()));
         if let Some(rating) = self.strength.iter().rev().find_map(|row| row.rating.as_ref()) {
-            add(rating.shown(), &format!("Elo above the table: {}", rating.evidence()));
+            add(
+                rating.shown(),
+                &format!("Elo above the table at {}: {}", self.effort, rating.evidence()),
+            );
         }
         if let Some(score) = self.latest(|row| row.score_against_table) {
             add(format!("{:.0}%", 100.0 * score), "score against the table");
         }
         if let Some(rate) = self.latest(|row| row.policy_error) {
-            add(format!("{:.1}%", 100.0 * rate), "bare policy's error rate");
+            add(
+                format!("{:.1}%", 100.0 * rate),
+                &format!("bare policy's {}", accuracy::name_of_errors(self.rules)),
+            );
         }
         if let Some(Strength { costs, .. }) = self.strength.last() {
             let seconds = costs.seconds as u64;
@@ -90,8 +98,9 @@ impl RunReport<'_> {
             Some((row.costs.seconds, estimate.low, estimate.high))
         });
         let elo_of = |row: &Strength| Some(row.rating.as_ref()?.estimate.elo);
-        let mut elo = Chart::new("Elo, with its 95% interval", "seconds")
-            .line(self.strength_over_time("Elo", elo_of).with_band(band));
+        let mut elo =
+            Chart::new(&format!("Elo at {}, with its 95% interval", self.effort), "seconds")
+                .line(self.strength_over_time("Elo", elo_of).with_band(band));
         // A rung that rests on a sweep has no place to be drawn at, and random lies far below all.
         let is_placed = |rung: &&Rating| rung.bound.is_none() && rung.name != "random";
         for rung in self.rungs.iter().filter_map(|name| self.ratings.get(name)).filter(is_placed) {
@@ -101,12 +110,34 @@ impl RunReport<'_> {
             }
         }
         let has_solved_positions = self.latest(|row| row.policy_error).is_some();
+        let of_errors = format!("Bare policy's {}, %", accuracy::name_of_errors(self.rules));
         let (title, share): (_, fn(&Strength) -> Option<f64>) = match has_solved_positions {
-            true => ("Bare policy's errors on solved positions, %", |row| row.policy_error),
+            true => (of_errors.as_str(), |row| row.policy_error),
             false => ("Score against the table, %", |row| row.score_against_table),
         };
         let percent = self.strength_over_time(title, |row| Some(100.0 * share(row)?));
-        vec![elo, Chart::new(title, "seconds").line(percent).including_zero()]
+        let mut charts = vec![elo, Chart::new(title, "seconds").line(percent).including_zero()];
+        charts.extend(self.search_chart());
+        charts
+    }
+
+    /// Elo against the effort, with a line for each net that was rated at several.
+    fn search_chart(&self) -> Option<Chart> {
+        let is_on_the_axis = |row: &&Ingredient| {
+            row.effort.is_timed() == self.effort.is_timed() && row.effort.amount() > 0
+        };
+        let rows: Vec<_> = self.ingredients.iter().filter(is_on_the_axis).collect();
+        let line = |rows: &[&Ingredient]| {
+            let estimates =
+                rows.iter().map(|row| (row.effort.amount().into(), row.rating.estimate));
+            let band = estimates.clone().map(|(x, estimate)| (x, estimate.low, estimate.high));
+            Series::new(&rows[0].net, estimates.map(|(x, estimate)| (x, estimate.elo)))
+                .with_band(band)
+        };
+        let nets = rows.chunk_by(|one, other| one.net == other.net).filter(|rows| rows.len() > 1);
+        let lines: Vec<_> = nets.map(line).collect();
+        let chart = Chart::new("Elo, by training and by search", self.effort.unit()).logarithmic();
+        (!lines.is_empty()).then(|| lines.into_iter().fold(chart, Chart::line))
     }
 
     pub fn html(&self) -> String {
@@ -115,8 +146,9 @@ impl RunReport<'_> {
         page.tiles(&self.tiles());
         let games: u64 = self.ratings.players.iter().map(|player| player.games).sum();
         let method = format!(
-            "Every checkpoint plays at {} simulations a move, from even openings with both colours. All {} go into one fit, with the table at 0, in which neighbouring checkpoints inform each other. elo.csv also rates each on its own. {}",
-            self.rating_sims,
+            "Every checkpoint plays at {}, from even openings with both colours. {} All {} go into one fit, with the table at 0, in which neighbouring checkpoints inform each other. elo.csv also rates each on its own. {}",
+            self.effort,
+            self.effort.meaning(),
             counted(games / 2, "game"),
             self.ratings.draw_note().unwrap_or_default()
         );

@@ -84,6 +84,7 @@ impl RunFolder {
             losses: learned.trained.losses,
             window: learned.window,
             rate_factor: learned.trained.rate_factor,
+            multiply_adds: learned.trained.multiply_adds,
             grown_net: (self.net != net_before).then(|| self.net.clone()),
             selfplay_seconds: learned.selfplay_seconds,
             train_seconds: learned.trained.seconds,

@@ -16,7 +16,7 @@ use inarow_base::{Cancel, Error, Result};
 use inarow_data::store::{Folder, files};
 use inarow_engines::{Blueprint, DEFAULT_CACHE_MB, model_named};
 use inarow_net::Model;
-use inarow_zero::train::{Backend, Saved};
+use inarow_zero::train::{Backend, Saved, Trainer};
 use inarow_zero::{Checkpoints, Loop};
 
 use crate::accuracy;
@@ -51,7 +51,8 @@ fn begin(
     let config = resolve(asked, Machine::of(host, backend), backend)?;
     let init = (!config.init.is_empty()).then(|| model_named(Path::new(&config.init)));
     let (init, init_hash) = init.transpose()?.unzip();
-    let players = Players::new(&config.rating.ladder, config.game, &host.registry)?;
+    let players =
+        Players::new(&config.rating.ladder, &config.rating.opponents, config.game, &host.registry)?;
     Ok((RunRecord::new(config, command, init_hash.unwrap_or_default(), players), init))
 }
 
@@ -71,6 +72,15 @@ fn go_on(mut history: History, asked: &Config, command: &str, folder: &Path) -> 
     }
     record.players.note_revision(history.latest() + 1);
     Ok(record)
+}
+
+/// Or else a limit on them would never be reached, or too late.
+fn check_flops_are_counted(trainer: &dyn Trainer, folder: &Path) -> Result<()> {
+    let has_gaps = |history: History| history.costs().iter().any(|costs| costs.flops.is_none());
+    match trainer.cost().is_none() || History::peek(folder)?.is_some_and(has_gaps) {
+        true => Err(Error::usage("this run's flops are not all counted; give another limit")),
+        false => Ok(()),
+    }
 }
 
 /// What a run in `folder` would work with: `asked` itself, unless a run is there already.
@@ -103,10 +113,14 @@ impl Run {
             return Err(Error::usage("a run needs a limit above zero: minutes or generations"));
         }
         let rungs = record.players.rungs(config.game, &host.registry)?;
+        let opponents = record.players.opponents(config.game, &host.registry)?;
         let mut start = config.start();
         start.init = init.as_ref();
         let mut trainer = backend.trainer(&start)?;
         let models = backend.models(&start)?;
+        if config.total_flops > 0.0 {
+            check_flops_are_counted(trainer.as_ref(), path)?;
+        }
 
         let fresh = Saved { trainer: trainer.save()?, progress: History::new(record.clone()) };
         let claim = Folder::claim(path)?;
@@ -125,7 +139,7 @@ impl Run {
         let cancel = host.cancel.child();
         let checkpoints = Checkpoints::new(path, models, history.checkpoint_hashes());
         let rater = Rater {
-            ladder: Ladder::open(path, config.game, rungs)?,
+            ladder: Ladder::open(path, config.game, rungs, opponents)?,
             solved: accuracy::own_sample(config.game)?,
             checkpoints: checkpoints.clone(),
             cancel: cancel.clone(),

@@ -14,8 +14,9 @@ use inarow_game::Position;
 use inarow_zero::train::tensorboard;
 
 use crate::config::Config;
+use crate::effort::Effort;
 use crate::history::History;
-use crate::ladder::{Ladder, Standings, bare_name};
+use crate::ladder::{Ladder, Standings, name_at};
 use crate::players::ANCHOR;
 use inarow_zero::{Checkpoint, generation_name};
 
@@ -62,22 +63,38 @@ impl Output<'_> {
         against_table
     }
 
-    /// The first and the newest checkpoint, without and with search, as far as they are rated.
+    /// The first and the newest checkpoint without and with search, and any that were rated at
+    /// further efforts.
     fn ingredients(&self) -> Vec<Ingredient> {
         let against_table = self.against_table();
-        let start = if self.config.init.is_empty() { "untrained" } else { "the model of init" };
-        let mut nets = vec![(0, format!("generation 0 ({start})"))];
+        let usual = self.config.rating.effort();
+        let further = &self.config.rating.efforts()[1..];
+        let mut efforts = [&[Effort::BARE_POLICY, usual], further].concat();
+        efforts.sort_by_key(|effort| (effort.is_timed(), effort.amount()));
+        efforts.dedup();
+
         let newest = self.newest.generation;
-        nets.extend((newest > 0).then(|| (newest, format!("generation {newest}"))));
+        let name = |generation, effort| name_at(&generation_name(generation), effort, usual);
+        let rating = |generation, effort| self.standings.ratings.get(&name(generation, effort));
+        let has_further = |generation| {
+            !further.is_empty()
+                && further.iter().all(|&effort| rating(generation, effort).is_some())
+        };
+        let is_shown = |&number: &u64| number == 0 || number == newest || has_further(number);
         let mut rows = Vec::new();
-        for (generation, net) in nets {
-            let searching = (self.config.rating.sims, generation_name(generation));
-            for (simulations, name) in [(0, bare_name(&generation_name(generation))), searching] {
-                rows.extend(self.standings.ratings.get(&name).map(|rating| Ingredient {
+        for generation in (0..=newest).filter(is_shown) {
+            let net = match generation {
+                0 if self.config.init.is_empty() => "generation 0 (untrained)".to_owned(),
+                0 => "generation 0 (the model of init)".to_owned(),
+                _ => format!("generation {generation}"),
+            };
+            for &effort in &efforts {
+                let games = against_table.get(name(generation, effort).as_str());
+                rows.extend(rating(generation, effort).map(|rating| Ingredient {
                     net: net.clone(),
-                    simulations,
+                    effort,
                     rating: rating.clone(),
-                    against_table: against_table.get(name.as_str()).copied().unwrap_or_default(),
+                    against_table: games.copied().unwrap_or_default(),
                 }));
             }
         }
@@ -109,6 +126,7 @@ impl Output<'_> {
                 losses: generation.losses,
                 window: generation.window,
                 rate_factor: generation.rate_factor,
+                training_multiply_adds: generation.multiply_adds,
                 selfplay_seconds: generation.selfplay_seconds,
                 train_seconds: generation.train_seconds,
                 rating_seconds: generation.rating_seconds,
@@ -130,7 +148,7 @@ impl Output<'_> {
         if !record.init_hash.is_empty() {
             text += &format!("# The model of init has the hash {}\n", record.init_hash);
         }
-        let rated = record.players.checkpoint(self.newest, self.config.rating.sims, 0);
+        let rated = record.players.checkpoint(self.newest, self.config.rating.effort(), 0);
         text += &format!("# Checkpoints are rated as {}\n", rated.resolved());
         Ok(text + &config_text(self.config, self.unused)?)
     }
@@ -179,7 +197,8 @@ impl Output<'_> {
                 positions.push(position);
             }
         }
-        let mut net = self.history.record.players.checkpoint(self.newest, 0, 0).build();
+        let mut net =
+            self.history.record.players.checkpoint(self.newest, Effort::BARE_POLICY, 0).build();
         let rng = &mut seed::stream("report", &[]);
         let judge = |position| {
             let analysis = net.think(&position, &Limits::default(), rng)?;
@@ -209,7 +228,7 @@ impl Output<'_> {
             metrics: &metrics,
             ratings: &self.standings.ratings,
             rungs: &self.ladder.rung_names(),
-            rating_sims: self.config.rating.sims,
+            effort: self.config.rating.effort(),
             judgements: &self.judgements(&games)?,
             games: &games,
             config: &config,

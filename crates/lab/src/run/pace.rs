@@ -11,7 +11,7 @@ use inarow_zero::Pacer;
 use inarow_zero::replay::Played;
 
 use super::rater::closing_seconds;
-use crate::budget::{Schedule, milestones};
+use crate::budget::Schedule;
 use crate::config::Config;
 use crate::events::{Reporter, Stage};
 use crate::generation_size::{games_after, games_to_fill_the_time};
@@ -70,7 +70,7 @@ impl<'a> Pace<'a> {
             pace.learn_from(history, rating_games);
             pace
         };
-        let mut paces = milestones(schedule.budget.seconds(), config.milestones).map(up_to);
+        let mut paces = config.milestones_of(schedule.budget.seconds()).map(up_to);
         let next = paces.find(|pace| pace.ends_the_run() || !pace.is_at_its_end());
         next.expect("the last milestone is the limit")
     }

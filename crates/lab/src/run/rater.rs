@@ -1,10 +1,10 @@
 //! The rating stage, and the time that it may take.
 
 use inarow_base::{Cancel, Clock, Error, Result};
-use inarow_data::solved::Solved;
 use inarow_zero::{Checkpoint, Checkpoints};
 
-use crate::accuracy;
+use crate::accuracy::{self, Question};
+use crate::effort::Effort;
 use crate::history::History;
 use crate::ladder::{Candidate, Ladder};
 
@@ -17,7 +17,7 @@ const MOST_FINAL_GAMES: f64 = 2000.0;
 
 pub(super) struct Rater {
     pub ladder: Ladder,
-    pub solved: Vec<Solved>,
+    pub solved: Vec<Question>,
     pub checkpoints: Checkpoints,
     pub cancel: Cancel,
 }
@@ -32,7 +32,7 @@ impl Rater {
     ) -> Result<()> {
         let started = clock.seconds();
         let config = &history.record.config;
-        let bare_policy = history.record.players.checkpoint(newest, 0, 0);
+        let bare_policy = history.record.players.checkpoint(newest, Effort::BARE_POLICY, 0);
         let policy_error =
             accuracy::error_rate(&bare_policy, config.game, &self.solved, &self.cancel)?;
         if config.rating.games > 0.0 {

@@ -1,4 +1,4 @@
-//! `sweep.json`. Settings, seeds and rating games can be added later; the terms must stay.
+//! `sweep.json`. Settings, seeds, budget and ways to rate can be added later; the terms must stay.
 
 use std::path::Path;
 
@@ -24,10 +24,14 @@ pub struct Manifest {
     pub machine: Machine,
     /// The `points` of the first sitting, at which every run ends a generation.
     pub milestones: u64,
+    /// Every run is given these in turn before the present one, so that all have one schedule.
+    pub earlier_budgets: Vec<f64>,
+    /// The simulations of any players in the results whose names do not give their effort.
+    pub sims_of_plain_names: Option<u32>,
 }
 
 fn manifest_file(path: &Path) -> VersionedFile {
-    VersionedFile { path: path.to_owned(), format: "inarow-sweep", version: 2 }
+    VersionedFile { path: path.to_owned(), format: "inarow-sweep", version: 3 }
 }
 
 impl Record for Manifest {
@@ -43,7 +47,7 @@ impl Record for Manifest {
     }
 
     fn identity(&self) -> impl Serialize {
-        let Config { unit, budget, rating, .. } = &self.config;
-        json!({ "game": self.game, "unit": unit, "budget": budget, "rating.sims": rating.sims })
+        let Config { unit, spacing, .. } = &self.config;
+        json!({ "game": self.game, "unit": unit, "spacing": spacing })
     }
 }

@@ -1,23 +1,28 @@
 //! Runs of several settings and seeds at one cost, rated together.
 
+mod across_seeds;
 mod config;
 mod differences;
+mod effects;
+mod figures;
+mod fraction;
 mod manifest;
 mod output;
 mod plan;
 mod rating;
 mod spread;
 mod variants;
+mod verdict;
 
 use std::path::{Path, PathBuf};
 
 use crate::slurm::Round;
 use inarow_base::settings::{LARGEST_TOML_MB, to_json};
-use inarow_base::text::table::Table;
 use inarow_base::{Error, Result, VERSION};
 use inarow_data::store::{Folder, Record, check_unchanged, files, read};
 use inarow_zero::train::Backend;
 
+use crate::budget::Budget;
 use crate::config::{Config as RunConfig, Machine};
 use crate::events::Event;
 use crate::history::History;
@@ -26,6 +31,7 @@ use crate::players::Players;
 use crate::resolve::resolve;
 use crate::run::Run;
 use manifest::Manifest;
+pub use output::Conclusion;
 use plan::{Plan, Trial};
 
 /// What a sweep reports as it goes.
@@ -85,8 +91,8 @@ impl Sweep {
         Ok(Sweep { plan, folder: folder.to_owned(), host: host.clone() })
     }
 
-    /// One run after another, each on the whole rayon pool, and then their rating. Returns the standings.
-    pub fn run(&self, backends: &dyn Backends, listener: Listener) -> Result<Table> {
+    /// One run after another, each on the whole rayon pool, and then their rating.
+    pub fn run(&self, backends: &dyn Backends, listener: Listener) -> Result<Conclusion> {
         let _claim = self.claim(backends)?;
         for index in self.unfinished(backends)? {
             self.learn(index, backends, listener)?;
@@ -101,6 +107,7 @@ impl Sweep {
     /// Every run's settings are checked before the folder is touched.
     fn claim(&self, backends: &dyn Backends) -> Result<Folder<Manifest>> {
         let fresh = self.new_manifest(backends)?;
+        rating::opponents(&self.plan, &self.host)?;
         let begun = Manifest::peek(&self.folder)?;
         if let Some(begun) = &begun {
             check_unchanged(
@@ -115,6 +122,7 @@ impl Sweep {
         let claim = Folder::claim(&self.folder)?;
         let mut manifest = claim.resume_or_begin(fresh)?;
         manifest.config = self.plan.config.clone();
+        manifest.earlier_budgets = self.plan.budgets[..self.plan.budgets.len() - 1].to_vec();
         manifest.players.note_revision(u64::MAX);
         claim.save(&manifest)?;
         Ok(claim)
@@ -126,9 +134,11 @@ impl Sweep {
             program: VERSION.to_owned(),
             game: plan.game(),
             config: plan.config.clone(),
-            players: Players::new(&[], plan.game(), &self.host.registry)?,
+            players: Players::new(&[], &[], plan.game(), &self.host.registry)?,
             machine: Machine::of(&self.host, backends.of(&plan.settings[0].name)),
             milestones: plan.config.points as u64,
+            earlier_budgets: Vec::new(),
+            sims_of_plain_names: None,
         })
     }
 
@@ -153,14 +163,31 @@ impl Sweep {
         }
         let backend = backends.of(self.plan.setting_of(trial));
         let machine = Machine { selfplay_batch: backend.selfplay_batch(), ..manifest.machine };
-        let config = RunConfig { milestones: manifest.milestones, ..trial.config.clone() };
+        let mut config = RunConfig { milestones: manifest.milestones, ..trial.config.clone() };
+        if manifest.milestones > 1 {
+            config.spacing = manifest.config.spacing;
+        }
         resolve(&config, machine, backend).map_err(|cause| {
             Error::usage(format!("in the setting {:?}, {cause}", self.plan.setting_of(trial)))
         })
     }
 
-    fn open(&self, trial: &Trial, backends: &dyn Backends) -> Result<Run> {
-        let config = self.config_of(trial, &self.manifest()?, backends)?;
+    /// The sweep's budgets, from the one that the trial's run has now.
+    fn budgets_left(&self, trial: &Trial) -> Result<Vec<Budget>> {
+        let unit = self.plan.config.unit;
+        let mut budgets: Vec<_> =
+            self.plan.budgets.iter().map(|&amount| unit.budget(amount)).collect();
+        let present = History::peek(&self.folder.join(&trial.place))?;
+        let Some(present) = present.map(|history| Budget::of(&history.record.config)) else {
+            return Ok(budgets);
+        };
+        // One that is not among them has been replaced by the last.
+        let passed = budgets.iter().position(|&budget| budget == present);
+        Ok(budgets.split_off(passed.unwrap_or(budgets.len() - 1)))
+    }
+
+    fn open(&self, trial: &Trial, budget: Budget, backends: &dyn Backends) -> Result<Run> {
+        let config = budget.put_into(&self.config_of(trial, &self.manifest()?, backends)?);
         let backend = backends.of(self.plan.setting_of(trial));
         Run::open(&config, &trial.command, &self.folder.join(&trial.place), backend, &self.host)
     }
@@ -170,10 +197,10 @@ impl Sweep {
         let mut unfinished = Vec::new();
         for (index, trial) in (0..).zip(&self.plan.trials) {
             let is_begun = self.folder.join(&trial.place).exists();
-            let run = is_begun.then(|| self.open(trial, backends)).transpose()?;
-            if !run
-                .is_some_and(|run| run.is_finished() && run.is_reported() && run.generation() > 0)
-            {
+            let budgets = self.budgets_left(trial)?;
+            let run = is_begun.then(|| self.open(trial, budgets[0], backends)).transpose()?;
+            let is_done = |run: Run| run.is_finished() && run.is_reported() && run.generation() > 0;
+            if budgets.len() > 1 || !run.is_some_and(is_done) {
                 unfinished.push(index);
             }
         }
@@ -190,19 +217,23 @@ impl Sweep {
             setting: self.plan.setting_of(trial),
             seed: trial.config.seed,
         });
-        self.open(trial, backends)?.learn(|event| listener(SweepEvent::Run(event)))
+        for budget in self.budgets_left(trial)? {
+            self.open(trial, budget, backends)?.learn(|event| listener(SweepEvent::Run(event)))?;
+        }
+        Ok(())
     }
 
-    fn conclude(&self, backends: &dyn Backends, listener: Listener) -> Result<Table> {
+    fn conclude(&self, backends: &dyn Backends, listener: Listener) -> Result<Conclusion> {
         let after_pair = |games, of| listener(SweepEvent::Rating { games, of });
-        let players = self.manifest()?.players;
+        let manifest = self.manifest()?;
         let mut points = Vec::new();
         for trial in &self.plan.trials {
             let backend = backends.of(self.plan.setting_of(trial));
-            points.extend(rating::points_of(&self.plan, trial, &self.folder, backend, &players)?);
+            points.extend(rating::points_of(&self.plan, trial, &self.folder, backend, &manifest)?);
         }
-        rating::rate(&self.plan, &mut points, &self.folder, &self.host, after_pair)?;
-        output::publish(&self.plan, &points, &self.folder)
+        let opponents =
+            rating::rate(&self.plan, &mut points, &self.folder, &self.host, after_pair)?;
+        output::publish(&self.plan, &points, &opponents, &self.folder)
     }
 }
 
@@ -223,8 +254,12 @@ impl Sweep {
         Ok((!is_done).then(|| Round::gathering_after("the sweep".to_owned(), tasks)))
     }
 
-    /// The standings, unless runs are unfinished.
-    pub fn gather(&self, backends: &dyn Backends, listener: Listener) -> Result<Option<Table>> {
+    /// The conclusion, unless runs are unfinished.
+    pub fn gather(
+        &self,
+        backends: &dyn Backends,
+        listener: Listener,
+    ) -> Result<Option<Conclusion>> {
         let _claim = self.claim(backends)?;
         let is_ready = self.unfinished(backends)?.is_empty();
         is_ready.then(|| self.conclude(backends, listener)).transpose()

@@ -6,17 +6,21 @@ use inarow_base::settings::{Entry, key_of};
 use inarow_base::{Error, Result};
 use toml::Value;
 
+use super::fraction;
 use crate::config::Config as RunConfig;
 
 pub const MOST_CHECKPOINTS: usize = 990;
+/// Before a fraction of them is taken.
+const MOST_COMBINATIONS: usize = 1 << 16;
 
 /// What the sweep sets in every run, before it adds the seed and its own budget.
-pub const FIXED_KEYS: [(&str, u8); 7] = [
+pub const FIXED_KEYS: [(&str, u8); 8] = [
     ("seed", 0),
     ("minutes", 0),
     ("generations", 0),
     ("total_games", 0),
     ("total_evaluations", 0),
+    ("total_flops", 0),
     ("keep.checkpoints_every", 1),
     ("rating.games", 0),
 ];
@@ -29,22 +33,32 @@ pub type Assignment = (String, String);
 pub struct Setting {
     pub name: String,
     pub changes: Vec<Assignment>,
+    /// For each factor, the place of its value.
+    pub levels: Vec<usize>,
 }
 
-/// Each of `left` with each of `right`.
+impl Setting {
+    fn named(name: &str) -> Setting {
+        Setting { name: name.to_owned(), ..Setting::default() }
+    }
+}
+
+/// Each of `left` with each of `right`, which are the values of one more factor.
 fn product(left: &[Setting], right: &[Setting]) -> Vec<Setting> {
-    let join = |a: &Setting, b: &Setting| Setting {
+    let join = |a: &Setting, (level, b): (usize, &Setting)| Setting {
         name: format!("{} {}", a.name, b.name).trim().to_owned(),
         changes: [&a.changes[..], &b.changes].concat(),
+        levels: [&a.levels[..], &[level]].concat(),
     };
-    left.iter().flat_map(|a| right.iter().map(move |b| join(a, b))).collect()
+    left.iter().flat_map(|a| right.iter().enumerate().map(move |b| join(a, b))).collect()
 }
 
 pub struct Variants<'a> {
     base: &'a str,
     pub common: Vec<Assignment>,
     named: Vec<Setting>,
-    grid: Vec<Setting>,
+    /// The values of each key.
+    grid: Vec<Vec<Setting>>,
 }
 
 impl<'a> Variants<'a> {
@@ -54,12 +68,8 @@ impl<'a> Variants<'a> {
 
     /// Each value is tried on the run `base`, so that a mistake is named with its line.
     pub fn read(entries: &[Entry], path: &Path, base: &'a str) -> Result<Variants<'a>> {
-        let mut variants = Variants {
-            base,
-            common: Vec::new(),
-            named: Vec::new(),
-            grid: vec![Setting::default()],
-        };
+        let mut variants =
+            Variants { base, common: Vec::new(), named: Vec::new(), grid: Vec::new() };
         for entry in entries {
             variants.add(entry).map_err(|cause| Error::at_line(path, entry.line, cause))?;
         }
@@ -89,14 +99,16 @@ impl<'a> Variants<'a> {
         let place =
             self.named.iter().position(|known| known.name == name).unwrap_or(self.named.len());
         if place == self.named.len() {
-            self.named.push(Setting { name: name.to_owned(), changes: Vec::new() });
+            self.named.push(Setting::named(name));
         }
         &mut self.named[place]
     }
 
     fn assignment(&self, key: &[String], value: &Value) -> Result<Assignment> {
         let key = key_of(key);
-        if key == "milestones" || FIXED_KEYS.iter().any(|&(fixed, _)| fixed == key) {
+        if ["milestones", "spacing"].contains(&key.as_str())
+            || FIXED_KEYS.iter().any(|&(fixed, _)| fixed == key)
+        {
             return Err(Error::usage(format!(
                 "{key} is the same for all runs, and comes from the sweep's own keys"
             )));
@@ -107,27 +119,42 @@ impl<'a> Variants<'a> {
 
     fn add_to_grid(&mut self, key: &[String], values: &Value) -> Result<()> {
         let values = values.as_array().map_or(&[][..], Vec::as_slice);
-        if !(1..=MOST_CHECKPOINTS).contains(&(values.len() * self.grid.len())) {
+        let so_far: usize = self.grid.iter().map(Vec::len).product();
+        if !(1..=MOST_COMBINATIONS).contains(&(values.len() * so_far)) {
             return Err(Error::usage(format!(
-                "a key of the grid needs a list of values, for at most {MOST_CHECKPOINTS} combinations"
+                "a key of the grid needs a list of values, for at most {MOST_COMBINATIONS} combinations"
             )));
         }
         let mut options = Vec::new();
         for value in values {
             let (key, value) = self.assignment(key, value)?;
             let name = format!("{key}={}", value.trim_matches('"'));
-            options.push(Setting { name, changes: vec![(key, value)] });
+            options.push(Setting { changes: vec![(key, value)], ..Setting::named(&name) });
         }
-        self.grid = product(&self.grid, &options);
+        self.grid.push(options);
         Ok(())
     }
 
-    /// Every named setting with every combination of the grid.
-    pub fn settings(&self) -> Vec<Setting> {
-        if !self.named.is_empty() {
-            return product(&self.named, &self.grid);
+    /// Each with its values: first the named settings, and then each key of the grid.
+    pub fn factors(&self) -> Vec<Vec<Setting>> {
+        let mut named = self.named.clone();
+        if named.is_empty() {
+            let is_varied = self.grid.iter().any(|values| values.len() > 1);
+            named.push(Setting::named(if is_varied { "" } else { "base" }));
         }
-        let name = if self.grid.len() > 1 { "" } else { "base" };
-        product(&[Setting { name: name.to_owned(), changes: Vec::new() }], &self.grid)
+        [&[named][..], &self.grid].concat()
+    }
+
+    /// Every named setting with this `fraction` of the grid's combinations.
+    pub fn settings(&self, fraction: f64) -> Result<Vec<Setting>, String> {
+        let factors = self.factors();
+        let two_valued: Vec<_> = (1..factors.len()).filter(|&at| factors[at].len() == 2).collect();
+        let is_run = fraction::design(two_valued.len() as u32, (fraction.recip() as u32).ilog2())?;
+        let combination = |setting: &Setting| {
+            two_valued.iter().rev().fold(0, |bits, &at| 2 * bits + setting.levels[at] as u32)
+        };
+        let all =
+            factors.iter().fold(vec![Setting::default()], |all, values| product(&all, values));
+        Ok(all.into_iter().filter(|setting| is_run(combination(setting))).collect())
     }
 }

@@ -1,6 +1,7 @@
 //! The loop, over a stand-in for a net.
 
 mod damage;
+mod instruments;
 mod record;
 mod settings;
 mod stand_in;
@@ -187,8 +188,12 @@ fn one_of_two_runs_in_a_process_is_cancelled_and_goes_on_to_the_same_end() {
 
 #[test]
 fn rounds_of_cluster_jobs_give_the_local_run() {
-    for (lag, budget) in [(0, "generations=4"), (1, "generations=4"), (2, "total_evaluations=900")]
-    {
+    for (lag, budget) in [
+        (0, "generations=4"),
+        (1, "generations=4"),
+        (2, "total_evaluations=900"),
+        (1, "total_flops=4e6"),
+    ] {
         let settings =
             format!("{budget} selfplay.lag={lag} slurm.tasks=2 keep.checkpoints_every=100");
         let [local, cluster] = [tempdir().unwrap(), tempdir().unwrap()];

@@ -7,7 +7,7 @@ use crate::{column, text, try_open};
 
 /// Other settings that it needs, and then a value for it. `net` and most of `train` are up to the
 /// backend, whose own tests try them.
-const HONOURED: [(&str, &str); 37] = [
+const HONOURED: [(&str, &str); 39] = [
     ("", "game=mnk:width=6,height=5,k=4"),
     ("", "seed=1"),
     ("", "minutes=1e-4"),
@@ -15,6 +15,8 @@ const HONOURED: [(&str, &str); 37] = [
     ("", "total_games=9"),
     ("", "total_evaluations=300"),
     ("total_games=18", "milestones=9"),
+    ("", "total_flops=1e6"),
+    ("total_games=18 milestones=4", "spacing=log"),
     ("", "selfplay.games=7"),
     ("", "selfplay.growth=2"),
     ("selfplay.growth=2", "selfplay.most_games=7"),
@@ -47,11 +49,20 @@ const HONOURED: [(&str, &str); 37] = [
     ("", "train.decay_from=0"),
 ];
 
-const RATED: [&str; 3] = ["rating.sims=2", "rating.games=9", "rating.ladder=[\"rules\"]"];
+const RATED: [&str; 5] = [
+    "rating.sims=2",
+    "rating.ms=1",
+    "rating.opponents=rules",
+    "rating.games=9",
+    "rating.ladder=[\"rules\"]",
+];
 
 /// What makes a setting idle, and then that setting.
-const REFUSED: [(&str, &str); 16] = [
+const REFUSED: [(&str, &str); 19] = [
     ("", "milestones=2"),
+    ("total_games=9", "spacing=log"),
+    ("rating.games=0", "rating.ms=3"),
+    ("rating.games=0", "rating.opponents=rules"),
     ("", "init_games=5"),
     ("game=gomoku:size=6 init=gomoku", "net.blocks=2"),
     ("", "selfplay.most_games=7"),

@@ -6,11 +6,13 @@ use std::time::Duration;
 
 use inarow_base::{Clock, Error, Result};
 use inarow_game::{Cell, Position};
+use inarow_net::Cost;
 use inarow_search::{EvalError, Evaluator, Evaluators};
 use inarow_zero::replay::Batch;
 use inarow_zero::train::{Backend, Losses, ModelSource, Notes, Start, Trainer, TrainerState};
 
 const EVALUATION: Duration = Duration::from_micros(100);
+pub const MULTIPLY_ADDS: u64 = 1000;
 const STEP: Duration = Duration::from_millis(30);
 
 /// Its net likes the cells that many lines run through, and has a whim that depends on every batch
@@ -56,6 +58,10 @@ impl Trainer for Training {
         "A stand-in".to_owned()
     }
 
+    fn cost(&self) -> Option<Cost> {
+        Some(Cost::fixed(MULTIPLY_ADDS))
+    }
+
     fn step(&mut self, parts: &[Batch], _: f64) -> Result<()> {
         self.stand_in.spend(STEP);
         for &reply in &parts[0].reply {
@@ -89,6 +95,10 @@ impl Trainer for Training {
 impl ModelSource for StandIn {
     fn extension(&self) -> &str {
         "txt"
+    }
+
+    fn cost(&self, _: &[u8]) -> Result<Option<Cost>> {
+        Ok(Some(Cost::fixed(MULTIPLY_ADDS)))
     }
 
     fn evaluators(&self, checkpoint: &[u8]) -> Result<Evaluators> {

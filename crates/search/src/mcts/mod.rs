@@ -116,8 +116,8 @@ impl Mcts {
         if step == Step::Evaluate {
             let Expansion { moves, logits, .. } = &mut self.expansion;
             logits.resize(moves.len(), 0.0);
-            let value = evaluator.evaluate(&self.position, moves, logits)?;
-            self.finish_simulation(value)?;
+            let (value, draw) = evaluator.evaluate_with_draw(&self.position, moves, logits)?;
+            self.finish_simulation(value, draw)?;
         }
         Ok(step != Step::Finished)
     }
@@ -159,11 +159,21 @@ impl Mcts {
 
     /// Takes the evaluation of `leaf`: a logit for each move, and the value for its side to move.
     pub fn backup(&mut self, logits: &[f32], value: f32) -> Result<(), EvalError> {
+        self.backup_with_draw(logits, value, None)
+    }
+
+    /// The same with the chance of a draw, if the evaluator gave one.
+    pub fn backup_with_draw(
+        &mut self,
+        logits: &[f32],
+        value: f32,
+        draw: Option<f32>,
+    ) -> Result<(), EvalError> {
         if logits.len() != self.expansion.moves.len() || self.path.is_empty() {
             return Err("backup needs one logit for each move of a waiting leaf".into());
         }
         logits.clone_into(&mut self.expansion.logits);
-        self.finish_simulation(value)
+        self.finish_simulation(value, draw)
     }
 
     /// The state of the search; `None` until the root has been expanded, or when the game is over.
@@ -181,6 +191,7 @@ impl Mcts {
         Some(SearchResult {
             best: self.tree.nodes[best].cell,
             value: result::root_value(root, &moves),
+            draw: result::draw_chance(&self.tree, ROOT),
             proof: root.proof,
             moves,
             line: result::expected_line(&self.tree, best),
@@ -275,9 +286,10 @@ impl Mcts {
     }
 
     /// Expands the waiting leaf, whose logits have come, and backs up its value.
-    fn finish_simulation(&mut self, value: f32) -> Result<(), EvalError> {
+    fn finish_simulation(&mut self, value: f32, draw: Option<f32>) -> Result<(), EvalError> {
         self.progress.evaluations += 1;
         let leaf = self.path[self.path.len() - 1];
+        self.tree.nodes[leaf].set_draw_estimate(draw);
         let Some(value) = self.expansion.by_evaluation(&mut self.tree, leaf, value, &self.settings)
         else {
             return Err(format!("the evaluation of {:?} is not finite", self.position).into());

@@ -27,6 +27,8 @@ pub struct SearchResult {
     pub best: Cell,
     /// For the side to move, from -1 to 1.
     pub value: f32,
+    /// The chance of a draw, if the evaluator gives such chances or the result is proven.
+    pub draw: Option<f32>,
     pub proof: Option<Proof>,
     pub moves: Vec<MoveStats>,
     /// The expected moves, from `best` on.
@@ -52,6 +54,24 @@ pub(super) fn expected_line(tree: &Tree, first: NodeId) -> Vec<Cell> {
     let is_searched = |&id: &NodeId| tree.nodes[id].move_value().is_some();
     let reply = |&id: &NodeId| preferred_child(tree, id).filter(is_searched);
     std::iter::successors(Some(first), reply).map(|id| tree.nodes[id].cell).collect()
+}
+
+/// The chance of a draw along the expected line. The visits that followed the line take the chance
+/// from further down, and the others take this node's own.
+pub(super) fn draw_chance(tree: &Tree, id: NodeId) -> Option<f32> {
+    let node = &tree.nodes[id];
+    if let Some(proof) = node.proof {
+        return Some(proof.draw_chance());
+    }
+    let own = node.draw_estimate();
+    let Some(next) = preferred_child(tree, id) else { return own };
+    let further = draw_chance(tree, next);
+    if node.children().len() == 1 {
+        // A forced move was never evaluated.
+        return further.or(own);
+    }
+    let followed = (tree.nodes[next].visits as f32 / node.visits.max(1) as f32).min(1.0);
+    own.map(|own| own + followed * (further.unwrap_or(own) - own))
 }
 
 pub(super) fn root_moves(tree: &Tree, settings: &Settings) -> Vec<MoveStats> {

@@ -66,8 +66,9 @@ impl Mcts {
                     std::thread::yield_now();
                     continue;
                 }
-                let value = evaluator.evaluate(&leaf.position, &leaf.moves, &mut leaf.logits);
-                lock().0.take_back(&mut leaf, value)?;
+                let answer =
+                    evaluator.evaluate_with_draw(&leaf.position, &leaf.moves, &mut leaf.logits);
+                lock().0.take_back(&mut leaf, answer)?;
             }
             Ok(())
         };
@@ -109,12 +110,13 @@ impl Mcts {
     fn take_back(
         &mut self,
         leaf: &mut Leaf,
-        value: Result<f32, EvalError>,
+        answer: Result<(f32, Option<f32>), EvalError>,
     ) -> Result<(), EvalError> {
         leaf.path.iter().for_each(|&id| self.tree.nodes[id].pending -= 1);
         std::mem::swap(&mut leaf.path, &mut self.path);
         std::mem::swap(&mut leaf.moves, &mut self.expansion.moves);
         self.expansion.hash = leaf.position.hash();
-        self.backup(&leaf.logits, value?)
+        let (value, draw) = answer?;
+        self.backup_with_draw(&leaf.logits, value, draw)
     }
 }

@@ -10,6 +10,8 @@ use crate::Proof;
 
 pub(super) type NodeId = usize;
 pub(super) const ROOT: NodeId = 0;
+/// A chance of a draw is kept in steps of one over this, so that a node fits 32 bytes.
+const DRAW_STEPS: f32 = 250.0;
 
 /// A move, and the position that it leads to.
 #[derive(Clone, Copy, Default)]
@@ -27,6 +29,7 @@ pub(super) struct Node {
     pub partial: bool,
     /// Evaluations under way at or below it, on other threads.
     pub pending: u8,
+    draw_steps: Option<u8>,
     first_child: u32,
     child_count: u16,
 }
@@ -43,6 +46,15 @@ impl Node {
     /// For the side to move here.
     pub fn value(&self) -> f32 {
         self.proof.map_or(self.mean, Proof::value)
+    }
+
+    /// The chance of a draw that the evaluator gave, if it gave one.
+    pub fn draw_estimate(&self) -> Option<f32> {
+        self.draw_steps.map(|steps| f32::from(steps) / DRAW_STEPS)
+    }
+
+    pub fn set_draw_estimate(&mut self, chance: Option<f32>) {
+        self.draw_steps = chance.map(|chance| (chance * DRAW_STEPS + 0.5) as u8);
     }
 
     /// The value for the side that moved here, once anything is known.

@@ -3,6 +3,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use inarow_base::seed;
 use inarow_game::Rules;
+use inarow_net::Cost;
 use rand::Rng;
 use tch::{Tensor, nn};
 
@@ -18,6 +19,12 @@ pub trait Net: Send + 'static {
 
     /// The number to minimise, as a mean over the batch.
     fn loss(&self, outputs: &[Tensor], targets: &Targets) -> Tensor;
+
+    /// Of one position. By default every convolution is taken to run once on each cell, and every
+    /// other matrix once. Give the number if your net does otherwise, as attention or a stride does.
+    fn multiply_adds(&self) -> Option<u64> {
+        None
+    }
 }
 
 pub(super) type Build = dyn Fn(&nn::Path, Rules) -> Box<dyn Net> + Send + Sync;
@@ -36,6 +43,7 @@ pub(super) struct Built {
     pub net: Box<dyn Net>,
     pub variables: BTreeMap<String, Tensor>,
     pub seed: u64,
+    pub cost: Cost,
 }
 
 #[derive(Clone)]
@@ -50,6 +58,14 @@ impl Builder {
         use_one_thread();
         let store = nn::VarStore::new(device.0);
         let net = with_generator(&[self.seed], || (self.build)(&store.root(), self.rules));
-        Built { net, variables: store.variables().into_iter().collect(), seed: self.seed }
+        let variables: BTreeMap<_, _> = store.variables().into_iter().collect();
+        let of_variable = |variable: &Tensor| match variable.dim() {
+            0 | 1 => 0,
+            2 => variable.numel() as u64,
+            _ => (variable.numel() * self.rules.cell_count()) as u64,
+        };
+        let by_shapes = || variables.values().map(of_variable).sum();
+        let cost = Cost::fixed(net.multiply_adds().unwrap_or_else(by_shapes));
+        Built { net, variables, seed: self.seed, cost }
     }
 }

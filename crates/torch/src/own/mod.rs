@@ -55,7 +55,9 @@ impl Backend for OwnNet {
     }
 
     fn models(&self, start: &Start) -> Result<Arc<dyn ModelSource>> {
-        Ok(Arc::new(OwnModels { builder: self.builder(start), device: self.device }))
+        let builder = self.builder(start);
+        let cost = builder.build(Device::CPU).cost;
+        Ok(Arc::new(OwnModels { builder, device: self.device, cost }))
     }
 
     fn unused_settings(&self, _: &Start) -> Vec<Unused> {

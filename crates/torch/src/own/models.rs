@@ -3,6 +3,7 @@ use std::sync::Arc;
 
 use inarow_base::{Error, Result};
 use inarow_data::store::check_version;
+use inarow_net::Cost;
 use inarow_search::Evaluators;
 use inarow_zero::replay::Input;
 use inarow_zero::train::{Answers, BatchNet, ModelSource, OneAtATime, SteadyRows};
@@ -59,6 +60,7 @@ impl BatchNet for Player {
 pub(super) struct OwnModels {
     pub builder: Builder,
     pub device: Device,
+    pub cost: Cost,
 }
 
 impl ModelSource for OwnModels {
@@ -68,6 +70,10 @@ impl ModelSource for OwnModels {
         let build = move || Player::new(&builder, &weights, Device::CPU);
         build()?;
         Ok(Arc::new(move || Box::new(OneAtATime(build().expect("these weights have fitted once")))))
+    }
+
+    fn cost(&self, _: &[u8]) -> Result<Option<Cost>> {
+        Ok(Some(self.cost))
     }
 
     fn batch_nets(

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use inarow_base::text::grouped;
 use inarow_base::{Error, Result};
+use inarow_net::Cost;
 use inarow_zero::replay::Batch;
 use inarow_zero::train::{Notes, Settings};
 use safetensors::Dtype;
@@ -68,6 +69,10 @@ impl Trainee for Built {
         let trained = self.variables.values().filter(|tensor| tensor.requires_grad());
         let count: usize = trained.map(Tensor::numel).sum();
         format!("Your own net of {} parameters", grouped(count as u64))
+    }
+
+    fn cost(&self) -> Cost {
+        self.cost
     }
 
     fn gradients(

@@ -35,6 +35,8 @@ pub(crate) struct Row {
     pub ply: u16,
     /// Whether the search had proven the result.
     pub is_settled: bool,
+    /// Those of its search.
+    pub evaluations: u32,
     pub wdl: [f32; 3],
     pub near_value: f32,
 }
@@ -78,6 +80,7 @@ impl ReplayBuffer {
                 policy_length: search.policy.len() as u16,
                 ply: ply as u16,
                 is_settled: search.value == Some(result),
+                evaluations: search.evaluations,
                 wdl: targets[offset],
                 near_value: near_win - near_loss,
             });

@@ -23,6 +23,13 @@ pub struct Played {
     pub evaluations: u64,
     pub first_wins: u64,
     pub draws: u64,
+    /// Of their evaluations; 0 where the net's cost is not known.
+    #[serde(default)]
+    pub multiply_adds: f64,
+    /// What they count for in a budget, with the training that they earn. That is known before
+    /// the training is done, as self-play may run ahead of it.
+    #[serde(default)]
+    pub planned_flops: f64,
 }
 
 impl Played {
@@ -34,16 +41,12 @@ impl Played {
             evaluations: record.evaluations,
             first_wins: (record.outcome == Outcome::Win(Player::First)).into(),
             draws: (record.outcome == Outcome::Draw).into(),
+            ..Played::default()
         }
     }
 
     pub fn total(all: &[Played]) -> Played {
         all.iter().copied().sum()
-    }
-
-    /// Of the dataset in `folder`, of which nothing else is kept in memory.
-    pub fn count(folder: &Path, rules: Rules) -> Result<Played> {
-        Ok(read_games(folder, rules, Played::of)?.into_iter().sum())
     }
 }
 
@@ -56,6 +59,8 @@ impl Sum for Played {
             evaluations: sum.evaluations + one.evaluations,
             first_wins: sum.first_wins + one.first_wins,
             draws: sum.draws + one.draws,
+            multiply_adds: sum.multiply_adds + one.multiply_adds,
+            planned_flops: sum.planned_flops + one.planned_flops,
         })
     }
 }

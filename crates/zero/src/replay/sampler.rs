@@ -2,7 +2,7 @@
 
 use inarow_base::seed::Stream;
 use inarow_base::{Error, Result};
-use inarow_game::{Rules, Symmetry};
+use inarow_game::{Position, Rules, Symmetry};
 use rand::Rng;
 use rand::seq::IndexedRandom;
 
@@ -19,6 +19,20 @@ pub struct Pick<'a> {
 impl<'a> Pick<'a> {
     pub fn as_played(buffer: &'a ReplayBuffer, index: usize) -> Pick<'a> {
         Pick { buffer, index, symmetry: Symmetry::IDENTITY }
+    }
+
+    /// Those of its search.
+    pub(crate) fn evaluations(&self) -> u32 {
+        self.buffer.sample(self.index).row.evaluations
+    }
+
+    /// As it was played, after up to `plies` further moves that do not end the game.
+    pub(crate) fn position_after(&self, rules: Rules, plies: usize) -> Position {
+        let sample = self.buffer.sample(self.index);
+        let ply = (usize::from(sample.row.ply) + plies).min(sample.game.len() - 1);
+        let mut position = Position::new(rules);
+        sample.game[..ply].iter().for_each(|&cell| position.play_unchecked(cell));
+        position
     }
 }
 

@@ -25,6 +25,8 @@ settings! {
         pub augment: bool = true, inarow_base::settings::Any;
         /// As `train.value_mix`.
         pub value_mix: f64 = 0.07, 0.0..=1.0;
+        /// The same for games that have been labelled again.
+        pub relabelled_mix: f64 = 1.0, 0.0..=1.0;
         /// The positions that are shuffled together take this much memory.
         pub memory_mb: usize = 16, 1..=2048;
     }
@@ -87,7 +89,8 @@ impl BatchStream {
         {
             cancel.check()?;
             bytes += ReplayBuffer::bytes_for(&record);
-            buffer.add(&record, self.settings.value_mix);
+            let Streaming { value_mix, relabelled_mix, .. } = self.settings;
+            buffer.add(&record, if record.is_relabelled() { relabelled_mix } else { value_mix });
         }
         let buffer = Arc::new(buffer);
         let mut fresh: Vec<_> = (0..buffer.len()).map(|index| (buffer.clone(), index)).collect();

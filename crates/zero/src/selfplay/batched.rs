@@ -6,7 +6,7 @@ use inarow_data::GameRecord;
 use inarow_data::parallel::Queue;
 use inarow_engines::{DEFAULT_CACHE_MB, FixedSearch};
 use inarow_game::{Cell, Position};
-use inarow_search::{BatchEvaluator, Cache, Mcts, Step};
+use inarow_search::{BatchEvaluator, Cache, Evaluation, Mcts, Step};
 
 use crate::selfplay::game::{Game, Recipe};
 
@@ -50,18 +50,19 @@ pub(crate) fn work(
             Err(error) => return queue.deliver(oldest.item, Err(error)),
         };
         flights.retain_mut(|flight| {
-            let (value, logits) = answers.next().expect("there is an answer for each");
-            cache.put(flight.question_key, value, &logits);
-            let progress = flight.answer(value, &logits).and_then(|()| flight.advance(cache));
+            let Evaluation { value, draw, logits } =
+                answers.next().expect("there is an answer for each");
+            cache.put(flight.question_key, value, draw, &logits);
+            let progress = flight.answer(value, draw, &logits).and_then(|()| flight.advance(cache));
             !deliver_if_ended(queue, flight.item, progress)
         });
     }
 }
 
-/// The value and the logits for each game's question.
-fn ask(evaluator: &mut dyn BatchEvaluator, flights: &[Flight]) -> Result<Vec<(f32, Vec<f32>)>> {
+/// The answer to each game's question.
+fn ask(evaluator: &mut dyn BatchEvaluator, flights: &[Flight]) -> Result<Vec<Evaluation>> {
     let questions: Vec<_> = flights.iter().map(Flight::question).collect();
-    let answers = evaluator.evaluate_all(&questions).map_err(Error::failed)?;
+    let answers = evaluator.evaluate_all_with_draws(&questions).map_err(Error::failed)?;
     if answers.len() < questions.len() {
         return Err(Error::failed("the evaluator left a position out"));
     }
@@ -123,9 +124,9 @@ impl<'a> Flight<'a> {
         }
     }
 
-    fn answer(&mut self, value: f32, logits: &[f32]) -> Result<()> {
+    fn answer(&mut self, value: f32, draw: Option<f32>, logits: &[f32]) -> Result<()> {
         if self.start_to_judge().is_none() {
-            return self.mcts.backup(logits, value).map_err(Error::failed);
+            return self.mcts.backup_with_draw(logits, value, draw).map_err(Error::failed);
         }
         self.values_of_starts.push(value);
         if self.start_to_judge().is_none() {
@@ -147,7 +148,7 @@ impl<'a> Flight<'a> {
             let move_count = moves.len();
             self.question_key = cache.key(position, moves);
             match cache.get(self.question_key, move_count) {
-                Some((value, logits)) => self.answer(value, logits)?,
+                Some((value, draw, logits)) => self.answer(value, draw, logits)?,
                 None => return Ok(Progress::HasQuestion),
             }
         }

@@ -2,7 +2,7 @@ use inarow_base::seed::{self, Stream};
 use inarow_base::{Cancel, Error, Result};
 use inarow_data::{GameRecord, Search};
 use inarow_engines::{Analysis, Engine, Limits, starts};
-use inarow_game::{Outcome, Position};
+use inarow_game::{Cell, Outcome, Position};
 use rand::Rng;
 
 pub(super) use crate::selfplay::recipe::Recipe;
@@ -57,8 +57,7 @@ impl Game {
             Error::failed(format!("in game {}, move {place} is illegal: {cause}", self.number))
         })?;
         self.evaluations += analysis.evaluations;
-        self.searches
-            .extend((!is_foul).then(|| Search::new(played, &analysis.policy, analysis.value)));
+        self.searches.extend((!is_foul).then(|| label(played, analysis)));
         Ok(())
     }
 
@@ -69,6 +68,13 @@ impl Game {
         record.evaluations = self.evaluations;
         record
     }
+}
+
+/// What a shard keeps of an `analysis`. Without a policy, the `chosen` move stands for one.
+pub(crate) fn label(chosen: Cell, analysis: &Analysis) -> Search {
+    let mut search = Search::new(chosen, &analysis.policy, analysis.value);
+    search.evaluations = analysis.evaluations.try_into().unwrap_or(u32::MAX);
+    search.with_draw(analysis.draw_chance())
 }
 
 /// Plays game `number`. The record's `engine` and `model` are left for the caller.

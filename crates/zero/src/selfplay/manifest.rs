@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use inarow_base::settings::to_json;
-use inarow_base::{Error, Result, fingerprint};
+use inarow_base::{Result, fingerprint};
 use inarow_data::openings;
 use inarow_data::store::{Folder, Record, VersionedFile, check_unchanged};
-use inarow_engines::{Blueprint, Entrant};
+use inarow_engines::Blueprint;
 use serde::{Deserialize, Serialize};
 
+use crate::roster::Roster;
 use crate::selfplay::recipe::Recipe;
 use crate::selfplay::shards::shards_in;
 
@@ -26,15 +27,12 @@ struct Conditions {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Manifest {
-    /// Its name is the `engine` of its games.
     #[serde(flatten)]
-    player: Entrant,
+    roster: Roster,
     #[serde(flatten)]
     conditions: Conditions,
     /// The most games that one process played at once under a clock.
     threads: Option<usize>,
-    /// Those that played here, before a release changed the engine.
-    former: Vec<Entrant>,
 }
 
 impl Manifest {
@@ -73,12 +71,10 @@ impl Manifest {
             Some(mut begun) => {
                 conditions.recipe.repeats = begun.conditions.recipe.repeats;
                 check_unchanged(folder.path(), &begun.conditions, &conditions)?;
-                engine = begun.go_on(&engine, folder.path())?;
+                engine = begun.roster.go_on(&engine, recipe.game, folder.path())?;
                 Manifest { conditions, ..begun }
             }
-            None => {
-                Manifest { player: Entrant::of(&engine), conditions, threads: None, former: vec![] }
-            }
+            None => Manifest { roster: Roster::of(&engine), conditions, threads: None },
         };
         manifest.threads = manifest.threads.max(threads_for(&engine)?);
         let is_news = to_json(&Manifest::peek(folder.path())?) != to_json(&manifest);
@@ -89,29 +85,6 @@ impl Manifest {
             folder.publish(OPENINGS_FILE, listed)?;
         }
         Ok((manifest.conditions.recipe, engine))
-    }
-
-    /// The recorded engine. If a release has changed it, its further games get a name of their own.
-    fn go_on(&mut self, engine: &Blueprint, folder: &Path) -> Result<Blueprint> {
-        let place = folder.display();
-        let (today, has_changed) =
-            self.player.go_on(engine, self.conditions.recipe.game).map_err(|cause| {
-                Error::failed(format!(
-                    "{place} was made with another engine ({cause}); repeat that, or choose another folder"
-                ))
-            })?;
-        if !has_changed {
-            self.player.hash = today.fingerprint();
-            return Ok(today);
-        }
-        self.former.push(self.player.clone());
-        self.player = Entrant::of(&today);
-        self.player.name = format!("{} ({})", today.description(), self.former.len() + 1);
-        log::warn!(
-            "the engine of {place} has changed by a release's new search, model or book; further games are those of {:?}",
-            self.player.name
-        );
-        Ok(today.named(&self.player.name))
     }
 }
 

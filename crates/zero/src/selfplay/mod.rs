@@ -13,6 +13,7 @@ mod request;
 mod shards;
 mod variety;
 
+pub(crate) use game::label;
 pub use game::play;
 pub use job::Job;
 pub use part::Part;

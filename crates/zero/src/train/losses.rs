@@ -67,3 +67,10 @@ impl std::ops::AddAssign for Losses {
         }
     }
 }
+
+impl std::fmt::Display for Losses {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (policy, value, agreement) = (self.policy(), self.value(), 100.0 * self.agreement());
+        write!(f, "policy {policy:.4}, value {value:.4}, agreement {agreement:.1}%")
+    }
+}

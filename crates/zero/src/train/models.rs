@@ -3,8 +3,9 @@
 use crate::replay::{Encoder, Encoding, Input};
 use inarow_base::{Error, Result};
 use inarow_game::{Cell, Position};
-use inarow_search::{Batching, EvalError, Evaluator, Evaluators};
-use ndarray::{Array1, Array2, Axis};
+use inarow_net::{Cost, Wdl};
+use inarow_search::{Batching, EvalError, Evaluation, Evaluator, Evaluators};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 
 /// How far rounding may take a value past -1 or 1.
 const ROUNDING: f32 = 1e-4;
@@ -19,6 +20,11 @@ pub trait ModelSource: Send + Sync {
     /// For rating, and for self-play with one game on each thread. An answer must depend on its
     /// position alone.
     fn evaluators(&self, checkpoint: &[u8]) -> Result<Evaluators>;
+
+    /// Of an evaluation. Without it, a run counts no flops.
+    fn cost(&self, _checkpoint: &[u8]) -> Result<Option<Cost>> {
+        Ok(None)
+    }
 
     /// For rating a net that is slow on one position at a time.
     fn batching(&self, _checkpoint: &[u8]) -> Result<Option<Batching>> {
@@ -55,11 +61,37 @@ pub struct Answers {
     pub logits: Array2<f32>,
     /// From -1 to 1, for the side to move.
     pub values: Array1<f32>,
+    /// The chances of a draw, where the net gives them.
+    pub draws: Array1<Option<f32>>,
 }
 
 impl Answers {
     pub fn new(logits: Array2<f32>, values: Array1<f32>) -> Answers {
-        Answers { logits, values }
+        Answers { logits, draws: values.mapv(|_| None), values }
+    }
+
+    /// From a net's `outputs` for the value, in rows of one value or of three logits.
+    #[doc(hidden)]
+    pub fn from_outputs(logits: Array2<f32>, outputs: ArrayView2<f32>) -> Answers {
+        let read = |row: ArrayView1<f32>| match row.len() {
+            3 => {
+                let wdl @ Wdl([_, draw, _]) = Wdl::from_logits([row[0], row[1], row[2]]);
+                (wdl.value(), Some(draw))
+            }
+            _ => (row[0], None),
+        };
+        let (values, draws): (Vec<_>, Vec<_>) = outputs.outer_iter().map(read).unzip();
+        Answers { logits, values: values.into(), draws: draws.into() }
+    }
+
+    pub(super) fn select(&self, rows: &[usize]) -> Answers {
+        let Answers { logits, values, draws } = self;
+        let axis = Axis(0);
+        Answers {
+            logits: logits.select(axis, rows),
+            values: values.select(axis, rows),
+            draws: draws.select(axis, rows),
+        }
     }
 
     pub(super) fn none(cells: usize) -> Answers {
@@ -69,10 +101,13 @@ impl Answers {
     pub(super) fn append(&mut self, more: &Answers) {
         self.logits.append(Axis(0), more.logits.view()).expect("their shape has been checked");
         self.values.append(Axis(0), more.values.view()).expect("there is one axis");
+        self.draws.append(Axis(0), more.draws.view()).expect("there is one axis");
     }
 
     pub(super) fn check_shape(&self, positions: usize, cells: usize) -> Result<()> {
-        if self.logits.dim() == (positions, cells) && self.values.len() == positions {
+        if self.logits.dim() == (positions, cells)
+            && [self.values.len(), self.draws.len()] == [positions; 2]
+        {
             return Ok(());
         }
         Err(Error::failed(format!(
@@ -102,13 +137,13 @@ impl Answers {
 
     /// What a `BatchEvaluator` gives for `leaves`, whose answers begin at `first_row`.
     #[doc(hidden)]
-    pub fn for_leaves(
-        &self,
-        first_row: usize,
-        leaves: &[(&Position, &[Cell])],
-    ) -> Vec<(f32, Vec<f32>)> {
-        let rows = (first_row..).zip(leaves);
-        rows.map(|(row, (_, moves))| (self.values[row], self.logits_of(row, moves))).collect()
+    pub fn for_leaves(&self, first_row: usize, leaves: &[(&Position, &[Cell])]) -> Vec<Evaluation> {
+        let of_row = |(row, (_, moves)): (usize, &(_, &[Cell]))| Evaluation {
+            value: self.values[row],
+            draw: self.draws[row],
+            logits: self.logits_of(row, moves),
+        };
+        (first_row..).zip(leaves).map(of_row).collect()
     }
 }
 
@@ -122,11 +157,20 @@ impl<N: BatchNet> Evaluator for OneAtATime<N> {
         moves: &[Cell],
         logits: &mut [f32],
     ) -> Result<f32, EvalError> {
+        Ok(self.evaluate_with_draw(position, moves, logits)?.0)
+    }
+
+    fn evaluate_with_draw(
+        &mut self,
+        position: &Position,
+        moves: &[Cell],
+        logits: &mut [f32],
+    ) -> Result<(f32, Option<f32>), EvalError> {
         let mut encoder = Encoder::new(position.rules(), self.0.encoding());
         encoder.push(position);
         let answers = Answers::ask(&mut self.0, encoder)?;
         logits.copy_from_slice(&answers.logits_of(0, moves));
-        Ok(answers.values[0])
+        Ok((answers.values[0], answers.draws[0]))
     }
 }
 

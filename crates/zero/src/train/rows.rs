@@ -5,7 +5,7 @@
 //! positions only in rows that round alike.
 
 use inarow_base::{Error, Result};
-use ndarray::{Array3, Array4, ArrayView3, Axis};
+use ndarray::{Array3, Array4, ArrayView3};
 
 use crate::replay::{Encoding, Input};
 use crate::train::models::{Answers, BatchNet};
@@ -61,7 +61,7 @@ impl<N: BatchNet> SteadyRows<N> {
         }
         let all = self.net.forward(&Input::Planes(filled))?;
         all.check_shape(seating.rows, height * width)?;
-        Ok(Answers::new(all.logits.select(Axis(0), used), all.values.select(Axis(0), used)))
+        Ok(all.select(used))
     }
 
     /// For each of `rows`, the bits of its answers to all the probes.

@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use crate::replay::{Encoder, Encoding};
 use inarow_base::{Error, Result};
 use inarow_game::{Cell, Position, Rules};
-use inarow_search::{BatchEvaluator, Batching, EvalError, Evaluator};
+use inarow_search::{BatchEvaluator, Batching, EvalError, Evaluation, Evaluator};
 
 use crate::train::models::{Answers, BatchNet};
 
@@ -132,9 +132,18 @@ impl Evaluator for Sharer {
         moves: &[Cell],
         logits: &mut [f32],
     ) -> Result<f32, EvalError> {
-        let (value, answered) = self.0.as_ref().evaluate_all(&[(position, moves)])?.remove(0);
-        logits.copy_from_slice(&answered);
-        Ok(value)
+        Ok(self.evaluate_with_draw(position, moves, logits)?.0)
+    }
+
+    fn evaluate_with_draw(
+        &mut self,
+        position: &Position,
+        moves: &[Cell],
+        logits: &mut [f32],
+    ) -> Result<(f32, Option<f32>), EvalError> {
+        let answer = self.0.as_ref().evaluate_all_with_draws(&[(position, moves)])?.remove(0);
+        logits.copy_from_slice(&answer.logits);
+        Ok((answer.value, answer.draw))
     }
 }
 
@@ -143,6 +152,14 @@ impl BatchEvaluator for &SharedNets {
         &mut self,
         leaves: &[(&Position, &[Cell])],
     ) -> Result<Vec<(f32, Vec<f32>)>, EvalError> {
+        let evaluations = self.evaluate_all_with_draws(leaves)?;
+        Ok(evaluations.into_iter().map(|one| (one.value, one.logits)).collect())
+    }
+
+    fn evaluate_all_with_draws(
+        &mut self,
+        leaves: &[(&Position, &[Cell])],
+    ) -> Result<Vec<Evaluation>, EvalError> {
         let mut encoder = Encoder::new(self.rules, self.encoding);
         leaves.iter().for_each(|(position, _)| encoder.push(position));
         let (answers, first_row) = self.ask(encoder)?;

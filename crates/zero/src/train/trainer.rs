@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use crate::replay::{Batch, Encoding, Form};
 use inarow_base::{Error, Result};
-use inarow_net::Architecture;
+use inarow_net::{Architecture, Cost};
 
 use crate::train::losses::Losses;
 
@@ -22,6 +22,11 @@ pub trait Trainer: Send {
         Form::new(Encoding::Planes, 1)
     }
 
+    /// Of a forward pass in training. Without it, a run counts no flops.
+    fn cost(&self) -> Option<Cost> {
+        None
+    }
+
     /// One step of the optimiser. The learning rates should be multiplied by `rate_factor`, which
     /// falls from 1 as the run's budget is spent.
     fn step(&mut self, parts: &[Batch], rate_factor: f64) -> Result<()>;
@@ -35,6 +40,12 @@ pub trait Trainer: Send {
     /// The losses of the steps since the last call. A run asks once a generation, so that a device
     /// need not be waited for in between.
     fn take_losses(&mut self) -> Result<Losses>;
+
+    /// The losses of the model as it should play now, on positions that it does not learn from.
+    /// Only training on a dataset asks for them.
+    fn held_out_losses(&mut self, _parts: &[Batch]) -> Result<Losses> {
+        Err(Error::usage("this trainer cannot measure held-out games; set validation=0"))
+    }
 
     /// The model as it should play now, as the bytes of a file that the model source reads.
     fn checkpoint(&self, notes: &Notes) -> Result<Vec<u8>>;

@@ -31,7 +31,7 @@ pub fn write_row<S: AsRef<str>>(
     { out }.write_all(&writer.into_inner().map_err(|error| error.into_error())?)
 }
 
-/// Rows under a header, to print as CSV, as Markdown or for a terminal.
+/// Rows under a header, to print as CSV, Markdown or LaTeX, or for a terminal.
 #[derive(Debug, Clone)]
 pub struct Table {
     header: Vec<String>,
@@ -84,6 +84,21 @@ impl Table {
             + &self.rows.iter().map(escaped).collect::<String>()
     }
 
+    /// A `tabular`, which needs no package.
+    pub fn latex(&self) -> String {
+        let line = |row: &Vec<String>| {
+            let cells: Vec<_> = row.iter().map(|cell| latex_text(unguarded(cell))).collect();
+            cells.join(" & ") + " \\\\\n"
+        };
+        let align = |column| if self.is_numeric(column) { 'r' } else { 'l' };
+        let columns: String = (0..self.header.len()).map(align).collect();
+        let header = line(&self.header);
+        let rows: String = self.rows.iter().map(line).collect();
+        format!(
+            "\\begin{{tabular}}{{{columns}}}\n\\hline\n{header}\\hline\n{rows}\\hline\n\\end{{tabular}}\n"
+        )
+    }
+
     pub fn terminal(&self) -> String {
         let mut table = comfy_table::Table::new();
         table.load_preset(comfy_table::presets::NOTHING);
@@ -100,9 +115,46 @@ impl Table {
     }
 }
 
+fn latex_text(text: &str) -> String {
+    let escape = |c: char| match c {
+        '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{c}"),
+        // At the start of a row, these would be read as part of the line break before it.
+        '[' | '*' => format!("{{{c}}}"),
+        '<' | '>' | '|' => format!("${c}$"),
+        '\\' => r"\textbackslash{}".to_owned(),
+        '^' => r"\textasciicircum{}".to_owned(),
+        '~' => r"$\sim$".to_owned(),
+        '±' => r"$\pm$".to_owned(),
+        '≥' => r"$\geq$".to_owned(),
+        '≤' => r"$\leq$".to_owned(),
+        _ => c.to_string(),
+    };
+    excerpt(text, usize::MAX).chars().map(escape).collect()
+}
+
 /// `text` with everything that Markdown would act on escaped.
 pub fn markdown_text(text: &str) -> String {
     let plain = excerpt(text, usize::MAX);
     let escape = |c: char| "\\`*_[]<>|~&!#$".contains(c).then_some('\\');
     plain.chars().flat_map(|c| escape(c).into_iter().chain([c])).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_stays_text_in_latex() {
+        let mut table = Table::new(["name", "errors, %"]);
+        table.push([text_cell(r"=[a_b]&\input{x}"), "≥ 1 ± 2".to_owned()]);
+        let expected = r"\begin{tabular}{lr}
+\hline
+name & errors, \% \\
+\hline
+={[}a\_b]\&\textbackslash{}input\{x\} & $\geq$ 1 $\pm$ 2 \\
+\hline
+\end{tabular}
+";
+        assert_eq!(table.latex(), expected);
+    }
 }

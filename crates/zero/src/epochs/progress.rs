@@ -1,11 +1,11 @@
 //! How far a training has come.
 
 use inarow_base::text::table::Figure;
-use inarow_zero::train::{Losses, Progress};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::config::Config;
+use crate::train::{Losses, Progress};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -65,13 +65,23 @@ impl JobProgress {
 impl Progress for JobProgress {
     const FOLDER_KIND: &str = "a training folder";
     const FORMAT: &str = "inarow-training";
-    const FORMAT_VERSION: u64 = 2;
+    const FORMAT_VERSION: u64 = 3;
 
     fn identity(&self) -> impl Serialize {
         let mut identity = json!(Config { epochs: 1, patience: 0, ..self.config.clone() });
         identity["data"] = json!(self.data);
         identity["init"] = json!(self.init);
         identity
+    }
+}
+
+impl std::fmt::Display for Epoch {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "epoch {:2}  {}", self.number, self.training)?;
+        if self.validation.samples() > 0 {
+            write!(f, "  held out: {}", self.validation)?;
+        }
+        Ok(())
     }
 }
 

@@ -6,11 +6,11 @@ use inarow_base::{Cancel, Error, Result, seed};
 use inarow_data::store::read;
 use inarow_data::{Dataset, GameRecord, ShardReader};
 use inarow_game::Rules;
-use inarow_zero::replay::ReplayBuffer;
 use rand::Rng;
 use rand::seq::SliceRandom;
 
 use super::config::Config;
+use crate::replay::ReplayBuffer;
 
 /// A piece ends at the first game past this size. Budgets are at least 1 MB.
 const PIECE_BYTES: usize = 1 << 19;
@@ -22,6 +22,8 @@ pub(super) struct Piece {
     first_game: usize,
     games: usize,
     bytes: usize,
+    /// By their `Labels`.
+    has_games: [bool; 2],
 }
 
 pub(super) struct Index {
@@ -38,6 +40,12 @@ pub(super) struct Index {
 pub(super) enum Side {
     Training,
     HeldOut,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Labels {
+    AsPlayed,
+    New,
 }
 
 /// Decided by the moves, so that every copy or mirror image of a game falls on the same side.
@@ -68,6 +76,7 @@ fn cut_up(
             pieces.push(std::mem::replace(&mut piece, next));
         }
         piece.games += 1;
+        piece.has_games[usize::from(record.is_relabelled())] = true;
         piece.bytes += ReplayBuffer::bytes_for(&record);
         positions[side_of(&record, config) as usize] += record.positions().count() as u64;
         Ok(())
@@ -108,6 +117,10 @@ impl Index {
         let rules =
             rules.ok_or_else(|| Error::failed("the data holds no positions to train on"))?;
         Ok(Index { rules, training_positions, validation_positions, fingerprint, shards, pieces })
+    }
+
+    pub fn has_games(&self, labels: Labels) -> bool {
+        self.pieces.iter().any(|piece| piece.has_games[labels as usize])
     }
 
     /// The pieces in this epoch's order, in loads of about equal size that each fit the budget.
@@ -154,7 +167,9 @@ impl Index {
                     return Err(Error::in_file(path, "changed during training"));
                 }
                 if side_of(&record, config) == side {
-                    buffer.add(&record, config.train.value_mix);
+                    let is_new = record.is_relabelled();
+                    let mix = if is_new { config.relabelled_mix } else { config.train.value_mix };
+                    buffer.add(&record, mix);
                 }
             }
         }

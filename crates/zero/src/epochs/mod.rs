@@ -14,16 +14,16 @@ use inarow_data::Dataset;
 use inarow_data::parallel;
 use inarow_data::store::{Folder, Record, files};
 use inarow_net::Model;
-use inarow_zero::replay::{Batch, Pick, ReplayBuffer, with_random_symmetries};
-use inarow_zero::train::{Losses, Notes, Saved, Trainer, batch_threads, diverged, tensorboard};
 use rand::seq::SliceRandom;
 
 pub use config::Config;
 pub use progress::Epoch;
 
-use crate::device::Device;
-use crate::learner::Learner;
-use index::{Index, Side};
+use crate::replay::{Batch, Pick, ReplayBuffer, with_random_symmetries};
+use crate::train::{
+    Backend, Losses, Notes, Saved, Start, Trainer, batch_threads, diverged, tensorboard,
+};
+use index::{Index, Labels, Side};
 use progress::JobProgress;
 
 const SAVE_EVERY: Duration = Duration::from_secs(10);
@@ -41,7 +41,8 @@ pub struct Job {
     config: Config,
     unused: Vec<Unused>,
     index: Index,
-    learner: Learner,
+    trainer: Box<dyn Trainer>,
+    steps: u64,
     saved: Saved<JobProgress>,
     /// Of the epoch under way, those whose losses are still on the device included.
     samples: u64,
@@ -83,7 +84,7 @@ impl Job {
         settings: &Layers<Config>,
         init: Option<(Model, String)>,
         out: &Path,
-        device: Device,
+        backend: &dyn Backend,
         mut on_damage: impl FnMut(Error) -> Result<()>,
     ) -> Result<Job> {
         let path = Job::folder_of(out);
@@ -94,28 +95,45 @@ impl Job {
                 out.display()
             )));
         }
+        let is_new = recorded_init.is_none();
         let (model, init) = init.unzip();
         let init = init.or(recorded_init).unwrap_or_default();
         let mut config = settings.finish()?;
         config.net = model.as_ref().map_or(config.net, Model::architecture);
-        let unused = config.unused(!init.is_empty(), device);
-        settings.named().refuse_unused(&unused)?;
-
         let index = Index::build(dataset, &config, &mut on_damage)?;
-        let mut learner = match &model {
-            Some(model) => Learner::from_model(index.rules, model, &config.train)?,
-            None => Learner::new(index.rules, config.net, &config.train, config.seed)?,
-        };
-        learner.move_to(device);
+        let named = settings.named();
+        let follows_value_mix =
+            named.contains("train.value_mix") && !named.contains("relabelled_mix");
+        if follows_value_mix && is_new && index.has_games(Labels::New) {
+            config.relabelled_mix = config.train.value_mix;
+        }
+        let mut start = Start::new(index.rules, config.seed, config.net, &config.train);
+        start.init = model.as_ref();
+        let unused = [
+            config.unused(index.has_games(Labels::New)),
+            Unused::unless(
+                index.has_games(Labels::AsPlayed) || !named.contains("relabelled_mix"),
+                &["train.value_mix"],
+                "every game has been labelled again, and takes relabelled_mix",
+            ),
+            Unused::unless(init.is_empty(), &["net"], "the net is that of init"),
+            backend.unused_settings(&start),
+        ]
+        .concat();
+        named.refuse_unused(&unused)?;
+
+        let mut trainer = backend.trainer(&start)?;
         let folder = Folder::claim(&path)?;
         let progress = JobProgress::new(config.clone(), index.fingerprint.clone(), init);
-        let mut saved = folder.resume_or_begin(Saved { trainer: learner.save()?, progress })?;
+        let mut saved = folder.resume_or_begin(Saved { trainer: trainer.save()?, progress })?;
         // Only `epochs` and `patience` can differ.
         saved.progress.config = config.clone();
-        learner.restore(&saved.trainer).map_err(|cause| Error::in_file(&path, cause))?;
+        trainer.restore(&saved.trainer).map_err(|cause| Error::in_file(&path, cause))?;
         let samples = saved.progress.losses.samples();
+        let steps = saved.trainer.steps;
         let (out, clock) = (out.to_owned(), Instant::now());
-        let mut job = Job { config, unused, index, learner, saved, samples, out, folder, clock };
+        let mut job =
+            Job { config, unused, index, trainer, steps, saved, samples, out, folder, clock };
         job.begin_schedule_if_extended();
         Ok(job)
     }
@@ -143,7 +161,7 @@ impl Job {
     }
 
     pub fn steps(&self) -> u64 {
-        self.learner.steps()
+        self.steps
     }
 
     fn epochs_done(&self) -> f64 {
@@ -201,16 +219,31 @@ impl Job {
         }
         self.read_losses_and_clock()?;
         let training_seconds = self.saved.progress.epoch_seconds;
-        self.finish_epoch(self.validate(cancel)?, training_seconds)
+        let validation = self.validate(cancel)?;
+        self.finish_epoch(validation, training_seconds)
     }
 
     /// The model's losses on the held-out games.
-    fn validate(&self, cancel: &Cancel) -> Result<Losses> {
+    fn validate(&mut self, cancel: &Cancel) -> Result<Losses> {
         let mut losses = Losses::default();
         let loads = self.index.loads(&self.config, self.epochs().len() as u64);
         for load in loads.iter().filter(|_| self.index.validation_positions > 0) {
             let buffer = self.index.read(load, Side::HeldOut, &self.config, cancel)?;
-            losses += self.learner.validate(&buffer);
+            let (rules, form) = (self.index.rules, self.trainer.form());
+            let picks: Vec<_> = (0..buffer.len()).map(|at| Pick::as_played(&buffer, at)).collect();
+            let batches: Vec<_> = picks.chunks(self.config.train.batch).collect();
+            let build = |batch: u64| Batch::parts(rules, batches[batch as usize], form);
+            parallel::ahead(
+                0..batches.len() as u64,
+                batch_threads(),
+                build,
+                |batches| -> Result<()> {
+                    for parts in batches {
+                        losses += self.trainer.held_out_losses(&parts)?;
+                    }
+                    Ok(())
+                },
+            )?;
         }
         Ok(losses)
     }
@@ -236,7 +269,7 @@ impl Job {
         let done = self.saved.progress.batch as u64;
         let steps_before_load = self.steps() - done;
         let rules = self.index.rules;
-        let form = self.learner.form();
+        let form = self.trainer.form();
         let build = |batch: u64| {
             let indices = &order[start_of(batch)..start_of(batch + 1)];
             let picks = indices.iter().map(|&index| Pick::as_played(buffer, index)).collect();
@@ -258,7 +291,8 @@ impl Job {
         let schedule = self.saved.progress.schedules.last().copied();
         let (from, until) = schedule.unwrap_or((0.0, self.config.epochs));
         let progress = (self.epochs_done() - from) / (until as f64 - from);
-        self.learner.step(parts, self.config.train.rate_factor(progress))?;
+        self.trainer.step(parts, self.config.train.rate_factor(progress))?;
+        self.steps += 1;
         self.samples += parts.iter().map(|batch| batch.len() as u64).sum::<u64>();
         self.saved.progress.batch += 1;
         if self.clock.elapsed() > SAVE_EVERY { self.save() } else { Ok(()) }
@@ -282,7 +316,7 @@ impl Job {
         let training = std::mem::take(&mut progress.losses);
         progress.epochs.push(Epoch {
             number,
-            steps: self.learner.steps(),
+            steps: self.steps,
             seconds: progress.seconds,
             samples_per_second: training.samples() as f64 / training_seconds.max(1e-9),
             training,
@@ -307,12 +341,12 @@ impl Job {
         ];
         let given = notes.into_iter().filter(|(_, text)| !text.is_empty());
         let notes: Notes = given.map(|(key, text)| (key.to_owned(), text)).collect();
-        files::publish(&self.out, self.learner.checkpoint(&notes)?)
+        files::publish(&self.out, self.trainer.checkpoint(&notes)?)
     }
 
     fn read_losses_and_clock(&mut self) -> Result<()> {
         let progress = &mut self.saved.progress;
-        progress.losses += self.learner.take_losses()?;
+        progress.losses += self.trainer.take_losses()?;
         let elapsed = std::mem::replace(&mut self.clock, Instant::now()).elapsed().as_secs_f64();
         progress.seconds += elapsed;
         progress.epoch_seconds += elapsed;
@@ -321,7 +355,7 @@ impl Job {
 
     fn save(&mut self) -> Result<()> {
         self.read_losses_and_clock()?;
-        self.saved.trainer = self.learner.save()?;
+        self.saved.trainer = self.trainer.save()?;
         self.folder.save(&self.saved)
     }
 

@@ -1,9 +1,7 @@
 use inarow_base::settings::{Any, Nested, Unused, settings};
 use inarow_net::Architecture;
-use inarow_zero::train::{Losses, Settings};
 
-use crate::backend::BuiltIn;
-use crate::device::Device;
+use crate::train::{Losses, Settings};
 
 settings! {
     #[non_exhaustive]
@@ -18,6 +16,9 @@ settings! {
         pub patience: u64 = 3, Any;
         /// The most megabytes of positions in memory at once.
         pub memory_mb: usize = 256, 1..=16_384;
+        /// Takes the place of `train.value_mix` in games that have been labelled again. Naming that
+        /// setting gives this its value too.
+        pub relabelled_mix: f64 = 1.0, 0.0..=1.0;
         pub net: Architecture = Architecture::default(), Nested;
         pub train: Settings = Settings::default(), Nested;
     }
@@ -34,12 +35,16 @@ impl Config {
         config
     }
 
-    pub(super) fn unused(&self, has_init: bool, device: Device) -> Vec<Unused> {
+    pub(super) fn unused(&self, has_relabelled_games: bool) -> Vec<Unused> {
         [
             Unused::unless(self.validation > 0.0, &["patience"], "it needs validation above 0"),
             Unused::all(&["train.settled"], "an epoch takes every position once"),
             Unused::within("train", self.train.unused()),
-            BuiltIn(device).unused(self.net.kind, has_init),
+            Unused::unless(
+                has_relabelled_games,
+                &["relabelled_mix"],
+                "no game has been labelled again",
+            ),
         ]
         .concat()
     }
