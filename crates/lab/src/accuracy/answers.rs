@@ -63,7 +63,7 @@ impl Answers {
         self.sets.iter().flat_map(|(_, answers)| answers)
     }
 
-    pub(crate) fn by_ply(&self) -> BTreeMap<usize, Tally> {
+    fn by_ply(&self) -> BTreeMap<usize, Tally> {
         let mut tallies = BTreeMap::<usize, Tally>::new();
         self.all().for_each(|answer| tallies.entry(answer.ply).or_default().add(answer));
         tallies

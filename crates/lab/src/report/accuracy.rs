@@ -8,6 +8,7 @@ use crate::accuracy::{Answer, Answers, Grouping, Tally, name_of_errors};
 use crate::report::{Chart, Page, Series, board};
 
 const WORST_SHOWN: usize = 12;
+const LEAST_IN_A_POINT: usize = 30;
 const VALUE_BINS: usize = 10;
 
 /// How far its value lies from the result.
@@ -28,6 +29,25 @@ fn by_value(answers: &Answers) -> Vec<[f64; 3]> {
     }
     let filled = bins.into_iter().filter(|&[_, _, count]| count > 0.0);
     filled.map(|[values, results, count]| [values / count, results / count, count]).collect()
+}
+
+fn errors_by_ply(answers: &Answers) -> Series {
+    let mut sorted: Vec<_> = answers.all().collect();
+    sorted.sort_by_key(|answer| answer.ply);
+    let mut groups = Vec::<Vec<&Answer>>::new();
+    let mut left = sorted.len();
+    for of_ply in sorted.chunk_by(|one, other| one.ply == other.ply) {
+        match groups.last_mut() {
+            Some(group) if group.len().min(left) < LEAST_IN_A_POINT => group.extend(of_ply),
+            _ => groups.push(of_ply.to_vec()),
+        }
+        left -= of_ply.len();
+    }
+    let point = |group: Vec<&Answer>| {
+        let plies: usize = group.iter().map(|answer| answer.ply).sum();
+        (plies as f64 / group.len() as f64, Tally::of(group).percent())
+    };
+    Series::new("errors", groups.into_iter().map(point))
 }
 
 fn value_section(page: &mut Page, answers: &Answers) {
@@ -76,14 +96,10 @@ pub fn accuracy_report(answers: &Answers, engine: &str) -> String {
     ]);
     page.table("By file", &answers.rates(Grouping::File), "");
 
-    let by_ply = answers.by_ply();
-    let chart = |title: &str, figure: fn(Tally) -> f64| {
-        let points = by_ply.iter().map(|(&ply, &tally)| (ply as f64, figure(tally)));
-        Chart::new(title, "stones on the board").line(Series::new(title, points)).including_zero()
-    };
-    let charts =
-        [chart("Errors, %", Tally::percent), chart("Positions", |tally| tally.positions as f64)];
-    page.charts("By ply", &charts, "A rate that rests on few positions says little.");
+    let by_ply = Chart::new("Errors, %", "stones on the board").line(errors_by_ply(answers));
+    let note =
+        format!("Neighbouring plies are joined until a point has {LEAST_IN_A_POINT} positions.");
+    page.charts("By ply", &[by_ply.including_zero()], &note);
     value_section(&mut page, answers);
 
     let mut worst: Vec<_> =

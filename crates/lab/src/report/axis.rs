@@ -69,8 +69,8 @@ impl Ranged for Axis {
         if !self.is_logarithmic {
             return RangedCoordf64::from(self.range()).key_points(hint);
         }
-        let choices =
-            [&[1.0, 2.0, 5.0][..], &[1.0, 3.0], &[1.0]].map(|these| self.round_values(these));
+        let choices = [&[1.0, 2.0, 3.0, 5.0][..], &[1.0, 2.0, 5.0], &[1.0, 3.0], &[1.0]]
+            .map(|these| self.round_values(these));
         let fitting = choices.into_iter().find(|values| values.len() <= hint.max_num_points());
         match fitting.filter(|values| values.len() > 1) {
             Some(values) => values,

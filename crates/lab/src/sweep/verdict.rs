@@ -69,7 +69,7 @@ pub fn sentence(of_leader: &[Comparison], search: &str) -> String {
         ),
     };
     let leader = nearest.setting;
-    let unclear = of_leader.iter().filter(|comparison| !comparison.is_clear());
+    let unclear = of_leader.iter().rev().filter(|comparison| !comparison.is_clear());
     let Some(hardest) = unclear.max_by_key(|one| one.seeds_needed().unwrap_or(usize::MAX)) else {
         return format!("{leader:?} is ahead at {search}: it leads {}.", lead(nearest));
     };

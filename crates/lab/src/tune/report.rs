@@ -73,10 +73,9 @@ fn charts(tuning: &Tuning) -> Vec<Chart> {
     let mut charts = Vec::new();
     for (place, parameter) in tuning.subject.parameters.iter().enumerate() {
         let points = path.iter().map(|(games, values)| (*games as f64, values[place]));
-        let chart = Chart::new(&parameter.name, "games").line(Series::new(&parameter.name, points));
-        charts.push(
-            chart.level(&format!("{TUNED}: {}", parameter.text_of(best[place])), best[place]),
-        );
+        let title = format!("{}, tuned to {}", parameter.name, parameter.text_of(best[place]));
+        let chart = Chart::new(&title, "games").line(Series::new(&title, points));
+        charts.push(chart.level("", best[place]));
     }
     charts
 }
