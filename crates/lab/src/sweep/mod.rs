@@ -11,6 +11,7 @@ mod output;
 mod plan;
 mod rating;
 mod spread;
+mod tables;
 mod variants;
 mod verdict;
 

@@ -7,7 +7,7 @@ use inarow_base::text::table::{Table, number_cell, text_cell};
 use inarow_base::text::{counted, grouped};
 use serde::Serialize;
 
-use super::{GAMES_OF_A_STEP, START, TUNED, Tuning};
+use super::games::{GAMES_OF_A_STEP, START, TUNED, Tuning};
 use crate::report::{Chart, Page, Series};
 
 pub const FILE: &str = "report.html";
