@@ -56,7 +56,7 @@ impl Generator {
         let rng = &mut seed::stream("opening", &[self.seed, number as u64]);
         let (least, most) = (*self.plies.start() as u64, *self.plies.end() as u64);
         let plies = rng.random_range(least..=most.max(least)) as usize;
-        starts::balanced(self.rules, plies, self.tries, rng, |position| {
+        starts::balanced(self.tries, || starts::random(self.rules, plies, rng), |position| {
             if !self.searches {
                 return Ok(judge.static_evaluation(position));
             }

@@ -18,13 +18,27 @@ pub fn is_decided(position: &Position) -> bool {
 /// An undecided position of `plies` random stones; of fewer, where none that long turns up.
 /// Without gravity the stones form a cluster, anywhere on the board.
 pub fn random(rules: Rules, plies: usize, rng: &mut Stream) -> Position {
+    random_from(rules, None, plies, rng)
+}
+
+/// The same for a game without gravity, with the first stone near the centre.
+pub fn in_the_middle(rules: Rules, plies: usize, rng: &mut Stream) -> Position {
+    let mut near_the_centre = |side: usize| {
+        let centre = side as i32 / 2;
+        (centre + rng.random_range(-CLUSTER_REACH..=CLUSTER_REACH)).clamp(0, side as i32 - 1)
+    };
+    let first = rules.cell(near_the_centre(rules.width()), near_the_centre(rules.height()));
+    random_from(rules, first, plies, rng)
+}
+
+fn random_from(rules: Rules, first: Option<Cell>, plies: usize, rng: &mut Stream) -> Position {
     let mut position = Position::new(rules);
     let mut forced_wins = ForcedWins::default();
     for attempt in 0.. {
         let length = plies.min(rules.cell_count()).saturating_sub(attempt / ATTEMPTS_FOR_A_LENGTH);
         position.rewind(0);
         while position.ply() < length
-            && let Some(cell) = random_stone(&position, rng)
+            && let Some(cell) = first.filter(|_| position.ply() == 0).or_else(|| random_stone(&position, rng))
         {
             position.play_unchecked(cell);
         }
@@ -50,22 +64,20 @@ pub(crate) fn random_stone(position: &Position, rng: &mut Stream) -> Option<Cell
     position.legal_moves().collect::<Vec<_>>().choose(rng).copied()
 }
 
-/// The most even of `tries` random positions, by the value that `judge` gives each. A judge that
-/// has no value leaves the first one standing.
+/// The most even of `tries` positions that are `drawn`, by the value that `judge` gives each. A judge
+/// that has no value leaves the first one standing.
 pub fn balanced<E>(
-    rules: Rules,
-    plies: usize,
     tries: usize,
-    rng: &mut Stream,
+    mut drawn: impl FnMut() -> Position,
     mut judge: impl FnMut(&Position) -> Result<Option<f32>, E>,
 ) -> Result<Position, E> {
-    let mut best = random(rules, plies, rng);
+    let mut best = drawn();
     if tries > 1
-        && plies > 0
+        && best.ply() > 0
         && let Some(mut least) = judge(&best)?.map(f32::abs)
     {
         for _ in 1..tries {
-            let other = random(rules, plies, rng);
+            let other = drawn();
             if let Some(lean) = judge(&other)?.map(f32::abs).filter(|&lean| lean < least) {
                 best = other;
                 least = lean;

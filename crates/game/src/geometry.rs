@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use crate::line_bits::{Goal, LineSlot};
+use crate::prospects::ProspectTables;
 use crate::shape::Shaper;
 use crate::{Cell, DIRECTIONS, Player, Rules};
 
@@ -35,6 +36,7 @@ pub(crate) struct Geometry {
     pub zobrist: Vec<[u64; 2]>,
     /// For each side.
     pub shapers: [Shaper; 2],
+    pub prospects: Option<ProspectTables>,
 }
 
 const CACHED_GAMES: usize = 64;
@@ -76,7 +78,8 @@ impl Geometry {
         let zobrist =
             rules.cells().map(|cell| [0, 1].map(|side| zobrist_key(cell, side))).collect();
         let shapers = Player::BOTH.map(|side| Shaper::new(Goal::of(rules, side)));
-        Geometry { rules, windows, through, runs, beside, flanks, slots, zobrist, shapers }
+        let prospects = ProspectTables::new(&shapers, rules.k());
+        Geometry { rules, windows, through, runs, beside, flanks, slots, zobrist, shapers, prospects }
     }
 }
 

@@ -20,6 +20,7 @@ mod outcome;
 mod pasted;
 mod perft;
 mod position;
+mod prospects;
 mod renju;
 mod rules;
 mod set_up;
@@ -36,6 +37,8 @@ pub use outcome::{Ending, Outcome, Player};
 pub use pasted::is_link;
 pub use perft::perft;
 pub use position::Position;
+#[doc(hidden)]
+pub use prospects::Prospects;
 pub use rules::{Cell, DIRECTIONS, MAX_SIDE, Rules, WinRule};
 pub use shape::Shape;
 pub use symmetry::Symmetry;

@@ -6,12 +6,31 @@ use crate::{Cell, DIRECTIONS, MAX_SIDE, Player, Rules};
 pub(crate) const CENTRE: usize = 24;
 const LINE_COUNT: usize = 6 * MAX_SIDE;
 
+/// Tables look at so many cells on either side of one.
+pub(crate) const REACH: usize = 5;
+/// The bit sets of those cells, with the one between them at bit `REACH`.
+pub(crate) const NEIGHBOURHOODS: usize = 1 << (2 * REACH + 1);
+
+/// The part of a `Segment`'s bits that tables look at.
+#[inline(always)]
+pub(crate) fn neighbourhood(bits: u64) -> usize {
+    (bits >> (CENTRE - REACH)) as usize % NEIGHBOURHOODS
+}
+
+/// The windows of k cells through the centre that avoid the `taken` ones.
+#[inline]
+pub(crate) fn windows_between(taken: u64, k: usize) -> u8 {
+    let ahead = (taken >> CENTRE).trailing_zeros() as usize;
+    let behind = (taken << (63 - CENTRE)).leading_zeros() as usize;
+    (ahead.min(k) + behind.min(k)).saturating_sub(k) as u8
+}
+
 /// Where a cell lies on one of its four lines.
 #[derive(Clone, Copy)]
 pub(crate) struct LineSlot {
     line: u8,
     bit: u8,
-    off_board: u64,
+    pub off_board: u64,
 }
 
 impl LineSlot {
@@ -106,14 +125,11 @@ impl Lines {
         }
     }
 
-    /// The windows of k empty cells through the slot's cell.
-    #[inline]
-    pub fn empty_windows(&self, slot: LineSlot, k: usize) -> usize {
+    /// Each side's stones on the line, with the slot's cell at bit `CENTRE`.
+    #[inline(always)]
+    pub fn stones_around(&self, slot: LineSlot) -> [u64; 2] {
         let [first, second] = self.0[usize::from(slot.line)];
-        let taken = u64::from(first | second) << CENTRE >> slot.bit | slot.off_board;
-        let ahead = (taken >> CENTRE).trailing_zeros() as usize;
-        let behind = (taken << (63 - CENTRE)).leading_zeros() as usize;
-        (ahead.min(k) + behind.min(k)).saturating_sub(k)
+        [u64::from(first) << CENTRE >> slot.bit, u64::from(second) << CENTRE >> slot.bit]
     }
 
     /// The line as it would be with a stone of `player` on the slot's cell.

@@ -4,7 +4,7 @@ use crate::geometry::Geometry;
 use crate::line_bits::Lines;
 use crate::windows::Windows;
 use crate::{
-    Cell, DIRECTIONS, Ending, IllegalMove, MAX_SIDE, Outcome, Player, Rules, Shape, Symmetry, renju,
+    Cell, DIRECTIONS, Ending, IllegalMove, MAX_SIDE, Outcome, Player, Prospects, Rules, Shape, Symmetry, renju,
 };
 
 /// Tells a position from the same stones with the other side to move.
@@ -218,11 +218,29 @@ impl Position {
         self.windows.lacking(cell, player)
     }
 
-    /// How many windows through `cell` hold no stone.
-    #[inline]
-    pub fn empty_windows(&self, cell: Cell) -> u8 {
-        let slots = self.geometry.slots[cell.index()].iter();
-        slots.map(|&slot| self.lines.empty_windows(slot, self.rules.k()) as u8).sum()
+    /// Lists the empty cells that `is_wanted`, given the `live_windows` of the first and the second
+    /// player. It takes no branch, as a search does this at every leaf.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn list_empty_cells(&self, cells: &mut Vec<Cell>, is_wanted: impl Fn([[u8; 4]; 2]) -> bool) {
+        cells.resize(self.stones.len(), Cell::default());
+        let mut count = 0;
+        for (index, (stone, windows)) in self.stones.iter().zip(self.windows.by_cell()).enumerate() {
+            cells[count] = Cell::from_index(index);
+            count += usize::from(stone.is_none() & is_wanted(windows));
+        }
+        cells.truncate(count);
+    }
+
+    /// Those of the empty `cell`.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn prospects(&self, cell: Cell) -> Prospects {
+        let slots = &self.geometry.slots[cell.index()];
+        match &self.geometry.prospects {
+            Some(tables) => tables.read(&self.lines, slots),
+            None => Prospects::read(&self.lines, slots, &self.geometry.shapers, self.rules.k()),
+        }
     }
 
     /// Every window's stones of the first and the second player.
@@ -232,12 +250,12 @@ impl Position {
         self.windows.stones()
     }
 
-    /// The indices of the cells of one of those windows.
+    /// Of one of those windows, the index of its first cell and the step to each next one.
     #[doc(hidden)]
     #[inline]
-    pub fn window_cells(&self, window: usize) -> impl ExactSizeIterator<Item = usize> {
+    pub fn window_start(&self, window: usize) -> (usize, usize) {
         let window = &self.geometry.windows[window];
-        (0..self.rules.k()).map(|i| usize::from(window.first) + i * usize::from(window.step))
+        (window.first.into(), window.step.into())
     }
 
     /// Whether a stone of `player` on the empty `cell` would win, playable now or not.

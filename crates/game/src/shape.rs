@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::line_bits::{CENTRE, Goal, Segment, flanks_of};
+use crate::line_bits::{CENTRE, Goal, NEIGHBOURHOODS, REACH, Segment, flanks_of, neighbourhood};
 
 /// The best thing that a stone is part of along one line, gaps included.
 ///
@@ -67,45 +67,46 @@ fn classify(segment: Segment, goal: Goal) -> Shape {
     best
 }
 
-/// Up to this k, shapes come from a table of the `REACH` cells on either side: 3^10 bytes.
-const REACH: usize = 5;
-const NEIGHBOURS: usize = 1 << (2 * REACH);
-const SIDE_MASK: u64 = (1 << REACH) - 1;
+/// For k up to `REACH`, the shape that a stone makes in each neighbourhood. Each neighbour is a digit
+/// of the index: 0 if it is empty, 1 for an own stone, and 2 if it is blocked.
+pub(crate) type ShapeTable = [Shape; 1 << 16];
 
-/// Neighbour bits read as base-3 digits.
-static TERNARY: [u16; NEIGHBOURS] = {
-    let mut table = [0; NEIGHBOURS];
+/// A neighbourhood's bits read as base-3 digits, without the one in the middle.
+static TERNARY: [u16; NEIGHBOURHOODS] = {
+    let mut table = [0; NEIGHBOURHOODS];
     let mut bits = 1;
-    while bits < NEIGHBOURS {
-        table[bits] = 3 * table[bits >> 1] + (bits & 1) as u16;
+    while bits < NEIGHBOURHOODS {
+        let lowest = bits.trailing_zeros();
+        let place = if lowest > REACH as u32 { lowest - 1 } else { lowest };
+        let digit = if lowest == REACH as u32 { 0 } else { 3u16.pow(place) };
+        table[bits] = table[bits & (bits - 1)] + digit;
         bits += 1;
     }
     table
 };
 
+/// What these cells of a line add to an index of a `ShapeTable`, as own stones.
+#[inline(always)]
+pub(crate) fn digits(bits: u64) -> u16 {
+    TERNARY[neighbourhood(bits)]
+}
+
 #[inline]
 fn table_index(segment: Segment) -> usize {
-    let digits = |line: u64| {
-        let bits =
-            (line >> (CENTRE - REACH)) & SIDE_MASK | ((line >> (CENTRE + 1)) & SIDE_MASK) << REACH;
-        usize::from(TERNARY[bits as usize])
-    };
-    digits(segment.own) + 2 * digits(segment.blocked)
+    usize::from(digits(segment.own) + 2 * digits(segment.blocked))
 }
 
 /// It takes whatever blocks for an opposing stone.
-fn build_table(goal: Goal) -> Vec<Shape> {
-    let spread =
-        |bits: u64| (bits & SIDE_MASK) << (CENTRE - REACH) | (bits >> REACH) << (CENTRE + 1);
-    let mut table = vec![Shape::None; 3usize.pow(2 * REACH as u32)];
-    for own in 0..NEIGHBOURS as u64 {
-        for blocked in (0..NEIGHBOURS as u64).filter(|blocked| blocked & own == 0) {
-            let own = spread(own) | 1 << CENTRE;
-            let segment = Segment { own, blocked: spread(blocked), off_board: 0 };
+fn build_table(goal: Goal) -> Box<ShapeTable> {
+    let lines = (0..NEIGHBOURHOODS as u64).map(|bits| bits << (CENTRE - REACH));
+    let mut table = vec![Shape::None; size_of::<ShapeTable>()];
+    for own in lines.clone().filter(|own| own & 1 << CENTRE != 0) {
+        for blocked in lines.clone().filter(|blocked| blocked & own == 0) {
+            let segment = Segment { own, blocked, off_board: 0 };
             table[table_index(segment)] = classify(segment, goal);
         }
     }
-    table
+    table.try_into().expect("it has a table's length")
 }
 
 /// Whether the edge is near enough to matter. In Caro it does not block as a stone does, which
@@ -121,18 +122,23 @@ fn edge_matters(segment: Segment, k: usize) -> bool {
 
 /// Reads shapes for one k and win rule.
 pub(crate) struct Shaper {
-    table: Option<&'static [Shape]>,
+    table: Option<&'static ShapeTable>,
     goal: Goal,
 }
 
 impl Shaper {
     pub fn new(goal: Goal) -> Shaper {
-        static TABLES: [[OnceLock<Vec<Shape>>; 4]; REACH + 1] =
+        static TABLES: [[OnceLock<Box<ShapeTable>>; 4]; REACH + 1] =
             [const { [const { OnceLock::new() }; 4] }; REACH + 1];
         let rule = usize::from(goal.is_exact) + 2 * usize::from(goal.is_caro);
         let table =
-            TABLES.get(goal.k).map(|of_k| &of_k[rule].get_or_init(|| build_table(goal))[..]);
+            TABLES.get(goal.k).map(|of_k| &**of_k[rule].get_or_init(|| build_table(goal)));
         Shaper { table, goal }
+    }
+
+    /// If it holds beside the edge too.
+    pub fn table(&self) -> Option<&'static ShapeTable> {
+        self.table.filter(|_| !self.goal.is_caro)
     }
 
     #[inline(always)]

@@ -43,17 +43,6 @@ impl Position {
         }
     }
 
-    /// Without a branch, as a search does this at every leaf.
-    fn list_empty_cells(&self, cells: &mut Vec<Cell>) {
-        cells.resize(self.rules().cell_count(), Cell::default());
-        let mut count = 0;
-        for cell in self.rules().cells() {
-            cells[count] = cell;
-            count += usize::from(self.stone(cell).is_none());
-        }
-        cells.truncate(count);
-    }
-
     /// Fills `moves` with the legal moves worth a look: at least one, unless the game is over.
     pub fn tactics(&self, moves: &mut Vec<Cell>) -> Tactic {
         let mover = self.mover();
@@ -73,7 +62,7 @@ impl Position {
             moves.clear();
             moves.extend(self.winning_moves(!mover).filter(|&cell| !self.is_foul(cell, mover)));
         } else if !self.rules().gravity() && !self.rules().has_fouls(mover) {
-            self.list_empty_cells(moves);
+            self.list_empty_cells(moves, |_| true);
             return Tactic::Open;
         } else {
             moves.extend(self.legal_moves().filter(|&cell| !self.is_beneath_win(cell, !mover)));

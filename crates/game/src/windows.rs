@@ -170,6 +170,13 @@ impl Windows {
         self.lacking[from..].iter().position(|tally| tally & mask != 0).map(|at| from + at)
     }
 
+    /// For each cell, `lacking` of the first player and then of the second.
+    #[inline(always)]
+    pub fn by_cell(&self) -> impl ExactSizeIterator<Item = [[u8; 4]; 2]> {
+        let halves = |tally: &Tally| [*tally as u32, (tally >> 32) as u32].map(u32::to_le_bytes);
+        self.lacking.iter().map(halves)
+    }
+
     /// Each window's stones of the first and the second player.
     #[inline]
     pub fn stones(&self) -> impl ExactSizeIterator<Item = (usize, usize)> {

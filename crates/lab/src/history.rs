@@ -81,7 +81,7 @@ pub(crate) struct History {
 impl Progress for History {
     const FOLDER_KIND: &str = "a run";
     const FORMAT: &str = "inarow-run";
-    const FORMAT_VERSION: u64 = 4;
+    const FORMAT_VERSION: u64 = 5;
 
     fn identity(&self) -> impl Serialize {
         Budget::default().put_into(&self.record.config.lasting())

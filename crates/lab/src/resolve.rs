@@ -6,6 +6,7 @@ use inarow_base::settings::{Unused, refuse_unused};
 use inarow_base::{Error, Result};
 use inarow_engines::model_named;
 use inarow_net::Model;
+use inarow_search::Selection;
 use inarow_zero::train::Backend;
 
 use crate::config::{Config, Machine};
@@ -67,6 +68,7 @@ fn grow_as_named(config: &mut Config) {
         (&mut grow.blocks, "grow.blocks", origin.names("net.blocks") || !init.is_empty()),
         (&mut grow.channels, "grow.channels", origin.names("net.channels") || !init.is_empty()),
         (&mut grow.sims, "grow.sims", origin.names("selfplay.sims")),
+        (&mut grow.considered, "grow.considered", origin.names("selfplay.considered")),
         (&mut grow.batch, "grow.batch", origin.names("train.batch")),
     ] {
         if is_fixed && !origin.names(key) {
@@ -102,6 +104,10 @@ fn go_on_from(config: &mut Config, model: &Model) {
         config.selfplay.sims = method.sims_after(games);
         skip_passed(&mut config.grow.sims);
     }
+    if !config.origin.names("grow.considered") {
+        config.selfplay.search.considered = method.considered_after(games);
+        skip_passed(&mut config.grow.considered);
+    }
     if !config.origin.names("grow.batch") {
         config.train.batch = method.batch_after(games);
         skip_passed(&mut config.grow.batch);
@@ -125,6 +131,7 @@ fn steps_out_of_reach(config: &Config) -> Vec<Unused> {
         ("grow.blocks", &grow.blocks),
         ("grow.channels", &grow.channels),
         ("grow.sims", &grow.sims),
+        ("grow.considered", &grow.considered),
         ("grow.batch", &grow.batch),
     ];
     let is_beyond = |&[from, _]: &[u64; 2]| config.total_games > 0 && from >= config.total_games;
@@ -143,6 +150,8 @@ pub(crate) fn unused(config: &Config, backend: &dyn Backend) -> Vec<Unused> {
     let blocks_grow = last_net.blocks > config.net.blocks && can_grow("grow.blocks");
     let channels_grow = last_net.channels > config.net.channels && can_grow("grow.channels");
     let sims_grow = method.sims_after(u64::MAX) > config.selfplay.sims;
+    let search = &config.selfplay.search;
+    let considered_grows = method.considered_after(u64::MAX) > search.considered && search.selection == Selection::Gumbel;
     let batch_grows = method.batch_after(u64::MAX) > config.train.batch;
     // An empty list does something: it turns a preset's steps off.
     let steps = |key, steps: &[[u64; 2]], grows: bool| {
@@ -161,8 +170,20 @@ pub(crate) fn unused(config: &Config, backend: &dyn Backend) -> Vec<Unused> {
         steps("grow.blocks", &config.grow.blocks, blocks_grow),
         steps("grow.channels", &config.grow.channels, channels_grow),
         steps("grow.sims", &config.grow.sims, sims_grow),
+        steps("grow.considered", &config.grow.considered, considered_grows),
         steps("grow.batch", &config.grow.batch, batch_grows),
         Unused::unless(net_may_grow, &["grow.until"], "the net does not grow"),
+        Unused::unless(
+            blocks_grow || channels_grow,
+            &["grow.student", "grow.teacher_share"],
+            "the net does not grow",
+        ),
+        Unused::unless(config.grow.student, &["grow.teacher_share"], "it needs grow.student"),
+        Unused::unless(
+            !config.game.gravity(),
+            &["selfplay.middle", "selfplay.prove", "selfplay.draw_chance"],
+            "it needs a game without gravity",
+        ),
         Unused::unless(
             has_total,
             &["milestones"],

@@ -57,6 +57,18 @@ impl Cost {
     }
 }
 
+impl std::ops::Add for Cost {
+    type Output = Cost;
+
+    fn add(self, other: Cost) -> Cost {
+        Cost {
+            fixed: self.fixed + other.fixed,
+            per_cell: self.per_cell + other.per_cell,
+            per_line: self.per_line + other.per_line,
+        }
+    }
+}
+
 /// Each is used once for each row that the layer takes.
 fn weights_of(layer: &Layer) -> u64 {
     layer.shape.iter().product::<usize>() as u64

@@ -1,6 +1,6 @@
 //! The one encoder behind inference, training and export.
 
-use inarow_game::{Cell, Player, Position, Shape, WinRule};
+use inarow_game::{Cell, Player, Position, WinRule};
 
 /// Planes for each cell.
 pub const COUNT: usize = 32;
@@ -70,6 +70,7 @@ const LEAST_BUSY_CELLS: usize = 24;
 const NEAR: i32 = 2;
 
 /// Lists the empty cells that matter, in cell order: at least one, unless the board is full.
+#[inline(always)]
 pub(crate) fn focus(position: &Position, cells: &mut Vec<Cell>) {
     let rules = position.rules();
     let empty = || rules.cells().filter(|&cell| position.stone(cell).is_none());
@@ -77,18 +78,10 @@ pub(crate) fn focus(position: &Position, cells: &mut Vec<Cell>) {
     if rules.gravity() {
         return cells.extend(empty());
     }
-    let windows = |cell| {
-        let of = |player| u32::from_le_bytes(position.live_windows(cell, player));
-        of(Player::First) + of(Player::Second)
-    };
     // The top byte counts the windows that lack four stones. It takes three of those, or one fuller.
-    cells.extend(rules.cells());
-    let mut count = 0;
-    for cell in rules.cells() {
-        cells[count] = cell;
-        count += usize::from((windows(cell).rotate_left(8) >= 3) & position.stone(cell).is_none());
-    }
-    cells.truncate(count);
+    position.list_empty_cells(cells, |[first, second]| {
+        (u32::from_le_bytes(first) + u32::from_le_bytes(second)).rotate_left(8) >= 3
+    });
     if cells.len() < LEAST_BUSY_CELLS {
         // Coordinates are doubled, as the centre may lie between cells.
         let doubled = |cell| (2 * rules.xy(cell).0, 2 * rules.xy(cell).1);
@@ -102,7 +95,8 @@ pub(crate) fn focus(position: &Position, cells: &mut Vec<Cell>) {
             anchors.any(|at| (at.0 - x).abs().max((at.1 - y).abs()) <= reach)
         };
         cells.clear();
-        cells.extend(empty().filter(|&cell| windows(cell) > 0 || is_near(cell)));
+        let is_live = |cell| Player::BOTH.map(|side| position.live_windows(cell, side)) != [[0; 4]; 2];
+        cells.extend(empty().filter(|&cell| is_live(cell) || is_near(cell)));
     }
 }
 
@@ -130,17 +124,13 @@ pub(crate) fn describe(position: &Position, cell: Cell, planes: &mut [u8; COUNT]
         return;
     }
     planes[OPEN] = u8::from(planes[DEPTH] == 0);
+    let prospects = position.prospects(cell);
     for (side, player) in [mover, !mover].into_iter().enumerate() {
-        let windows = position.live_windows(cell, player);
-        planes[LACKS[side]..][..4].copy_from_slice(&windows);
-        if windows != [0; 4] {
-            // A byte for each shape; the first is for none, and the last for a win.
-            let tally = |shape: Shape| 1u64 << (8 * shape.min(Shape::Five) as u32);
-            let counts: u64 = position.shapes(cell, player).into_iter().map(tally).sum();
-            planes[SHAPES[side]..][..6].copy_from_slice(&counts.to_le_bytes()[1..7]);
-        }
+        planes[LACKS[side]..][..4].copy_from_slice(&position.live_windows(cell, player));
+        // The first count is of no shape, and the last of a win.
+        planes[SHAPES[side]..][..6].copy_from_slice(&prospects.shape_counts(player)[1..7]);
     }
-    planes[EMPTY_WINDOWS] = position.empty_windows(cell);
+    planes[EMPTY_WINDOWS] = prospects.empty_windows;
     planes[FORBIDDEN] = u8::from(renju && position.is_foul(cell, Player::First));
 }
 

@@ -37,6 +37,7 @@ pub struct Lines {
 
 impl Lines {
     /// Each line's cells, by their places in `Sparse::cells`. None is empty.
+    #[inline]
     pub fn iter(&self) -> impl Iterator<Item = &[u16]> {
         (0..self.count).map(|line| {
             let padded = self.padded(line);
@@ -118,6 +119,7 @@ pub(crate) fn window_kind(k: usize, own: usize, other: usize) -> Option<usize> {
 }
 
 impl Sparse {
+    #[inline(always)]
     pub fn load(&mut self, position: &Position) {
         planes::focus(position, &mut self.cells);
         self.planes.resize(self.cells.len(), [0; planes::COUNT]);
@@ -144,7 +146,8 @@ impl Sparse {
                     of_other + usize::from(other[cell] & !own[cell]),
                 )
             };
-            board.window_cells(window).fold((0, 0), count)
+            let (first, step) = board.window_start(window);
+            (0..board.rules().k()).map(|i| first + i * step).fold((0, 0), count)
         };
         self.find_lines(board, (0..board.window_stones().len()).map(stones_in));
     }
@@ -179,8 +182,15 @@ impl Sparse {
             while read != 0 {
                 let at = read.trailing_zeros() as usize / 8;
                 read &= read - 1;
-                let cells = board.window_cells(8 * eighth + at);
-                lines[usize::from(eight[at])].push(cells.map(|index| places[index]));
+                let (first, step) = board.window_start(8 * eighth + at);
+                let of_length = |k| (0..k).map(|i| places[first + i * step]);
+                let lines = &mut lines[usize::from(eight[at])];
+                // The usual games get loops of a fixed length.
+                match rules.k() {
+                    4 => lines.push(of_length(4)),
+                    5 => lines.push(of_length(5)),
+                    k => lines.push(of_length(k)),
+                }
             }
         }
         if rules.gravity() {

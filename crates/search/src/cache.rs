@@ -37,10 +37,11 @@ impl Cache {
             self.prepare(position.rules());
         }
         // The moves are part of the question. The lowest bit tells a key from an empty slot.
-        let asked = moves
-            .iter()
-            .fold(0u64, |sum, cell| sum.wrapping_mul(1021).wrapping_add(cell.index() as u64 + 1));
-        position.hash() ^ asked.wrapping_mul(0x9E37_79B9_7F4A_7C15) | 1
+        let (fours, rest) = moves.as_chunks::<4>();
+        let joined = |cells: &[Cell]| cells.iter().fold(0, |all, cell| all << 16 | (cell.index() as u64 + 1));
+        let mix = |sum: u64, word: u64| (sum.rotate_left(29) ^ word).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        let asked = fours.iter().map(|four| joined(four)).fold(mix(0, joined(rest)), mix);
+        position.hash() ^ asked | 1
     }
 
     #[inline]

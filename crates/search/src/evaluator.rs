@@ -136,17 +136,3 @@ impl<R: Rng> Evaluator for Rollouts<R> {
     }
 }
 
-/// Turns logits into probabilities, with the same bits on every platform.
-pub fn softmax(logits: &mut [f32]) {
-    let top = logits.iter().copied().fold(f32::MIN, f32::max);
-    // On a large board most cells share one logit.
-    let mut last = (top, 1.0);
-    for logit in logits.iter_mut() {
-        if *logit != last.0 {
-            last = (*logit, libm::expf(*logit - top));
-        }
-        *logit = last.1;
-    }
-    let sum: f32 = logits.iter().sum();
-    logits.iter_mut().for_each(|weight| *weight /= sum);
-}

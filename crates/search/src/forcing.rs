@@ -17,6 +17,7 @@ const REMEMBERED: usize = 1 << 10;
 pub struct ForcedWins {
     nodes: u64,
     limit: u64,
+    tries_idle_fours: bool,
     /// The winning line so far, last move first.
     line: Vec<Cell>,
     /// A stack of the candidate moves of every level.
@@ -41,6 +42,17 @@ impl ForcedWins {
         self.finish(won)
     }
 
+    /// The same without *idle* fours, which leave no further four to make. Few wins need one, and
+    /// trying them in every order takes most of the time.
+    pub(crate) fn by_active_fours(&mut self, position: &mut Position, node_limit: u64) -> Option<&[Cell]> {
+        self.start(node_limit);
+        // Under gravity any stone opens a cell, and under Renju any four may force a foul.
+        let rules = position.rules();
+        self.tries_idle_fours = rules.gravity() || rules.has_fouls(!position.mover());
+        let won = !position.is_over() && self.fours(position);
+        self.finish(won)
+    }
+
     /// A win by threes and fours. The line follows the defence that lasts longest.
     pub fn by_threats(&mut self, position: &mut Position, node_limit: u64) -> Option<&[Cell]> {
         self.start(node_limit);
@@ -53,6 +65,7 @@ impl ForcedWins {
     fn start(&mut self, node_limit: u64) {
         self.nodes = 0;
         self.limit = node_limit;
+        self.tries_idle_fours = true;
         self.no_fours_win.resize(REMEMBERED, 0);
         self.salt = self.salt.wrapping_add(0x9E37_79B9_7F4A_7C15);
     }
@@ -84,7 +97,8 @@ impl ForcedWins {
         } else if position.rules().gravity() {
             self.candidates.extend(position.open_cells().filter(|&c| may_make_four(position, c)));
         } else {
-            self.candidates.extend(position.open_cells_lacking(attacker, 2));
+            let fours = position.open_cells_lacking(attacker, 2);
+            self.candidates.extend(fours.filter(|&c| self.tries_idle_fours || !is_idle_four(position, c)));
         }
         // Moves in many nearly full windows win soonest.
         self.candidates[base..].sort_by_key(|&cell| {
@@ -227,6 +241,13 @@ fn may_make_four(position: &Position, cell: Cell) -> bool {
     position.live_windows(cell, mover)[1] > 0 || position.is_beneath_win(cell, mover)
 }
 
+/// Whether the four on `cell` can be blocked, and makes not even a closed three in another direction.
+fn is_idle_four(position: &Position, cell: Cell) -> bool {
+    let [.., closed_threes, open_threes, fours, open_fours, _] =
+        position.prospects(cell).shape_counts(position.mover());
+    open_fours == 0 && closed_threes + open_threes + fours < 2
+}
+
 /// Above zero for a four or an open three, and higher the more else the move makes.
 fn threat_strength(position: &Position, cell: Cell) -> u32 {
     let windows = position.live_windows(cell, position.mover());
@@ -240,24 +261,12 @@ fn threat_strength(position: &Position, cell: Cell) -> u32 {
 /// Moves that cover every defence for the side to move, the likeliest first. None at all where
 /// there is plainly no threat.
 fn defences(position: &Position) -> Vec<Cell> {
-    let rules = position.rules();
     let defender = position.mover();
     let attacker = !defender;
     let mut moves: Vec<_> = position.legal_moves().collect();
     // Under gravity any move can change what is playable, so all are tried.
-    if !rules.gravity() {
-        let Some(line) = open_four_line(position, attacker) else { return Vec::new() };
-        // A stone elsewhere that makes no four leaves the open four to be made, unless it can turn
-        // that move into a foul. One such move stays, for when no other is legal.
-        if !rules.has_fouls(attacker) {
-            let spare = moves.first().copied();
-            moves.retain(|&cell| {
-                // In Caro a stone beyond a window's end can spoil it too.
-                let may_spoil = rules.is_caro() || position.live_windows(cell, attacker)[1] > 0;
-                position.live_windows(cell, defender)[1] > 0 || (line.contains(&cell) && may_spoil)
-            });
-            moves.extend(spare.filter(|_| moves.is_empty()));
-        }
+    if !position.rules().gravity() && !keep_defences_of_a_three(position, &mut moves) {
+        return Vec::new();
     }
     moves.sort_by_key(|&cell| {
         let (own, other) =
@@ -267,16 +276,37 @@ fn defences(position: &Position) -> Vec<Cell> {
     moves
 }
 
-/// The cells around a point where `player` could make an open four, along that four's line.
-fn open_four_line(position: &Position, player: Player) -> Option<Vec<Cell>> {
+/// Whether the opponent could make an open four next, in a game without gravity. If so, `moves` loses
+/// those that plainly let it, but keeps at least one.
+pub(crate) fn keep_defences_of_a_three(position: &Position, moves: &mut Vec<Cell>) -> bool {
     let rules = position.rules();
+    let defender = position.mover();
+    let attacker = !defender;
+    let Some((point, direction)) = open_four_point(position, attacker) else { return false };
+    // A stone anywhere may turn that point into a foul.
+    if rules.has_fouls(attacker) {
+        return true;
+    }
     let reach = rules.k() as i32 - i32::from(!rules.is_caro());
-    position.open_cells().filter(|&cell| position.live_windows(cell, player)[1] >= 2).find_map(
-        |cell| {
-            let direction =
-                position.shapes(cell, player).iter().position(|&s| s == Shape::OpenFour)?;
-            let ((x, y), (dx, dy)) = (rules.xy(cell), DIRECTIONS[direction]);
-            Some((-reach..=reach).filter_map(|i| rules.cell(x + i * dx, y + i * dy)).collect())
-        },
-    )
+    let ((x, y), (dx, dy)) = (rules.xy(point), DIRECTIONS[direction]);
+    let is_on_its_line = |cell| (-reach..=reach).any(|i| rules.cell(x + i * dx, y + i * dy) == Some(cell));
+    let is_a_defence = |&cell: &Cell| {
+        let makes_a_four = position.live_windows(cell, defender)[1] > 0;
+        // In Caro a stone beyond a window's end can spoil it too.
+        let may_spoil = rules.is_caro() || position.live_windows(cell, attacker)[1] > 0;
+        makes_a_four || (may_spoil && is_on_its_line(cell))
+    };
+    let spare = moves.first().copied();
+    moves.retain(is_a_defence);
+    moves.extend(spare.filter(|_| moves.is_empty()));
+    true
+}
+
+/// A cell where `player` could make an open four, with that four's direction.
+fn open_four_point(position: &Position, player: Player) -> Option<(Cell, usize)> {
+    let cells = position.open_cells_lacking(player, 2);
+    cells.filter(|&cell| position.live_windows(cell, player)[1] >= 2).find_map(|cell| {
+        let shapes = position.shapes(cell, player);
+        Some((cell, shapes.iter().position(|&shape| shape == Shape::OpenFour)?))
+    })
 }

@@ -17,14 +17,15 @@ mod evaluator;
 mod forcing;
 mod mcts;
 mod proof;
+mod softmax;
 
 #[doc(hidden)]
 pub use cache::Cache;
 pub use cache::Cached;
 pub use evaluator::{
     BatchEvaluator, Batching, EvalError, Evaluation, Evaluator, Evaluators, Rollouts, Uniform,
-    softmax,
 };
 pub use forcing::ForcedWins;
 pub use mcts::{Mcts, MoveStats, SearchResult, Selection, Settings, Step};
 pub use proof::Proof;
+pub use softmax::softmax;

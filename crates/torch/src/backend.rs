@@ -11,6 +11,7 @@ use inarow_search::Evaluators;
 use inarow_zero::train::{Backend, BatchNet, ModelSource, Precision, Start, Trainer};
 
 use crate::device::Device;
+use crate::distillation::{Distillation, teacher_of};
 use crate::inference::TorchNet;
 use crate::learner::Learner;
 
@@ -20,12 +21,18 @@ pub struct BuiltIn(pub Device);
 
 impl Backend for BuiltIn {
     fn trainer(&self, start: &Start) -> Result<Box<dyn Trainer>> {
-        let mut learner = match start.init {
-            Some(model) => Learner::from_model(start.rules, model, start.settings)?,
-            None => Learner::new(start.rules, start.net, start.settings, start.seed)?,
+        let learner = || -> Result<Learner> {
+            let mut learner = match start.init {
+                Some(model) => Learner::from_model(start.rules, model, start.settings)?,
+                None => Learner::new(start.rules, start.net, start.settings, start.seed)?,
+            };
+            learner.move_to(self.0);
+            Ok(learner)
         };
-        learner.move_to(self.0);
-        Ok(Box::new(learner))
+        Ok(match start.teacher_share {
+            Some(share) => Box::new(Distillation::new(learner()?, learner()?, share)),
+            None => Box::new(learner()?),
+        })
     }
 
     fn models(&self, start: &Start) -> Result<Arc<dyn ModelSource>> {
@@ -69,6 +76,11 @@ impl ModelSource for Models {
 
     fn cost(&self, checkpoint: &[u8]) -> Result<Option<Cost>> {
         Ok(Some(self.read(checkpoint)?.architecture().cost(self.rules)))
+    }
+
+    fn cost_of_teacher(&self, checkpoint: &[u8]) -> Result<Cost> {
+        let teacher = teacher_of(&self.read(checkpoint)?);
+        Ok(teacher.map(|net| net.cost(self.rules)).unwrap_or_default())
     }
 
     fn batch_nets(

@@ -101,6 +101,33 @@ impl BuiltInNet {
         })
     }
 
+    /// `Trainee::gradients`, and what `keep` makes of each part's targets and outputs.
+    pub(crate) fn gradients_keeping<R: Send>(
+        &self,
+        training: &Training,
+        parts: &[Batch],
+        keep: impl Fn(&Targets, &[Tensor]) -> R + Sync,
+    ) -> (Vec<Option<Tensor>>, LossSums, Vec<R>) {
+        let (layout, kind, settings) = (&self.layout, self.kind(training), &training.settings);
+        let of_part = |input: &Input, targets: &Targets, weights: &Tensor| {
+            let at_outputs = |outputs: &[Tensor]| targets.gradient(layout, outputs, settings);
+            let (outputs, gradient) = match input {
+                Input::Lines(lines) => {
+                    line_step::backpropagate(layout, weights, kind, lines, at_outputs)
+                }
+                _ => stepwise::backpropagate(layout, weights, kind, input, at_outputs),
+            };
+            (gradient, targets.loss_sums(&outputs[0], &outputs[1]), keep(targets, &outputs))
+        };
+        let of_parts = self.for_each_part(training, parts, &parameters(training).weights, of_part);
+        let (gradients, losses, kept): (Vec<_>, Vec<_>, Vec<_>) = of_parts.into_iter().collect();
+        let losses = LossSums::total(losses);
+        let mut gradient = sum_in_order(&gradients);
+        gradient *= &self.factors;
+        gradient /= losses.samples as f64;
+        (vec![Some(gradient)], losses, kept)
+    }
+
     /// Brings back the units of `layer` that have stopped firing.
     fn revive(&self, parameters: &Parameters, layer: &Layer) {
         let momentum = self.layout.dense(&parameters.momentum, &layer.name).weight;
@@ -130,24 +157,8 @@ impl Trainee for BuiltInNet {
         training: &Training,
         parts: &[Batch],
     ) -> Result<(Vec<Option<Tensor>>, LossSums)> {
-        let (layout, kind, settings) = (&self.layout, self.kind(training), &training.settings);
-        let of_part = |input: &Input, targets: &Targets, weights: &Tensor| {
-            let at_outputs = |outputs: &[Tensor]| targets.gradient(layout, outputs, settings);
-            let (outputs, gradient) = match input {
-                Input::Lines(lines) => {
-                    line_step::backpropagate(layout, weights, kind, lines, at_outputs)
-                }
-                _ => stepwise::backpropagate(layout, weights, kind, input, at_outputs),
-            };
-            (gradient, targets.loss_sums(&outputs[0], &outputs[1]))
-        };
-        let of_parts = self.for_each_part(training, parts, &parameters(training).weights, of_part);
-        let (gradients, losses): (Vec<_>, Vec<_>) = of_parts.into_iter().unzip();
-        let losses = LossSums::total(losses);
-        let mut gradient = sum_in_order(&gradients);
-        gradient *= &self.factors;
-        gradient /= losses.samples as f64;
-        Ok((vec![Some(gradient)], losses))
+        let (gradients, losses, _) = self.gradients_keeping(training, parts, |_, _| ());
+        Ok((gradients, losses))
     }
 
     fn cost(&self) -> Cost {

@@ -11,7 +11,7 @@ use tch::{Kind, Tensor};
 
 use crate::built_in::{BuiltInNet, layout_for};
 use crate::device::Device;
-use crate::loss::LossSums;
+use crate::loss::{LossSums, Targets};
 use crate::optimizer::Training;
 use crate::trainee::Trainee;
 use crate::weights;
@@ -129,6 +129,19 @@ impl Learner {
 
     pub fn model(&self) -> Result<Model> {
         self.net.model(&self.training)
+    }
+
+    pub(crate) fn architecture(&self) -> Architecture {
+        self.net.layout.architecture
+    }
+
+    /// One step. Returns the `parts` with this `share` of its own answers in their targets.
+    pub(crate) fn step_and_teach(&mut self, parts: &[Batch], rate_factor: f64, share: f64) -> Vec<Batch> {
+        let teach = |targets: &Targets, logits: &[Tensor]| targets.taught(&logits[0], &logits[1], share);
+        let (gradients, losses, lessons) = self.net.gradients_keeping(&self.training, parts, teach);
+        self.unread_losses.add(losses);
+        self.update(&gradients, rate_factor);
+        lessons
     }
 
     /// One step on a batch drawn from all positions of `buffers`, which must hold some.

@@ -4,6 +4,7 @@ mod backend;
 pub mod bench;
 mod built_in;
 mod device;
+mod distillation;
 mod growth;
 mod inference;
 mod layout;

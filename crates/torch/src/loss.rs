@@ -6,7 +6,7 @@ use tch::{Kind, Tensor};
 
 use crate::device::Device;
 use crate::layout::Layout;
-use crate::tensors::tensor;
+use crate::tensors::{floats, tensor};
 
 /// Added to the logit of an illegal move.
 const MASKED: f32 = -1e4;
@@ -78,6 +78,19 @@ impl<'a> Targets<'a> {
         }
         let target = self.wdl.select(1, 0) - self.wdl.select(1, 2);
         (value.reshape_as(&target) - target).square().sum(Kind::Float)
+    }
+
+    /// The batch, with its policy and its value moved this `share` of the way to a teacher's logits.
+    pub(crate) fn taught(&self, policy: &Tensor, wdl: &Tensor, share: f64) -> Batch {
+        let mut batch = self.batch.clone();
+        for (array, target, logits) in [
+            (&mut batch.policy, &self.policy, &self.legal_logits(policy)),
+            (&mut batch.wdl, &self.wdl, wdl),
+        ] {
+            let mixed = floats(&target.lerp(&logits.softmax(1, Kind::Float), share));
+            array.as_slice_mut().expect("a batch is written row by row").copy_from_slice(&mixed);
+        }
+        batch
     }
 
     /// The gradient of the summed loss at the logits of each head.

@@ -24,6 +24,7 @@ pub fn generation_name(generation: u64) -> String {
 pub struct Checkpoint {
     pub generation: u64,
     pub cost: Option<Cost>,
+    pub(crate) cost_of_teacher: Cost,
     evaluators: Evaluators,
     batching: Option<Batching>,
     fingerprint: String,
@@ -125,7 +126,8 @@ impl Checkpoints {
             evaluators.map_err(|cause| Error::in_file(&self.path(generation), cause))?;
         let batching = self.source.batching(bytes)?;
         let cost = self.source.cost(bytes)?;
-        Ok(Checkpoint { generation, cost, evaluators, batching, fingerprint: fingerprint(bytes) })
+        let cost_of_teacher = self.source.cost_of_teacher(bytes)?;
+        Ok(Checkpoint { generation, cost, cost_of_teacher, evaluators, batching, fingerprint: fingerprint(bytes) })
     }
 
     /// For the threads of the current rayon pool.

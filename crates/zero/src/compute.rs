@@ -54,13 +54,13 @@ fn of_selfplay(cost: Cost, method: &Method, games: &Games) -> f64 {
     evaluations as f64 * mean_cost(cost, leaves)
 }
 
-/// Notes what a net of this `cost` took to play `games`, and what training on them will add. So
-/// many games came `before` them.
-pub(crate) fn count(games: &mut Games, cost: Cost, method: &Method, before: u64) -> Result<()> {
+/// Notes what a net of this `cost` took to play `games`, and what training it and any teacher on them
+/// will add. So many games came `before` them.
+pub(crate) fn count(games: &mut Games, cost: Cost, cost_of_teacher: Cost, method: &Method, before: u64) -> Result<()> {
     let batch = method.batch_after(before + games.played.games);
     let samples = method.steps_for(games.played.positions, batch) * batch as u64;
     let window = Sampler::new(games.buffers.iter().collect(), method.train.settled)?;
-    let training = of_training(cost, method, &window, samples);
+    let training = of_training(cost + cost_of_teacher, method, &window, samples);
     let selfplay = of_selfplay(cost, method, games);
     games.played.multiply_adds = selfplay;
     games.played.planned_flops = FLOPS_OF_A_MULTIPLY_ADD * (selfplay + training);

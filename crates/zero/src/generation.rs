@@ -37,6 +37,11 @@ fn recipe(method: &Method, generation: u64) -> Recipe {
     recipe.balance = method.selfplay.balance;
     recipe.temperature = method.selfplay.temperature as f32;
     recipe.temperature_plies = method.selfplay.temperature_plies;
+    if !method.game.gravity() {
+        recipe.middle = method.selfplay.middle;
+        recipe.prove = method.selfplay.prove;
+        recipe.draw_chance = method.selfplay.draw_chance;
+    }
     recipe
 }
 
@@ -46,6 +51,7 @@ pub struct GenerationGames<'a> {
     checkpoints: &'a Checkpoints,
     player: u64,
     cost: Option<Cost>,
+    cost_of_teacher: Cost,
     games_before: u64,
     count: u64,
     folder: PathBuf,
@@ -63,8 +69,10 @@ impl<'a> GenerationGames<'a> {
         let player = player_of(generation, method.selfplay.lag);
         let games_before = Played::total(played).games;
         let simulations = method.sims_after(games_before);
+        let mut search = method.selfplay.search.clone();
+        search.considered = method.considered_after(games_before);
         let checkpoint = checkpoints.load(player)?;
-        let engine = checkpoint.player(&method.selfplay.search, simulations, DEFAULT_CACHE_MB);
+        let engine = checkpoint.player(&search, simulations, DEFAULT_CACHE_MB);
         let label = engine.resolved().to_owned();
         Ok(GenerationGames {
             recipe: recipe(method, generation),
@@ -72,6 +80,7 @@ impl<'a> GenerationGames<'a> {
             checkpoints,
             player,
             cost: checkpoint.cost,
+            cost_of_teacher: checkpoint.cost_of_teacher,
             games_before,
             count,
             folder: shard_folder(&checkpoints.run_folder, generation),
@@ -108,7 +117,7 @@ impl<'a> GenerationGames<'a> {
     pub fn load(&self, method: &Method) -> Result<Games> {
         let mut games = Games::load(&self.folder, method.game, method.train.value_mix)?;
         if let Some(cost) = self.cost {
-            compute::count(&mut games, cost, method, self.games_before)?;
+            compute::count(&mut games, cost, self.cost_of_teacher, method, self.games_before)?;
         }
         Ok(games)
     }

@@ -1,7 +1,7 @@
 //! What grows as a run goes on. A small net and short searches learn fastest at first, and larger
 //! ones go further in the end, so each budget passes through the sizes that suit it.
 
-use inarow_base::settings::{Custom, settings, within};
+use inarow_base::settings::{Any, Custom, settings, within};
 
 /// Pairs of the self-play games so far, and the value from then on.
 type Steps = Vec<[u64; 2]>;
@@ -14,11 +14,17 @@ settings! {
         pub channels: Steps = vec![[16_000, 48], [120_000, 64]], steps_of("channels", 16, 256);
         /// The same for `selfplay.sims`.
         pub sims: Steps = vec![[4000, 9], [15_000, 13], [60_000, 20]], steps_of("sims", 1, 1_000_000);
+        /// The same for `selfplay.considered`.
+        pub considered: Steps = Vec::new(), steps_of("considered", 1, 1000);
         /// The same for `train.batch`.
         pub batch: Steps = Vec::new(), steps_of("batch", 1, 16_384);
         /// From this share of a schedule on, the net does not grow, as it would not have time to
         /// repay its cost. Naming `grow.blocks` or `grow.channels` makes it 1.
         pub until: f64 = 0.5, 0.0..=1.0;
+        /// Whether the first net stays on as the student of the grown one, and is the one that plays.
+        pub student: bool = true, Any;
+        /// The share of the teacher's answers in the student's targets. The rest are the search's.
+        pub teacher_share: f64 = 0.75, 0.0..=1.0;
     }
 }
 

@@ -37,6 +37,10 @@ impl Method {
         value_after(games, &self.grow.sims, self.selfplay.sims as usize) as u32
     }
 
+    pub fn considered_after(&self, games: u64) -> usize {
+        value_after(games, &self.grow.considered, self.selfplay.search.considered)
+    }
+
     pub(crate) fn steps_for(&self, new_positions: u64, batch: usize) -> u64 {
         (self.replay.uses * new_positions as f64 / batch as f64).ceil() as u64
     }
@@ -65,6 +69,14 @@ settings! {
         pub random_plies: [usize; 2] = [0, 10], Custom(check_plies);
         /// Random starts tried, to keep the one that the net finds most even.
         pub balance: usize = 6, 1..=1000;
+        /// Without gravity, the share of the starts that lie in the middle of the board.
+        pub middle: f64 = 0.3, 0.0..=1.0;
+        /// Without gravity, what the prover may spend after a game on a win that was missed, as a
+        /// share of the game's search; 0 turns it off.
+        pub prove: f64 = 0.3, 0.0..=1000.0;
+        /// Without gravity, a game ends once both sides' searches give a draw more than this
+        /// chance; 1 plays every game out.
+        pub draw_chance: f64 = 0.9, 0.5..=1.0;
         /// Draws each move from the search policy to the power 1 / this; 0 plays the best.
         pub temperature: f64 = 0.0, 0.0..=100.0;
         /// For how many moves after the start the temperature holds.
@@ -112,7 +124,7 @@ impl SelfPlay {
         [
             Unused::unless(grows, &["most_games"], "it needs a growth above 1"),
             Unused::unless(!is_capped, &["growth"], "the first generation has most_games already"),
-            Unused::unless(self.random_plies[1] > 0, &["balance"], "it needs random_plies"),
+            Unused::unless(self.random_plies[1] > 0, &["balance", "middle"], "it needs random_plies"),
             Unused::unless(
                 self.temperature > 0.0,
                 &["temperature_plies"],

@@ -155,6 +155,11 @@ pub(super) fn dataset(json: &mut Json) {
     entrant(json, &conditions);
 }
 
+/// Games began anywhere, and stood as they were played to their end.
+pub(super) fn recipe(json: &mut Json) {
+    fill(json, json!({ "middle": 0.0, "prove": 0.0, "draw_chance": 1.0 }));
+}
+
 pub(super) fn tournament(json: &mut Json) {
     fill(json, json!({ "program": FIRST_RELEASES }));
     let conditions = json.clone();

@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::lacking::{FIRST_RELEASES, fill};
-use super::players::{NET_REVISION, engine_text, renamed_options};
+use super::players::{NET_REVISION, engine_text, recipe, renamed_options};
 use crate::settings::{Entry, key_of};
 
 fn train_section() -> Json {
@@ -121,6 +121,13 @@ pub(super) fn efforts_of_run(json: &mut Json) {
     let Some(record) = json.pointer_mut("/progress/record") else { return };
     fill(record, json!({ "config": { "total_flops": 0.0 }, "players": { "opponents": [] } }));
     record.get_mut("config").into_iter().for_each(efforts);
+}
+
+/// One net both learned and played.
+pub(super) fn teaching_of_run(json: &mut Json) {
+    let Some(config) = json.pointer_mut("/progress/record/config") else { return };
+    fill(config, json!({ "grow": { "considered": [], "student": false, "teacher_share": 0.75 } }));
+    config.get_mut("selfplay").into_iter().for_each(recipe);
 }
 
 pub(super) fn efforts_of_sweep(json: &mut Json) {

@@ -194,7 +194,9 @@ impl Config {
     }
 
     pub(crate) fn start(&self) -> Start<'_> {
-        Start::new(self.game, self.seed, self.net, &self.train)
+        let mut start = Start::new(self.game, self.seed, self.net, &self.train);
+        start.teacher_share = self.grow.student.then_some(self.grow.teacher_share);
+        start
     }
 
     pub(crate) fn method(&self) -> Method {

@@ -26,6 +26,9 @@ pub(super) fn write_checkpoint(
         ("generation".to_owned(), generation.to_string()),
         ("games".to_owned(), games.to_string()),
     ]);
+    if let Some(teacher) = trainer.teacher(&notes)? {
+        files::publish(&checkpoints.path_named("teacher"), teacher)?;
+    }
     checkpoints.publish(generation, &trainer.checkpoint(&notes)?)
 }
 

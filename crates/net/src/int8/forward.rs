@@ -20,18 +20,12 @@ impl Buffers {
             NetKind::Lines => Buffers::Lines(Box::default()),
         }
     }
-
-    pub fn load(&mut self, position: &Position, net: &Packed) {
-        match self {
-            Buffers::Plain(buffers) => buffers.load(position, net.groups),
-            Buffers::Lines(buffers) => buffers.load(position, net.groups),
-        }
-    }
 }
 
 pub(super) struct Job<'a> {
     pub net: &'a Packed,
     pub buffers: &'a mut Buffers,
+    pub position: &'a Position,
     pub moves: &'a [Cell],
     pub logits: &'a mut [f32],
 }
@@ -40,10 +34,14 @@ pub(super) struct Job<'a> {
 #[inline(always)]
 pub(super) fn forward<K: Convolve>(
     kernel: K,
-    Job { net, buffers, moves, logits }: Job,
+    Job { net, buffers, position, moves, logits }: Job,
 ) -> [f32; 3] {
     match buffers {
-        Buffers::Plain(buffers) => plain::forward(kernel, net, buffers, moves, logits),
-        Buffers::Lines(buffers) => line_net::forward(kernel, net, buffers, moves, logits),
+        Buffers::Plain(buffers) => {
+buffers.load(position, net.groups);
+plain::forward(kernel, net, buffers, moves, logits)}
+        Buffers::Lines(buffers) => {
+buffers.load(position, net.groups);
+line_net::forward(kernel, net, buffers, moves, logits)}
     }
 }

@@ -23,6 +23,7 @@ pub(super) struct Buffers {
 }
 
 impl Buffers {
+    #[inline(always)]
     pub fn load(&mut self, position: &Position, groups: usize) {
         self.sparse.load(position);
         let rows = self.sparse.line_count().max(2 * (self.sparse.cells.len() + 1));

@@ -68,8 +68,7 @@ impl Int8Net {
 
 impl Network for Int8Net {
     fn evaluate(&mut self, position: &Position, moves: &[Cell], logits: &mut [f32]) -> Wdl {
-        self.buffers.load(position, &self.weights);
-        let job = Job { net: &self.weights, buffers: &mut self.buffers, moves, logits };
+        let job = Job { net: &self.weights, buffers: &mut self.buffers, position, moves, logits };
         Wdl::from_logits(self.path.run(job))
     }
 }

@@ -13,8 +13,8 @@ fn bits_on_sample(net: &Packed, mut buffers: Buffers, path: CpuPath) -> Vec<u32>
     let position = Position::from_notation(Rules::CONNECT4, SAMPLE_MOVES).expect("legal moves");
     let moves: Vec<_> = position.legal_moves().collect();
     let mut logits = vec![0.0; moves.len()];
-    buffers.load(&position, net);
-    let wdl = path.run(Job { net, buffers: &mut buffers, moves: &moves, logits: &mut logits });
+    let (buffers, position) = (&mut buffers, &position);
+    let wdl = path.run(Job { net, buffers, position, moves: &moves, logits: &mut logits });
     logits.into_iter().chain(wdl).map(f32::to_bits).collect()
 }
 

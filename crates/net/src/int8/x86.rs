@@ -13,17 +13,22 @@ use super::pairs::{self, PairKernel};
 use super::tiles;
 use super::vectors::{Aligned, Bytes, Chain, Floats, GROUP, Quad};
 
+/// They speed up the reading of a position.
+fn has_bit_instructions() -> bool {
+    is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2")
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Avx512(());
 
 impl Avx512 {
     pub fn detect() -> Option<Avx512> {
-        (is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vnni"))
+        (is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vnni") && has_bit_instructions())
             .then_some(Avx512(()))
     }
 
     pub fn run(self, job: Job) -> [f32; 3] {
-        #[target_feature(enable = "avx512f,avx512vnni")]
+        #[target_feature(enable = "avx512f,avx512vnni,bmi1,bmi2")]
         fn enabled(kernel: Avx512, job: Job) -> [f32; 3] {
             forward(kernel, job)
         }
@@ -124,11 +129,11 @@ pub(super) struct Avx2(());
 
 impl Avx2 {
     pub fn detect() -> Option<Avx2> {
-        is_x86_feature_detected!("avx2").then_some(Avx2(()))
+        (is_x86_feature_detected!("avx2") && has_bit_instructions()).then_some(Avx2(()))
     }
 
     pub fn run(self, job: Job) -> [f32; 3] {
-        #[target_feature(enable = "avx2")]
+        #[target_feature(enable = "avx2,bmi1,bmi2")]
         fn enabled(kernel: Avx2, job: Job) -> [f32; 3] {
             forward(kernel, job)
         }

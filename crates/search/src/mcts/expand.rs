@@ -2,8 +2,10 @@
 
 use inarow_game::{Cell, Outcome, Position, Tactic};
 
+use super::backup::proof_from_children;
 use super::settings::Settings;
 use super::tree::{Node, NodeId, ROOT, Tree};
+use crate::forcing::keep_defences_of_a_three;
 use crate::{ForcedWins, Proof, softmax};
 
 /// The leaf that is being expanded. Its buffers serve one leaf after another.
@@ -37,6 +39,9 @@ impl Expansion {
                 Tactic::Lost => Some(Proof::Loss(2)),
                 Tactic::Open => self.win_by_fours(position, settings.fours),
             };
+            if proof.is_none() && self.moves.len() > 1 && !position.rules().gravity() {
+                keep_defences_of_a_three(position, &mut self.moves);
+            }
             if proof.is_none() && self.moves.len() > 1 {
                 return false;
             }
@@ -55,12 +60,29 @@ impl Expansion {
         if node_limit == 0 {
             return None;
         }
-        let line = self.forced_wins.by_fours(position, node_limit)?;
+        let line = self.forced_wins.by_active_fours(position, node_limit)?;
         self.moves.clear();
         self.moves.push(line[0]);
         // A line that ends in the defender's foul is one ply longer if the defender plays elsewhere.
         let ends_in_a_foul = line.len().is_multiple_of(2);
         Some(Proof::Win(line.len() as u16 + u16::from(ends_in_a_foul)))
+    }
+
+    /// Where the opponent threatens to win by fours, refutes each of the root's moves that lets it.
+    /// A short search visits few moves, and would leave the others their share of the policy.
+    pub fn refute_at_the_root(&mut self, tree: &mut Tree, position: &mut Position, settings: &Settings) {
+        position.pass();
+        let is_threatened = self.win_by_fours(position, settings.fours).is_some();
+        position.pass();
+        if !is_threatened {
+            return;
+        }
+        for child in tree.children_mut(ROOT).iter_mut().filter(|child| child.is_untouched()) {
+            position.play_unchecked(child.cell);
+            child.proof = self.win_by_fours(position, settings.fours);
+            position.undo();
+        }
+        tree.nodes[ROOT].proof = proof_from_children(&tree.nodes[ROOT], tree.children(ROOT));
     }
 
     /// Expands a leaf that has a `proof`, or else a single move.
@@ -102,7 +124,7 @@ impl Expansion {
         // Unlikely moves would only fill memory. They come back if all the others get proofs.
         let keeps_all = leaf == ROOT || !tree.children(leaf).is_empty();
         let most = if keeps_all { usize::MAX } else { settings.children.max(1) };
-        keep_likeliest(priors, most, &mut self.kept);
+        keep_likeliest(priors, most, leaf == ROOT, &mut self.kept);
         let child = |&index: &u64| Node::new(self.moves[index as usize], priors[index as usize]);
         tree.set_children(leaf, self.kept.iter().map(child));
         tree.nodes[leaf].partial = most < self.moves.len();
@@ -118,17 +140,18 @@ impl Expansion {
     }
 }
 
-/// Fills `indices` with those of the `most` largest priors, in rising order. The first wins a tie.
-fn keep_likeliest(priors: &[f32], most: usize, indices: &mut Vec<u64>) {
-    indices.clear();
-    if priors.len() <= most {
-        return indices.extend(0..priors.len() as u64);
-    }
+/// Fills `indices` with those of the `most` largest priors, the largest first. The first wins a tie.
+fn keep_likeliest(priors: &[f32], most: usize, is_root: bool, indices: &mut Vec<u64>) {
     // Plain numbers compare fastest: the prior's bits go above the index, turned to put large first.
     let key = |(index, prior): (usize, &f32)| u64::from(!prior.to_bits()) << 32 | index as u64;
+    indices.clear();
     indices.extend(priors.iter().enumerate().map(key));
-    indices.select_nth_unstable(most);
-    indices.truncate(most);
+    if most < indices.len() {
+        indices.select_nth_unstable(most);
+        indices.truncate(most);
+    }
+    if !is_root {
+        indices.sort_unstable();
+    }
     indices.iter_mut().for_each(|key| *key &= u64::from(u32::MAX));
-    indices.sort_unstable();
 }

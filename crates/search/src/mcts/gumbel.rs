@@ -8,6 +8,7 @@
 
 use rand::Rng;
 
+use super::backup::toward_loss;
 use super::settings::Settings;
 use super::tree::Node;
 
@@ -45,8 +46,11 @@ impl ImprovedPolicy {
             prior += child.prior;
             weighted_value += child.prior * -child.value();
         }
+        // The evaluator counted on the refuted moves, so the untried ones promise less than it said.
+        let refuted = children.iter().filter(|child| child.is_refuted());
+        let estimate = toward_loss(root.estimate, refuted.map(|child| child.prior).sum());
         ImprovedPolicy {
-            mixed_value: (root.estimate + visits * weighted_value / prior) / (1.0 + visits),
+            mixed_value: (estimate + visits * weighted_value / prior) / (1.0 + visits),
             scale: (VISIT_OFFSET + most_visits as f32) * settings.value_scale,
         }
     }
@@ -140,7 +144,9 @@ impl Halving {
     pub fn winner(mut self, root: &Node, children: &[Node], settings: &Settings) -> usize {
         self.replace_refuted(children);
         self.rank(root, children, settings);
-        self.candidates[0].child
+        // One that has only just come in for a refuted move has no more than a guess for it.
+        let mut race = self.candidates[..self.in_race].iter().map(|candidate| candidate.child);
+        race.find(|&child| children[child].visits > 0).unwrap_or(self.candidates[0].child)
     }
 
     /// Ends the phase with the round under way, if its share of the time has passed.

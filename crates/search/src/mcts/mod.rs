@@ -41,7 +41,7 @@ struct Progress {
     budget: u32,
     simulations: u32,
     evaluations: u32,
-    root_has_noise: bool,
+    root_is_prepared: bool,
     halving: Option<Halving>,
 }
 
@@ -103,6 +103,7 @@ impl Mcts {
         }
         self.position.clone_from(position);
         self.root_ply = position.ply();
+        self.backup.bias.clear();
         self.progress = Progress { budget: simulations, ..Progress::default() };
     }
 
@@ -130,8 +131,8 @@ impl Mcts {
         }
         // The root's own evaluation comes first, and is no simulation.
         if !self.tree.needs_children(ROOT) {
-            if !self.progress.root_has_noise {
-                self.add_noise(rng);
+            if !self.progress.root_is_prepared {
+                self.prepare_root(rng);
             }
             if self.has_searched_enough() {
                 return Step::Finished;
@@ -229,8 +230,13 @@ impl Mcts {
         first - second
     }
 
-    fn add_noise(&mut self, rng: &mut impl Rng) {
-        self.progress.root_has_noise = true;
+    /// Before the first simulation: refutes what plainly loses, and draws the noise.
+    fn prepare_root(&mut self, rng: &mut impl Rng) {
+        self.progress.root_is_prepared = true;
+        if self.settings.tactics {
+            self.position.rewind(self.root_ply);
+            self.expansion.refute_at_the_root(&mut self.tree, &mut self.position, &self.settings);
+        }
         let children = self.tree.children_mut(ROOT);
         if self.settings.selection == Selection::Gumbel {
             let halving = Halving::new(children, &self.settings, self.progress.budget, rng);
@@ -250,13 +256,13 @@ impl Mcts {
         // To play a forced move, one value is enough.
         let is_forced = root.children().len() == 1 && !self.settings.searches_forced_moves;
         let has_value = root.visits > 0 && simulations > 0;
-        simulations >= budget || (is_forced && has_value) || self.tree_is_full()
+        simulations >= budget || root.proof.is_some() || (is_forced && has_value) || self.tree_is_full()
     }
 
     /// The index among the children of `id` of the one to visit.
     fn pick_child(&mut self, id: NodeId) -> usize {
         let node = &self.tree.nodes[id];
-        let children = self.tree.children(id);
+        let children = self.tree.children_in_play(id);
         match (&mut self.progress.halving, self.settings.selection) {
             _ if children.len() == 1 => 0,
             (Some(halving), _) if id == ROOT => {

@@ -94,8 +94,8 @@ fn policy_target(root: &Node, children: &[Node], settings: &Settings) -> Vec<f32
     let improved = ImprovedPolicy::new(root, children, settings);
     let has_no_visits = children.iter().all(|child| child.visits == 0 || child.is_refuted());
     let logit = |child: &Node| match root.proof {
-        // Where every move loses, there is nothing to learn.
-        Some(Proof::Loss(_)) => libm::logf(child.prior + 1e-9),
+        // Where every move loses there is nothing to learn, so the net gets its own policy back.
+        Some(Proof::Loss(_)) => libm::logf(child.prior + 1e-9) * settings.policy_temperature,
         Some(Proof::Win(_)) if matches!(child.move_proof(), Some(Proof::Win(_))) => 0.0,
         Some(Proof::Win(_)) => NEVER,
         _ if child.is_refuted() => NEVER,

@@ -104,6 +104,16 @@ impl Tree {
         &self.nodes[self.nodes[id].children()]
     }
 
+    /// Those that a simulation could pick, or has. Below the root the likeliest move comes first and
+    /// is tried first, so these end with the first untried one.
+    pub fn children_in_play(&self, id: NodeId) -> &[Node] {
+        let children = self.children(id);
+        match children.iter().position(Node::is_untouched) {
+            Some(untried) if id != ROOT => &children[..=untried],
+            _ => children,
+        }
+    }
+
     pub fn children_mut(&mut self, id: NodeId) -> &mut [Node] {
         let children = self.nodes[id].children();
         &mut self.nodes[children]

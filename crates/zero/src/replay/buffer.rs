@@ -33,7 +33,7 @@ pub(crate) struct Row {
     policy_length: u16,
     /// So many moves of the game lead to it.
     pub ply: u16,
-    /// Whether the search had proven the result.
+    /// Whether the move is forced, or this side's search had proven the result a move earlier.
     pub is_settled: bool,
     /// Those of its search.
     pub evaluations: u32,
@@ -63,7 +63,12 @@ impl ReplayBuffer {
         let targets = wdl_targets(record, value_mix as f32);
         let near_targets = wdl_targets(record, NEAR_VALUE_MIX);
         let end = Position::from_moves(record.rules, &record.moves);
-        let winning_line = end.map(|end| end.winning_line()).unwrap_or_default();
+        let mut position = end.unwrap_or_else(|_| Position::new(record.rules));
+        let winning_line = position.winning_line();
+        let is_proven = |offset: usize| {
+            let result = record.outcome.value_for(Player::at_ply(record.start() + offset));
+            record.searches[offset].value == Some(result)
+        };
         let mut policies = Vec::new();
         let mut rows = Vec::new();
         for (offset, search) in record.searches.iter().enumerate().rev() {
@@ -71,7 +76,10 @@ impl ReplayBuffer {
                 continue;
             }
             let ply = record.start() + offset;
-            let result = record.outcome.value_for(Player::at_ply(ply));
+            position.rewind(ply);
+            let is_forced = Player::BOTH.into_iter().any(|side| position.can_win_at_once(side));
+            // Where a proof begins, the net has the most to learn.
+            let was_proven_before = offset >= 2 && is_proven(offset - 2);
             let [near_win, _, near_loss] = near_targets[offset];
             rows.push(Row {
                 game_start: 0,
@@ -79,7 +87,7 @@ impl ReplayBuffer {
                 game_length: record.moves.len() as u16,
                 policy_length: search.policy.len() as u16,
                 ply: ply as u16,
-                is_settled: search.value == Some(result),
+                is_settled: is_forced || (is_proven(offset) && was_proven_before),
                 evaluations: search.evaluations,
                 wdl: targets[offset],
                 near_value: near_win - near_loss,

@@ -58,7 +58,7 @@ pub struct Sampler<'a> {
 }
 
 impl<'a> Sampler<'a> {
-    /// A position whose result the search had proven is drawn `settled_weight` times as often.
+    /// A position that is forced or long proven is drawn `settled_weight` times as often.
     pub fn new(buffers: Vec<&'a ReplayBuffer>, settled_weight: f64) -> Result<Sampler<'a>> {
         let mut ends = Vec::new();
         let mut positions = 0;

@@ -3,6 +3,8 @@
 use inarow_data::GameRecord;
 use inarow_game::{Outcome, Player};
 
+use crate::selfplay::DEAD_DRAW;
+
 /// The chances of a win, a draw and a loss, for the side to move at each searched move.
 ///
 /// The value runs back from the result, and takes `value_mix` of the search's value at each move:
@@ -11,6 +13,11 @@ pub(crate) fn wdl_targets(record: &GameRecord, value_mix: f32) -> Vec<[f32; 3]> 
     let mut targets = vec![[0.0; 3]; record.searches.len()];
     let mut value = record.outcome.value_for(Player::at_ply(record.moves.len()));
     let mut drawn = f32::from(record.outcome == Outcome::Draw);
+    // A dead draw is only what the searches expected, so it must not count for more than they did.
+    if let Some(last) = record.searches.last().filter(|_| record.reason == DEAD_DRAW) {
+        value = -last.value.unwrap_or(0.0);
+        drawn = last.draw.unwrap_or(1.0);
+    }
     for (target, search) in targets.iter_mut().zip(&record.searches).rev() {
         // One move earlier it is the other side's turn.
         value = -value;

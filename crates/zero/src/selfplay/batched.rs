@@ -142,7 +142,7 @@ impl<'a> Flight<'a> {
     fn advance(&mut self, cache: &mut Cache) -> Result<Progress> {
         loop {
             if self.start_to_judge().is_none() && !self.play_to_a_leaf()? {
-                return Ok(Progress::Ended(self.game.record()));
+                return Ok(Progress::Ended(self.game.record(self.job.recipe)?));
             }
             let (position, moves) = self.question();
             let move_count = moves.len();
@@ -156,7 +156,7 @@ impl<'a> Flight<'a> {
 
     /// Searches and moves until a leaf needs an evaluation. False if the game ends first.
     fn play_to_a_leaf(&mut self) -> Result<bool> {
-        while !self.game.position.is_over() {
+        while !self.game.is_over(self.job.recipe) {
             match self.mcts.descend(&mut self.game.rng) {
                 Step::Evaluate => return Ok(true),
                 Step::Resolved => {}

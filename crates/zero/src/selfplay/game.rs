@@ -5,7 +5,15 @@ use inarow_engines::{Analysis, Engine, Limits, starts};
 use inarow_game::{Cell, Outcome, Position};
 use rand::Rng;
 
+use crate::selfplay::hindsight;
 pub(super) use crate::selfplay::recipe::Recipe;
+
+/// The `reason` of a game that ended because its searches expected a draw.
+pub(crate) const DEAD_DRAW: &str = "dead-draw";
+/// They must expect it for so many moves in a row.
+const DEAD_PLIES: usize = 4;
+/// One game in so many is played out all the same, so that the net learns where it is wrong.
+const PLAYED_OUT_EVERY: u64 = 10;
 
 /// A game under way. Whoever searches, all else goes through here, so the games come out the same.
 pub(crate) struct Game {
@@ -29,9 +37,10 @@ impl Game {
             [] => {
                 let [least, most] = recipe.plies_of(number);
                 let plies = rng.random_range(least as u64..=most as u64) as usize;
-                starts::balanced(recipe.game, plies, recipe.balance, &mut rng, |start| {
-                    Ok::<_, Error>(judge(start))
-                })?
+                let is_in_the_middle = recipe.middle > 0.0 && rng.random_bool(recipe.middle);
+                let place = if is_in_the_middle { starts::in_the_middle } else { starts::random };
+                let drawn = || place(recipe.game, plies, &mut rng);
+                starts::balanced(recipe.balance, drawn, |start| Ok::<_, Error>(judge(start)))?
             }
             openings => {
                 let opening = &openings[(number % openings.len() as u64) as usize];
@@ -61,12 +70,22 @@ impl Game {
         Ok(())
     }
 
-    pub fn record(&self) -> GameRecord {
-        let mut record = GameRecord::from_moves(&self.position, self.start, Outcome::Draw, "");
+    /// By the rules, or as a dead draw.
+    pub fn is_over(&self, recipe: &Recipe) -> bool {
+        let is_dead = |search: &Search| search.draw.is_some_and(|draw| f64::from(draw) > recipe.draw_chance);
+        let has_died = self.searches.last_chunk::<DEAD_PLIES>().is_some_and(|last| last.iter().all(is_dead));
+        self.position.is_over() || (has_died && !self.number.is_multiple_of(PLAYED_OUT_EVERY))
+    }
+
+    pub fn record(&self, recipe: &Recipe) -> Result<GameRecord> {
+        let mut record = GameRecord::from_moves(&self.position, self.start, Outcome::Draw, DEAD_DRAW);
         record.searches[..self.searches.len()].clone_from_slice(&self.searches);
         record.number = self.number;
         record.evaluations = self.evaluations;
-        record
+        if recipe.prove > 0.0 {
+            hindsight::correct(&mut record, recipe.prove)?;
+        }
+        Ok(record)
     }
 }
 
@@ -92,10 +111,10 @@ pub(crate) fn play_until(
     limits.wants_policy = true;
     engine.new_game()?;
     let mut game = Game::begin(recipe, number, |start| engine.static_evaluation(start))?;
-    while !game.position.is_over() {
+    while !game.is_over(recipe) {
         cancel.check()?;
         let analysis = engine.think(&game.position, &limits, &mut game.rng)?;
         game.play(recipe, &analysis)?;
     }
-    Ok(game.record())
+    game.record(recipe)
 }

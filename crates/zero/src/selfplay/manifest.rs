@@ -94,7 +94,7 @@ pub(super) fn threads_for(engine: &Blueprint) -> Result<Option<usize>> {
 }
 
 fn manifest_file(path: &Path) -> VersionedFile {
-    VersionedFile { path: path.to_owned(), format: "inarow-selfplay", version: 2 }
+    VersionedFile { path: path.to_owned(), format: "inarow-selfplay", version: 3 }
 }
 
 impl Record for Manifest {

@@ -5,6 +5,7 @@
 
 mod batched;
 mod game;
+mod hindsight;
 mod job;
 mod manifest;
 mod part;
@@ -20,3 +21,4 @@ pub use part::Part;
 pub use recipe::{Recipe, Repeats};
 #[doc(hidden)]
 pub use request::Request;
+pub(crate) use game::DEAD_DRAW;

@@ -35,6 +35,12 @@ pub struct Recipe {
     pub random_plies: [usize; 2],
     /// How many random starts are tried, to keep the one that the engine finds most even.
     pub balance: usize,
+    /// Without gravity, the share of the random starts that lie in the middle of the board.
+    pub middle: f64,
+    /// What the prover may spend on finding a win that was missed, as a share of the game's evaluations.
+    pub prove: f64,
+    /// A game ends once both sides' searches give a draw more than this chance.
+    pub draw_chance: f64,
     pub temperature: f32,
     /// For how many moves after the start the temperature holds.
     pub temperature_plies: usize,
@@ -59,6 +65,9 @@ impl Recipe {
             generation: 0,
             random_plies,
             balance: 1,
+            middle: 0.0,
+            prove: 0.0,
+            draw_chance: 1.0,
             temperature: 0.0,
             temperature_plies: 1000,
             batch: 0,

@@ -26,6 +26,12 @@ pub trait ModelSource: Send + Sync {
         Ok(None)
     }
 
+    /// The same of the net that trains beside it as its teacher, if there is one.
+    #[doc(hidden)]
+    fn cost_of_teacher(&self, _checkpoint: &[u8]) -> Result<Cost> {
+        Ok(Cost::default())
+    }
+
     /// For rating a net that is slow on one position at a time.
     fn batching(&self, _checkpoint: &[u8]) -> Result<Option<Batching>> {
         Ok(None)

@@ -48,7 +48,8 @@ settings! {
         /// The value target runs back from the result, and takes this share of the search's value
         /// at each move.
         pub value_mix: f64 = 0.07, 0.0..=1.0;
-        /// How often a run draws a position whose result the search had proven, against any other.
+        /// How often a run draws a position whose move is forced, or whose result was proven a move
+        /// earlier, against any other.
         pub settled: f64 = 0.25, 0.01..=1.0;
         /// The model is an average of the weights over about this many steps; 1 turns that off.
         pub average_steps: u64 = 30, 1..=1_000_000;

@@ -50,6 +50,11 @@ pub trait Trainer: Send {
     /// The model as it should play now, as the bytes of a file that the model source reads.
     fn checkpoint(&self, notes: &Notes) -> Result<Vec<u8>>;
 
+    /// The same for a larger net that teaches that model, if there is one.
+    fn teacher(&self, _notes: &Notes) -> Result<Option<Vec<u8>>> {
+        Ok(None)
+    }
+
     fn save(&self) -> Result<TrainerState>;
 
     /// Refuses the state of another net.
