@@ -36,6 +36,9 @@ OTHER_VALUES = {
     "grow.blocks": [[1, 7]],
     "grow.channels": [[1, 64]],
     "grow.until": 0.1,
+    "grow.student": True,
+    "grow.teacher_share": 0.1,
+    "grow.considered": [[0, 7]],
     "grow.sims": [[0, 20]],
     "grow.batch": [[1, 48]],
 }
@@ -44,7 +47,7 @@ PARTS = {
     "own net": {"net": Small},
     "all own": {"net": Small, "loss": inarow.nn.loss, "optimizer": torch.optim.Adam},
 }
-NEVER = "train.auxiliary_weight|grow.(blocks|channels|until)"
+NEVER = "train.auxiliary_weight|grow.(blocks|channels|until|student|teacher_share)"
 NOT_FOR_OWN_NETS = f"{NEVER}|init|net.*|train.revive_steps"
 REFUSED = {
     "default": NEVER,

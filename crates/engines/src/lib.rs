@@ -54,7 +54,7 @@ pub use error::{EngineError, Forfeit};
 pub use kind::{Kind, OptionInfo};
 pub use limits::Limits;
 pub use models::{
-    GivenNet, NetEvaluator, TorchScriptLoader, evaluators_of, model_named, model_named_as,
+    GivenNet, NetEvaluator, TorchScriptLoader, evaluators_of, model_named, named_formerly,
     read_model,
 };
 pub use net::{DEFAULT_CACHE_MB, batching_net_engine, net_engine, opening_judge, timed_net_engine};

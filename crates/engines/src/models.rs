@@ -70,15 +70,12 @@ pub fn model_named(path: &Path) -> Result<(Model, String)> {
     }
 }
 
-/// The same for work that began with the model of fingerprint `recorded`. Where a game's name stood
-/// for an earlier shipped model then, it still does.
+/// Whether `path` is a game's name, which stood for the model of this `fingerprint` in an earlier
+/// release. Work that began with that model goes on under the name.
 #[doc(hidden)]
-pub fn model_named_as(path: &Path, recorded: Option<&str>) -> Result<(Model, String)> {
-    let former = || {
-        let rules = path.to_str()?.parse().ok()?;
-        Some((shipped::former_model(rules, recorded?)?, recorded?.to_owned()))
-    };
-    former().map_or_else(|| model_named(path), Ok)
+pub fn named_formerly(path: &Path, fingerprint: &str) -> bool {
+    let game = path.to_str().and_then(|name| name.parse::<Rules>().ok());
+    game.is_some_and(|rules| shipped::is_former_model(rules, fingerprint))
 }
 
 fn read_model_from(files: &dyn Files, path: &Path) -> Result<(Model, String)> {

@@ -101,12 +101,12 @@ pub fn model(rules: Rules) -> Result<(Model, String)> {
     Ok((Model::from_bytes(bytes).map_err(Error::failed)?, inarow_base::fingerprint(bytes)))
 }
 
-/// The model that earlier releases shipped for `rules`, if it has this `fingerprint`. Those models
-/// live on as the judges.
-pub(crate) fn former_model(rules: Rules, fingerprint: &str) -> Option<Model> {
-    let bytes =
-        judge_bytes(rules).filter(|bytes| inarow_base::fingerprint(bytes) == fingerprint)?;
-    Model::from_bytes(bytes).ok()
+/// The names and fingerprints of the models that earlier releases shipped.
+const FORMER_MODELS: [(&str, &str); 3] =
+    [("gomoku", "7ab30a61afc98abb"), ("gomoku", "c1226160f27ad198"), ("renju", "36cb3aa6bc006a10")];
+
+pub(crate) fn is_former_model(rules: Rules, fingerprint: &str) -> bool {
+    model_name(rules).is_some_and(|name| FORMER_MODELS.contains(&(name, fingerprint)))
 }
 
 /// The name of the best engine that needs no file: `net`, or `alphabeta` where no model is shipped.

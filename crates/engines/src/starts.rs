@@ -38,7 +38,8 @@ fn random_from(rules: Rules, first: Option<Cell>, plies: usize, rng: &mut Stream
         let length = plies.min(rules.cell_count()).saturating_sub(attempt / ATTEMPTS_FOR_A_LENGTH);
         position.rewind(0);
         while position.ply() < length
-            && let Some(cell) = first.filter(|_| position.ply() == 0).or_else(|| random_stone(&position, rng))
+            && let Some(cell) =
+                first.filter(|_| position.ply() == 0).or_else(|| random_stone(&position, rng))
         {
             position.play_unchecked(cell);
         }

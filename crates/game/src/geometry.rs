@@ -79,7 +79,18 @@ impl Geometry {
             rules.cells().map(|cell| [0, 1].map(|side| zobrist_key(cell, side))).collect();
         let shapers = Player::BOTH.map(|side| Shaper::new(Goal::of(rules, side)));
         let prospects = ProspectTables::new(&shapers, rules.k());
-        Geometry { rules, windows, through, runs, beside, flanks, slots, zobrist, shapers, prospects }
+        Geometry {
+            rules,
+            windows,
+            through,
+            runs,
+            beside,
+            flanks,
+            slots,
+            zobrist,
+            shapers,
+            prospects,
+        }
     }
 }
 

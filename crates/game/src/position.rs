@@ -4,7 +4,8 @@ use crate::geometry::Geometry;
 use crate::line_bits::Lines;
 use crate::windows::Windows;
 use crate::{
-    Cell, DIRECTIONS, Ending, IllegalMove, MAX_SIDE, Outcome, Player, Prospects, Rules, Shape, Symmetry, renju,
+    Cell, DIRECTIONS, Ending, IllegalMove, MAX_SIDE, Outcome, Player, Prospects, Rules, Shape,
+    Symmetry, renju,
 };
 
 /// Tells a position from the same stones with the other side to move.
@@ -222,10 +223,15 @@ impl Position {
     /// player. It takes no branch, as a search does this at every leaf.
     #[doc(hidden)]
     #[inline(always)]
-    pub fn list_empty_cells(&self, cells: &mut Vec<Cell>, is_wanted: impl Fn([[u8; 4]; 2]) -> bool) {
+    pub fn list_empty_cells(
+        &self,
+        cells: &mut Vec<Cell>,
+        is_wanted: impl Fn([[u8; 4]; 2]) -> bool,
+    ) {
         cells.resize(self.stones.len(), Cell::default());
         let mut count = 0;
-        for (index, (stone, windows)) in self.stones.iter().zip(self.windows.by_cell()).enumerate() {
+        for (index, (stone, windows)) in self.stones.iter().zip(self.windows.by_cell()).enumerate()
+        {
             cells[count] = Cell::from_index(index);
             count += usize::from(stone.is_none() & is_wanted(windows));
         }

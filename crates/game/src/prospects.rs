@@ -31,7 +31,12 @@ impl Prospects {
     }
 
     /// For any game.
-    pub(crate) fn read(lines: &Lines, slots: &[LineSlot; 4], shapers: &[Shaper; 2], k: usize) -> Self {
+    pub(crate) fn read(
+        lines: &Lines,
+        slots: &[LineSlot; 4],
+        shapers: &[Shaper; 2],
+        k: usize,
+    ) -> Self {
         let mut prospects = Prospects::default();
         for &slot in slots {
             let shape = |side: Player| shapers[side.index()].of(lines.with_stone(slot, side));

@@ -131,8 +131,7 @@ impl Shaper {
         static TABLES: [[OnceLock<Box<ShapeTable>>; 4]; REACH + 1] =
             [const { [const { OnceLock::new() }; 4] }; REACH + 1];
         let rule = usize::from(goal.is_exact) + 2 * usize::from(goal.is_caro);
-        let table =
-            TABLES.get(goal.k).map(|of_k| &**of_k[rule].get_or_init(|| build_table(goal)));
+        let table = TABLES.get(goal.k).map(|of_k| &**of_k[rule].get_or_init(|| build_table(goal)));
         Shaper { table, goal }
     }
 

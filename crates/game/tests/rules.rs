@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use inarow_game::{Cell, DIRECTIONS, Ending, Outcome, Player, Position, Rules, Tactic, perft};
+use inarow_game::{
+    Cell, DIRECTIONS, Ending, Outcome, Player, Position, Rules, Shape, Tactic, perft,
+};
 use rand::{SeedableRng, seq::IteratorRandom};
 use rand_chacha::ChaCha8Rng;
 
@@ -128,8 +130,6 @@ fn window_counts_and_wins_match_a_naive_scan() {
                     counts[shape.min(Shape::Five) as usize] += 1;
                 }
                 assert_eq!(prospects.shape_counts(player), counts, "{position:?}");
-            }
-            for player in Player::BOTH {
                 let naive = naive_live_windows(position, cell, player);
                 assert_eq!(position.live_windows(cell, player), naive[1..], "{position:?}");
             }

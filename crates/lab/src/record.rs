@@ -5,7 +5,7 @@ use std::path::Path;
 
 use inarow_base::settings::{Change, changes, leaves, refuse_changes, with_leaves};
 use inarow_base::{Error, Result, VERSION};
-use inarow_engines::model_named_as;
+use inarow_engines::{model_named, named_formerly};
 use serde::{Deserialize, Serialize};
 
 use crate::budget::Budget;
@@ -22,6 +22,8 @@ pub(crate) struct RunRecord {
     pub config: Config,
     /// Of the model that `init` named; empty for random weights.
     pub init_hash: String,
+    /// The same for `init_teacher`.
+    pub teacher_hash: String,
     pub players: Players,
     /// Empty for none.
     preset: String,
@@ -42,12 +44,29 @@ fn budget_of_file(config: &Config) -> Option<Budget> {
     has_one.then(|| Budget::of(&config.after_file()))
 }
 
+/// A run that has begun needs that model no more, so its file may be gone.
+fn hash_of_first_model(name: &str, recorded_name: &str, recorded_hash: &str) -> Result<String> {
+    let path = Path::new(name);
+    let is_gone = name == recorded_name && !path.exists();
+    match name {
+        "" => Ok(String::new()),
+        _ if is_gone || named_formerly(path, recorded_hash) => Ok(recorded_hash.to_owned()),
+        _ => Ok(model_named(path)?.1),
+    }
+}
+
 impl RunRecord {
-    pub fn new(resolved: Config, command: &str, init_hash: String, players: Players) -> RunRecord {
+    pub fn new(
+        resolved: Config,
+        command: &str,
+        [init_hash, teacher_hash]: [String; 2],
+        players: Players,
+    ) -> RunRecord {
         RunRecord {
             programs: vec![VERSION.to_owned()],
             command: command.to_owned(),
             init_hash,
+            teacher_hash,
             players,
             preset: resolved.origin.preset.to_owned(),
             named: resolved.origin.named_keys().cloned().collect(),
@@ -62,7 +81,7 @@ impl RunRecord {
         let mut refused = changes(&self.config, asked);
         refused.retain(|Change { key, .. }| match key.as_str() {
             "game" => true,
-            "init" => false,
+            "init" | "init_teacher" => false,
             // A file may name a shape that `init` has replaced.
             key if key.starts_with("net.") && !self.init_hash.is_empty() => {
                 origin.set.contains(key)
@@ -76,30 +95,28 @@ impl RunRecord {
         if origin.names_preset && !self.preset.is_empty() && origin.preset != self.preset {
             add("the preset", &self.preset, origin.preset);
         }
-        if origin.names("init") {
-            let hash = self.hash_of_init(&asked.init)?;
-            if hash != self.init_hash {
-                add("the hash of init", &self.init_hash, &hash);
+        let first_models = [
+            ("init", &asked.init, &self.config.init, &self.init_hash),
+            ("init_teacher", &asked.init_teacher, &self.config.init_teacher, &self.teacher_hash),
+        ];
+        for (key, name, recorded_name, recorded_hash) in first_models {
+            if origin.names(key) {
+                let hash = hash_of_first_model(name, recorded_name, recorded_hash)?;
+                if hash != *recorded_hash {
+                    add(&format!("the hash of {key}"), recorded_hash, &hash);
+                }
             }
         }
         refuse_changes(folder, &refused)
     }
 
-    /// The run needs its first model no more, so that file may be gone.
-    fn hash_of_init(&self, init: &str) -> Result<String> {
-        let is_gone = init == self.config.init && !Path::new(init).exists();
-        match init {
-            "" => Ok(String::new()),
-            _ if is_gone => Ok(self.init_hash.clone()),
-            _ => Ok(model_named_as(Path::new(init), Some(&self.init_hash))?.1),
-        }
-    }
-
-    /// Takes what `asked` names of `keep` and `slurm`, and where its first model lies now.
+    /// Takes what `asked` names of `keep` and `slurm`, and where its first models lie now.
     pub fn go_on(&mut self, asked: &Config) -> Result<()> {
         let origin = &asked.origin;
         let is_named = |key: &str| origin.names(key) || origin.is_resolved;
-        let may_change = |key: &str| key == "init" || (is_free(key) && !BUDGET_KEYS.contains(&key));
+        let may_change = |key: &str| {
+            key == "init" || key == "init_teacher" || (is_free(key) && !BUDGET_KEYS.contains(&key))
+        };
         let taken = leaves(asked).into_iter().filter(|(key, _)| may_change(key) && is_named(key));
         self.config = with_leaves(&self.config, taken).map_err(Error::failed)?;
         if self.programs.last().is_none_or(|last| last != VERSION) {
@@ -152,8 +169,8 @@ impl RunRecord {
         let was_named = self.named.iter().filter(|key| *key != "milestones" && *key != "spacing");
         was_named.for_each(|key| compared.origin.in_file.add(key));
         self.check(&compared, folder)?;
-        let Config { seed, init, keep, origin, .. } = asked.clone();
-        let mut config = Config { seed, init, keep, origin, ..self.config.clone() };
+        let Config { seed, init, init_teacher, keep, origin, .. } = asked.clone();
+        let mut config = Config { seed, init, init_teacher, keep, origin, ..self.config.clone() };
         config.origin.is_resolved = true;
         Ok(config)
     }

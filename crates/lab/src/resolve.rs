@@ -5,7 +5,7 @@ use std::path::Path;
 use inarow_base::settings::{Unused, refuse_unused};
 use inarow_base::{Error, Result};
 use inarow_engines::model_named;
-use inarow_net::Model;
+use inarow_net::{Architecture, Model};
 use inarow_search::Selection;
 use inarow_zero::train::Backend;
 
@@ -32,9 +32,11 @@ pub(crate) fn resolve(asked: &Config, machine: Machine, backend: &dyn Backend) -
         ));
     }
     grow_as_named(&mut config);
-    if !config.init.is_empty() {
-        let (model, _) = model_named(Path::new(&config.init))?;
+    if let Some((model, _)) = first_model(&config.init)? {
         go_on_from(&mut config, &model);
+        if let Some((teacher, _)) = first_model(&config.init_teacher)? {
+            check_teacher(teacher.architecture(), config.net)?;
+        }
     }
 
     // A file may name what an override then turns off.
@@ -47,6 +49,24 @@ pub(crate) fn resolve(asked: &Config, machine: Machine, backend: &dyn Backend) -
     refuse_unused(origin.set.chosen(), &steps_out_of_reach(&config))?;
     config.origin.is_resolved = true;
     Ok(config)
+}
+
+/// The model that a setting names, if it names one, with its hash.
+pub(crate) fn first_model(name: &str) -> Result<Option<(Model, String)>> {
+    (!name.is_empty()).then(|| model_named(Path::new(name))).transpose()
+}
+
+/// It must be a net that the `student` could grow into.
+fn check_teacher(teacher: Architecture, student: Architecture) -> Result<()> {
+    let mut grown = student;
+    grown.blocks = student.blocks.max(teacher.blocks);
+    grown.channels = student.channels.max(teacher.channels);
+    if teacher == grown && teacher != student {
+        return Ok(());
+    }
+    Err(Error::usage(format!(
+        "init_teacher must have more blocks or channels than init, and be alike otherwise; it has {teacher}, and init has {student}"
+    )))
 }
 
 fn take_from_machine(config: &mut Config, machine: Machine) {
@@ -151,7 +171,8 @@ pub(crate) fn unused(config: &Config, backend: &dyn Backend) -> Vec<Unused> {
     let channels_grow = last_net.channels > config.net.channels && can_grow("grow.channels");
     let sims_grow = method.sims_after(u64::MAX) > config.selfplay.sims;
     let search = &config.selfplay.search;
-    let considered_grows = method.considered_after(u64::MAX) > search.considered && search.selection == Selection::Gumbel;
+    let considered_grows = method.considered_after(u64::MAX) > search.considered
+        && search.selection == Selection::Gumbel;
     let batch_grows = method.batch_after(u64::MAX) > config.train.batch;
     // An empty list does something: it turns a preset's steps off.
     let steps = |key, steps: &[[u64; 2]], grows: bool| {
@@ -163,6 +184,7 @@ pub(crate) fn unused(config: &Config, backend: &dyn Backend) -> Vec<Unused> {
     let of_rating =
         |key, is_empty| Unused::unless(is_rated || is_empty, &[key], "it needs rating.games");
     let has_init = !config.init.is_empty();
+    let may_have_a_teacher = blocks_grow || channels_grow || !config.init_teacher.is_empty();
     [
         of_backend.clone(),
         Unused::within("selfplay", config.selfplay.unused()),
@@ -174,11 +196,15 @@ pub(crate) fn unused(config: &Config, backend: &dyn Backend) -> Vec<Unused> {
         steps("grow.batch", &config.grow.batch, batch_grows),
         Unused::unless(net_may_grow, &["grow.until"], "the net does not grow"),
         Unused::unless(
-            blocks_grow || channels_grow,
+            may_have_a_teacher,
             &["grow.student", "grow.teacher_share"],
             "the net does not grow",
         ),
-        Unused::unless(config.grow.student, &["grow.teacher_share"], "it needs grow.student"),
+        Unused::unless(
+            config.grow.student,
+            &["grow.teacher_share", "init_teacher"],
+            "it needs grow.student",
+        ),
         Unused::unless(
             !config.game.gravity(),
             &["selfplay.middle", "selfplay.prove", "selfplay.draw_chance"],
@@ -190,7 +216,7 @@ pub(crate) fn unused(config: &Config, backend: &dyn Backend) -> Vec<Unused> {
             "it needs a limit on time, games, evaluations or flops",
         ),
         Unused::unless(config.milestones > 1, &["spacing"], "it needs milestones"),
-        Unused::unless(has_init, &["init_games"], "it needs init"),
+        Unused::unless(has_init, &["init_games", "init_teacher"], "it needs init"),
         Unused::unless(!has_init, &["net"], "init decides the net's shape"),
         of_rating("rating.sims", config.rating.sims.is_empty()),
         of_rating("rating.ms", config.rating.ms.is_empty()),

@@ -95,7 +95,8 @@ pub(crate) fn focus(position: &Position, cells: &mut Vec<Cell>) {
             anchors.any(|at| (at.0 - x).abs().max((at.1 - y).abs()) <= reach)
         };
         cells.clear();
-        let is_live = |cell| Player::BOTH.map(|side| position.live_windows(cell, side)) != [[0; 4]; 2];
+        let is_live =
+            |cell| Player::BOTH.map(|side| position.live_windows(cell, side)) != [[0; 4]; 2];
         cells.extend(empty().filter(|&cell| is_live(cell) || is_near(cell)));
     }
 }

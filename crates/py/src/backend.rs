@@ -111,6 +111,7 @@ impl Backend for PythonBackend {
                 "from Python, further targets go into a loss of your own",
             ),
             Unused::all(&["grow.blocks", "grow.channels"], "a net from Python does not grow"),
+            Unused::all(&["init_teacher"], "a net from Python has no teacher"),
             Unused::unless(net.is_none(), &["net", "init"], "the net is your own"),
             Unused::unless(loss.is_none(), &["train.value_weight"], "the loss is your own"),
             Unused::unless(

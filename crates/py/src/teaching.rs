@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use inarow_base::Result;
 use inarow_data::Dataset;
 use inarow_data::store::read;
-use inarow_engines::model_named_as;
 use inarow_zero::{epochs, relabel as relabelling};
 use pyo3::prelude::*;
 
@@ -45,8 +44,7 @@ fn learn(task: &Task, request: &Training, backend: &PythonBackend) -> Result<Pat
     let mut layers = epochs::Job::settings(out, init.is_some())?;
     read::settings(&mut layers, None, settings)?;
     let dataset = Dataset::open(paths)?.cancelled_by(&task.cancel);
-    let recorded = epochs::Job::recorded_init(out)?;
-    let init = init.as_deref().map(|name| model_named_as(name, recorded.as_deref())).transpose()?;
+    let init = epochs::Job::init_named(init.as_deref(), out)?;
     let mut job = epochs::Job::open(&dataset, &layers, init, out, backend, Err)?;
     job.run(&task.cancel, |event| match event {
         epochs::Event::Samples(done, planned) => {

@@ -38,8 +38,11 @@ impl Cache {
         }
         // The moves are part of the question. The lowest bit tells a key from an empty slot.
         let (fours, rest) = moves.as_chunks::<4>();
-        let joined = |cells: &[Cell]| cells.iter().fold(0, |all, cell| all << 16 | (cell.index() as u64 + 1));
-        let mix = |sum: u64, word: u64| (sum.rotate_left(29) ^ word).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        let joined = |cells: &[Cell]| {
+            cells.iter().fold(0, |all, cell| all << 16 | (cell.index() as u64 + 1))
+        };
+        let mix =
+            |sum: u64, word: u64| (sum.rotate_left(29) ^ word).wrapping_mul(0xBF58_476D_1CE4_E5B9);
         let asked = fours.iter().map(|four| joined(four)).fold(mix(0, joined(rest)), mix);
         position.hash() ^ asked | 1
     }

@@ -135,4 +135,3 @@ impl<R: Rng> Evaluator for Rollouts<R> {
         }
     }
 }
-

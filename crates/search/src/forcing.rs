@@ -44,7 +44,11 @@ impl ForcedWins {
 
     /// The same without *idle* fours, which leave no further four to make. Few wins need one, and
     /// trying them in every order takes most of the time.
-    pub(crate) fn by_active_fours(&mut self, position: &mut Position, node_limit: u64) -> Option<&[Cell]> {
+    pub(crate) fn by_active_fours(
+        &mut self,
+        position: &mut Position,
+        node_limit: u64,
+    ) -> Option<&[Cell]> {
         self.start(node_limit);
         // Under gravity any stone opens a cell, and under Renju any four may force a foul.
         let rules = position.rules();
@@ -98,7 +102,8 @@ impl ForcedWins {
             self.candidates.extend(position.open_cells().filter(|&c| may_make_four(position, c)));
         } else {
             let fours = position.open_cells_lacking(attacker, 2);
-            self.candidates.extend(fours.filter(|&c| self.tries_idle_fours || !is_idle_four(position, c)));
+            self.candidates
+                .extend(fours.filter(|&c| self.tries_idle_fours || !is_idle_four(position, c)));
         }
         // Moves in many nearly full windows win soonest.
         self.candidates[base..].sort_by_key(|&cell| {
@@ -289,7 +294,8 @@ pub(crate) fn keep_defences_of_a_three(position: &Position, moves: &mut Vec<Cell
     }
     let reach = rules.k() as i32 - i32::from(!rules.is_caro());
     let ((x, y), (dx, dy)) = (rules.xy(point), DIRECTIONS[direction]);
-    let is_on_its_line = |cell| (-reach..=reach).any(|i| rules.cell(x + i * dx, y + i * dy) == Some(cell));
+    let is_on_its_line =
+        |cell| (-reach..=reach).any(|i| rules.cell(x + i * dx, y + i * dy) == Some(cell));
     let is_a_defence = |&cell: &Cell| {
         let makes_a_four = position.live_windows(cell, defender)[1] > 0;
         // In Caro a stone beyond a window's end can spoil it too.

@@ -110,7 +110,13 @@ fn proofs_match_minimax_in_every_mode() {
         settings(|s| (s.selection, s.noise, s.considered) = (Selection::Gumbel, 1.0, 4)),
         settings(|s| (s.selection, s.fours) = (Selection::Ucb1, 0)),
     ];
-    for (game, empty) in [("mnk:width=4,height=4,k=3", 11), ("connect4", 12), ("renju:size=7", 8)] {
+    for (game, empty) in [
+        ("mnk:width=4,height=4,k=3", 11),
+        ("connect4", 12),
+        ("renju:size=7", 8),
+        ("gomoku:size=7", 9),
+        ("caro:size=7", 9),
+    ] {
         for mode in &modes {
             let mut proven = 0;
             for _ in 0..12 {

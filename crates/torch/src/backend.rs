@@ -21,18 +21,18 @@ pub struct BuiltIn(pub Device);
 
 impl Backend for BuiltIn {
     fn trainer(&self, start: &Start) -> Result<Box<dyn Trainer>> {
-        let learner = || -> Result<Learner> {
-            let mut learner = match start.init {
+        let learner = |model: Option<&Model>| -> Result<Learner> {
+            let mut learner = match model {
                 Some(model) => Learner::from_model(start.rules, model, start.settings)?,
                 None => Learner::new(start.rules, start.net, start.settings, start.seed)?,
             };
             learner.move_to(self.0);
             Ok(learner)
         };
-        Ok(match start.teacher_share {
-            Some(share) => Box::new(Distillation::new(learner()?, learner()?, share)),
-            None => Box::new(learner()?),
-        })
+        let first = learner(start.init)?;
+        let Some(share) = start.teacher_share else { return Ok(Box::new(first)) };
+        let teacher = learner(start.teacher.or(start.init))?;
+        Ok(Box::new(Distillation::new(teacher, first, share)))
     }
 
     fn models(&self, start: &Start) -> Result<Arc<dyn ModelSource>> {

@@ -25,7 +25,7 @@ const GROWN_SHAPE: &str = "grown_shape";
 pub struct BuiltInNet {
     pub(crate) rules: Rules,
     /// Before any growth.
-    first_shape: Architecture,
+    pub(crate) first_shape: Architecture,
     pub(crate) layout: Layout,
     /// They turn the trained numbers into the model's weights.
     pub(crate) factors: Tensor,

@@ -31,8 +31,9 @@ pub(crate) fn teacher_of(model: &Model) -> Option<Architecture> {
 }
 
 impl Distillation {
-    /// The two begin alike.
-    pub fn new(teacher: Learner, student: Learner, share: f64) -> Distillation {
+    /// The `teacher` is larger, or else the same net.
+    pub fn new(mut teacher: Learner, student: Learner, share: f64) -> Distillation {
+        teacher.count_as_grown_from(student.architecture());
         Distillation { teacher, student, share }
     }
 
@@ -44,7 +45,11 @@ impl Distillation {
 impl Trainer for Distillation {
     fn describe(&self) -> String {
         match self.has_parted() {
-            true => format!("{}, with a student of {}", self.teacher.describe(), self.student.architecture()),
+            true => format!(
+                "{}, with a student of {}",
+                self.teacher.describe(),
+                self.student.architecture()
+            ),
             false => self.teacher.describe(),
         }
     }
@@ -97,7 +102,9 @@ impl Trainer for Distillation {
         let mut state = self.teacher.save()?;
         if self.has_parted() {
             let tensors = self.student.save()?.tensors.into_iter();
-            state.tensors.extend(tensors.map(|(name, values)| (format!("{STUDENT}{name}"), values)));
+            state
+                .tensors
+                .extend(tensors.map(|(name, values)| (format!("{STUDENT}{name}"), values)));
         }
         Ok(state)
     }
@@ -112,5 +119,84 @@ impl Trainer for Distillation {
             self.student.restore(&of_student)?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use inarow_data::GameRecord;
+    use inarow_game::{Outcome, Position, Rules};
+    use inarow_net::{FloatNet, Network};
+    use inarow_zero::replay::{Pick, ReplayBuffer};
+    use inarow_zero::train::Settings;
+
+    use super::*;
+
+    const MOVES: &str = "4444536712";
+
+    fn learner(blocks: usize, seed: u64) -> Learner {
+        let mut settings = Settings::default();
+        (settings.precision, settings.average_steps) = (inarow_zero::train::Precision::F32, 1);
+        let mut net = Architecture::default();
+        (net.blocks, net.channels) = (blocks, 16);
+        Learner::new(Rules::CONNECT4, net, &settings, seed).unwrap()
+    }
+
+    fn batches(trainer: &dyn Trainer) -> Vec<Batch> {
+        let end = Position::from_notation(Rules::CONNECT4, MOVES).unwrap();
+        let mut buffer = ReplayBuffer::default();
+        buffer.add(&GameRecord::from_moves(&end, 0, Outcome::Draw, ""), 0.0);
+        let picks: Vec<_> = (0..buffer.len()).map(|at| Pick::as_played(&buffer, at)).collect();
+        Batch::parts(Rules::CONNECT4, &picks, trainer.form())
+    }
+
+    /// Against the plain float net.
+    #[test]
+    fn a_lesson_mixes_the_teachers_answers_into_the_targets() {
+        let mut teacher = learner(2, 1);
+        let parts = batches(&teacher);
+        (0..5).for_each(|_| teacher.step(&parts, 1.0).unwrap());
+        let mut float_net = FloatNet::new(&teacher.model().unwrap());
+        let lesson = &teacher.step_and_teach(&parts, 1.0, 0.75)[0];
+
+        // A buffer holds a game's last move first.
+        let position = Position::from_notation(Rules::CONNECT4, &MOVES[..9]).unwrap();
+        let moves: Vec<_> = position.legal_moves().collect();
+        let mut policy = vec![0.0; moves.len()];
+        let wdl = float_net.evaluate(&position, &moves, &mut policy);
+        inarow_search::softmax(&mut policy);
+        let is_mixed = |taught: f32, answer: f32, target: f32| {
+            (taught - 0.75 * answer - 0.25 * target).abs() < 1e-4
+        };
+        for (cell, answer) in moves.iter().zip(policy) {
+            let at = (0, cell.index());
+            assert!(is_mixed(lesson.policy[at], answer, parts[0].policy[at]));
+        }
+        assert!((0..3).all(|at| is_mixed(lesson.wdl[(0, at)], wdl.0[at], parts[0].wdl[(0, at)])));
+    }
+
+    #[test]
+    fn the_teacher_learns_as_it_would_alone_and_both_go_on_from_a_saved_state() {
+        let pair = || Distillation::new(learner(1, 1), learner(1, 1), 0.75);
+        let (mut alone, mut both, mut resumed) = (learner(1, 1), pair(), pair());
+        let (parts, notes) = (batches(&alone), Notes::new());
+        for trainer in [&mut alone as &mut dyn Trainer, &mut both] {
+            trainer.step(&parts, 1.0).unwrap();
+            assert!(trainer.teacher(&notes).unwrap().is_none());
+            trainer.grow(learner(2, 0).architecture()).unwrap();
+            trainer.step(&parts, 1.0).unwrap();
+        }
+        resumed.restore(&both.save().unwrap()).unwrap();
+        for trainer in [&mut alone as &mut dyn Trainer, &mut both, &mut resumed] {
+            trainer.step(&parts, 1.0).unwrap();
+        }
+        assert!(resumed.teacher(&notes).unwrap() == alone.checkpoint(&notes).ok());
+        let student = resumed.checkpoint(&notes).unwrap();
+        assert!(student == both.checkpoint(&notes).unwrap());
+        let student = Model::from_bytes(&student).unwrap();
+        assert_eq!(
+            (student.architecture().blocks, teacher_of(&student)),
+            (1, Some(alone.architecture()))
+        );
     }
 }

@@ -135,9 +135,20 @@ impl Learner {
         self.net.layout.architecture
     }
 
+    /// Its saved state can then be restored into a net of the `first` shape.
+    pub(crate) fn count_as_grown_from(&mut self, first: Architecture) {
+        self.net.first_shape = first;
+    }
+
     /// One step. Returns the `parts` with this `share` of its own answers in their targets.
-    pub(crate) fn step_and_teach(&mut self, parts: &[Batch], rate_factor: f64, share: f64) -> Vec<Batch> {
-        let teach = |targets: &Targets, logits: &[Tensor]| targets.taught(&logits[0], &logits[1], share);
+    pub(crate) fn step_and_teach(
+        &mut self,
+        parts: &[Batch],
+        rate_factor: f64,
+        share: f64,
+    ) -> Vec<Batch> {
+        let teach =
+            |targets: &Targets, logits: &[Tensor]| targets.taught(&logits[0], &logits[1], share);
         let (gradients, losses, lessons) = self.net.gradients_keeping(&self.training, parts, teach);
         self.unread_losses.add(losses);
         self.update(&gradients, rate_factor);

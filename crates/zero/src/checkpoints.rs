@@ -127,7 +127,14 @@ impl Checkpoints {
         let batching = self.source.batching(bytes)?;
         let cost = self.source.cost(bytes)?;
         let cost_of_teacher = self.source.cost_of_teacher(bytes)?;
-        Ok(Checkpoint { generation, cost, cost_of_teacher, evaluators, batching, fingerprint: fingerprint(bytes) })
+        Ok(Checkpoint {
+            generation,
+            cost,
+            cost_of_teacher,
+            evaluators,
+            batching,
+            fingerprint: fingerprint(bytes),
+        })
     }
 
     /// For the threads of the current rayon pool.

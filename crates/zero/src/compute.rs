@@ -56,7 +56,13 @@ fn of_selfplay(cost: Cost, method: &Method, games: &Games) -> f64 {
 
 /// Notes what a net of this `cost` took to play `games`, and what training it and any teacher on them
 /// will add. So many games came `before` them.
-pub(crate) fn count(games: &mut Games, cost: Cost, cost_of_teacher: Cost, method: &Method, before: u64) -> Result<()> {
+pub(crate) fn count(
+    games: &mut Games,
+    cost: Cost,
+    cost_of_teacher: Cost,
+    method: &Method,
+    before: u64,
+) -> Result<()> {
     let batch = method.batch_after(before + games.played.games);
     let samples = method.steps_for(games.played.positions, batch) * batch as u64;
     let window = Sampler::new(games.buffers.iter().collect(), method.train.settled)?;

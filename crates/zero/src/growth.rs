@@ -9,13 +9,13 @@ type Steps = Vec<[u64; 2]>;
 settings! {
     pub struct Growth {
         /// Steps for `net.blocks`, each as `[games, value]`. Naming that setting turns them off.
-        pub blocks: Steps = vec![[5000, 6], [50_000, 8]], steps_of("blocks", 1, 40);
+        pub blocks: Steps = vec![[12_000, 6], [80_000, 8]], steps_of("blocks", 1, 40);
         /// The same for `net.channels`.
-        pub channels: Steps = vec![[16_000, 48], [120_000, 64]], steps_of("channels", 16, 256);
+        pub channels: Steps = vec![[12_000, 48], [200_000, 64]], steps_of("channels", 16, 256);
         /// The same for `selfplay.sims`.
-        pub sims: Steps = vec![[4000, 9], [15_000, 13], [60_000, 20]], steps_of("sims", 1, 1_000_000);
+        pub sims: Steps = vec![[4000, 8], [12_000, 12], [50_000, 18], [200_000, 24]], steps_of("sims", 1, 1_000_000);
         /// The same for `selfplay.considered`.
-        pub considered: Steps = Vec::new(), steps_of("considered", 1, 1000);
+        pub considered: Steps = vec![[4000, 4], [50_000, 6]], steps_of("considered", 1, 1000);
         /// The same for `train.batch`.
         pub batch: Steps = Vec::new(), steps_of("batch", 1, 16_384);
         /// From this share of a schedule on, the net does not grow, as it would not have time to

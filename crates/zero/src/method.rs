@@ -124,7 +124,11 @@ impl SelfPlay {
         [
             Unused::unless(grows, &["most_games"], "it needs a growth above 1"),
             Unused::unless(!is_capped, &["growth"], "the first generation has most_games already"),
-            Unused::unless(self.random_plies[1] > 0, &["balance", "middle"], "it needs random_plies"),
+            Unused::unless(
+                self.random_plies[1] > 0,
+                &["balance", "middle"],
+                "it needs random_plies",
+            ),
             Unused::unless(
                 self.temperature > 0.0,
                 &["temperature_plies"],

@@ -125,9 +125,10 @@ pub(super) fn efforts_of_run(json: &mut Json) {
 
 /// One net both learned and played.
 pub(super) fn teaching_of_run(json: &mut Json) {
-    let Some(config) = json.pointer_mut("/progress/record/config") else { return };
-    fill(config, json!({ "grow": { "considered": [], "student": false, "teacher_share": 0.75 } }));
-    config.get_mut("selfplay").into_iter().for_each(recipe);
+    let Some(record) = json.pointer_mut("/progress/record") else { return };
+    let grow = json!({ "considered": [], "student": false, "teacher_share": 0.75 });
+    fill(record, json!({ "teacher_hash": "", "config": { "init_teacher": "", "grow": grow } }));
+    record.pointer_mut("/config/selfplay").into_iter().for_each(recipe);
 }
 
 pub(super) fn efforts_of_sweep(json: &mut Json) {

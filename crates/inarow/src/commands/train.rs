@@ -124,9 +124,7 @@ impl Arguments {
         )?;
         let dataset = inarow_data::Dataset::open(&self.data)?.cancelled_by(&CANCEL);
         let backend = inarow_torch::BuiltIn(self.device.find()?);
-        let recorded = Job::recorded_init(&self.out)?;
-        let read_init = |name| inarow_engines::model_named_as(name, recorded.as_deref());
-        let init = self.init.as_deref().map(read_init).transpose()?;
+        let init = Job::init_named(self.init.as_deref(), &self.out)?;
         let mut job = Job::open(&dataset, &settings, init, &self.out, &backend, |damage| {
             if !self.skip_damaged {
                 return Err(Error::failed(format!("{damage}; --skip-damaged trains without it")));

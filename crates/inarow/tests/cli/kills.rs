@@ -96,13 +96,13 @@ fn train_survives_kills() {
 
 fn kill_a_run(lag: u64, kills: usize) {
     let sandbox = Sandbox::new();
-    let growth = "--set grow.channels=[[50,32]] --set grow.sims=[[100,12]]";
+    let growth = "--set grow.channels=[[50,32]] --set grow.student=true --set grow.sims=[[100,12]]";
     let line =
         format!("run connect4 {TINY} {growth} --set selfplay.lag={lag} --generations 5 --out OUT");
     kill_and_compare(&sandbox, &line, kills, |out| {
         let elo = column(&sandbox.text(&format!("{out}/elo.csv")), "elo").concat();
-        let models =
-            ["model", "best"].map(|name| sandbox.bytes(&format!("{out}/{name}.safetensors")));
+        let models = ["model", "best", "teacher"]
+            .map(|name| sandbox.bytes(&format!("{out}/{name}.safetensors")));
         (models, sandbox.games(out), elo)
     });
 }

@@ -2,7 +2,7 @@ use inarow::engines::{shipped, starts};
 use inarow::game::Rules;
 use inarow::net::{FloatNet, Int8Net, Network};
 
-use crate::{Sandbox, column, last_number};
+use crate::{Sandbox, column, last_number, numbers};
 
 pub const TINY: &str = "--set net.blocks=1 --set net.channels=16 --set selfplay.games=40 --set selfplay.sims=8 --set train.batch=64";
 
@@ -165,6 +165,59 @@ fn a_run_grows_and_says_when() {
 }
 
 #[test]
+fn the_first_net_stays_on_as_the_student_and_plays() {
+    let sandbox = Sandbox::new();
+    let run = format!(
+        "run gomoku:size=7 {TINY} --set grow.blocks=[[50,2]] --set rating.games=0 --generations 3"
+    );
+    for (out, setting) in
+        [("run", "student=true"), ("other", "teacher_share=0.1"), ("one", "student=false")]
+    {
+        sandbox.run(&format!("{run} --set grow.{setting} --out {out}"));
+    }
+    let model = |name: &str| inarow::engines::read_model(&sandbox.path(name)).unwrap().0;
+    let blocks =
+        ["run", "run/teacher.safetensors", "one"].map(|name| model(name).architecture().blocks);
+    assert_eq!(blocks, [1, 2, 2]);
+    assert!(!sandbox.path("one/teacher.safetensors").exists());
+    assert!(model("run").tensor("stem.weight") != model("other").tensor("stem.weight"));
+
+    // In generation 2 all played the same games. The student's training counts too.
+    let training =
+        |out| numbers(&sandbox.text(&format!("{out}/metrics.csv")), "train_multiply_adds")[1];
+    assert!((1.4..1.9).contains(&(training("run") / training("one"))));
+
+    let teacher = sandbox.bytes("run/teacher.safetensors");
+    sandbox.write("run/teacher.safetensors", "damaged");
+    sandbox.run("run gomoku:size=7 --out run");
+    assert!(sandbox.bytes("run/teacher.safetensors") == teacher);
+
+    let going_on = "run gomoku:size=7 --set selfplay.games=4 --set rating.games=0 --set init=run";
+    let with_both = format!("{going_on} --set init_teacher=run/teacher.safetensors --out next");
+    for generations in [1, 2] {
+        sandbox.run(&format!("{with_both} --generations {generations}"));
+    }
+    let gap = |names| crate::stored::weight_gap(&sandbox, names);
+    let gaps = [["run", "next"], ["run/teacher.safetensors", "next/teacher.safetensors"]].map(gap);
+    assert!(gaps.iter().all(|gap| (1e-9..1e-3).contains(gap)), "{gaps:?}");
+    sandbox.refuses(
+        &format!("{going_on} --set init_teacher=one --out next"),
+        1,
+        "the hash of init_teacher",
+    );
+    sandbox.refuses(
+        &format!("{going_on} --set init_teacher=other --out new"),
+        2,
+        "must have more blocks",
+    );
+    sandbox.refuses(
+        &format!("{going_on} --set init_teacher=one --set grow.student=false --out new"),
+        2,
+        "it needs grow.student",
+    );
+}
+
+#[test]
 fn going_on_from_a_model_does_not_begin_by_harming_it() {
     let sandbox = Sandbox::new();
     let run = "run connect4 --set init=connect4 --set total_games=100 --set rating.games=0";
@@ -177,7 +230,7 @@ fn going_on_from_a_model_does_not_begin_by_harming_it() {
     assert!(added < 0.002 && at_full_rates > 0.005, "{added} and {at_full_rates}");
 }
 
-/// The judges are the models that earlier releases shipped.
+/// The judges are the models that release 1 shipped.
 #[test]
 fn work_that_began_with_an_earlier_shipped_model_never_takes_a_new_one() {
     let sandbox = Sandbox::new();

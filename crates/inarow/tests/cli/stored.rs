@@ -61,7 +61,7 @@ fn a_tournament_grows() {
 
 /// The mean distance between two models' weights.
 #[cfg(feature = "torch")]
-fn weight_gap(sandbox: &Sandbox, names: [&str; 2]) -> f32 {
+pub fn weight_gap(sandbox: &Sandbox, names: [&str; 2]) -> f32 {
     let [one, other] =
         names.map(|name| inarow::engines::read_model(&sandbox.path(name)).unwrap().0);
     let mut sum = 0.0;

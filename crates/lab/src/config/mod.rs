@@ -59,6 +59,8 @@ settings! {
         /// The self-play games behind that model, which its file gives unless this is named. The
         /// more there are, the more slowly the learning rates rise.
         pub(crate) init_games: u64 = 0, 0..=1 << 50;
+        /// A larger model that teaches that one from the first step, and goes on learning too.
+        pub(crate) init_teacher: String = String::new(), Any;
         pub net: Architecture = Architecture::default(), Nested;
         pub(crate) selfplay: SelfPlay = SelfPlay::default(), Nested;
         pub(crate) replay: replay::Settings = Default::default(), Nested;

@@ -102,8 +102,9 @@ impl RunFolder {
     ) -> Result<()> {
         let history = self.history();
         let games = history.total_games() + generation.played.games;
-        let hash =
-            models::write_checkpoint(&self.checkpoints, trainer, &history.record, number, games)?;
+        let notes = models::notes(&history.record, number, games)?;
+        models::write_teacher(&self.checkpoints, trainer, &notes)?;
+        let hash = self.checkpoints.publish(number, &trainer.checkpoint(&notes)?)?;
         let state = trainer.save()?;
         generation.hash = Some(hash);
         generation.seconds = self.clock.seconds();

@@ -14,7 +14,7 @@ use std::time::Duration;
 use inarow_base::settings::Change;
 use inarow_base::{Cancel, Error, Result};
 use inarow_data::store::{Folder, files};
-use inarow_engines::{Blueprint, DEFAULT_CACHE_MB, model_named};
+use inarow_engines::{Blueprint, DEFAULT_CACHE_MB};
 use inarow_net::Model;
 use inarow_zero::train::{Backend, Saved, Trainer};
 use inarow_zero::{Checkpoints, Loop};
@@ -28,7 +28,7 @@ use crate::host::Host;
 use crate::ladder::Ladder;
 use crate::players::Players;
 use crate::record::RunRecord;
-use crate::resolve::{resolve, unused};
+use crate::resolve::{first_model, resolve, unused};
 use folder::{RunFolder, window_after};
 use rater::Rater;
 pub(crate) use sitting::pace_of;
@@ -41,19 +41,20 @@ pub struct Run {
     kept_settings: Vec<Change>,
 }
 
-/// The record of a run that is to begin, and its first model.
+/// The record of a run that is to begin, and the models of `init` and `init_teacher`.
 fn begin(
     asked: &Config,
     command: &str,
     backend: &dyn Backend,
     host: &Host,
-) -> Result<(RunRecord, Option<Model>)> {
+) -> Result<(RunRecord, [Option<Model>; 2])> {
     let config = resolve(asked, Machine::of(host, backend), backend)?;
-    let init = (!config.init.is_empty()).then(|| model_named(Path::new(&config.init)));
-    let (init, init_hash) = init.transpose()?.unzip();
+    let (init, init_hash) = first_model(&config.init)?.unzip();
+    let (teacher, teacher_hash) = first_model(&config.init_teacher)?.unzip();
+    let hashes = [init_hash, teacher_hash].map(Option::unwrap_or_default);
     let players =
         Players::new(&config.rating.ladder, &config.rating.opponents, config.game, &host.registry)?;
-    Ok((RunRecord::new(config, command, init_hash.unwrap_or_default(), players), init))
+    Ok((RunRecord::new(config, command, hashes, players), [init, teacher]))
 }
 
 /// The record of the run in `folder`, as it is to go on.
@@ -104,8 +105,8 @@ impl Run {
         // All that can be refused is tried before the folder is touched.
         asked.check().map_err(Error::Usage)?;
         let asked = &asked.with_changed_fields_named();
-        let (mut record, init) = match History::peek(path)? {
-            Some(history) => (go_on(history, asked, command, path)?, None),
+        let (mut record, [init, teacher]) = match History::peek(path)? {
+            Some(history) => (go_on(history, asked, command, path)?, [None, None]),
             None => begin(asked, command, backend, host)?,
         };
         let config = record.resolved();
@@ -116,6 +117,7 @@ impl Run {
         let opponents = record.players.opponents(config.game, &host.registry)?;
         let mut start = config.start();
         start.init = init.as_ref();
+        start.teacher = teacher.as_ref();
         let mut trainer = backend.trainer(&start)?;
         let models = backend.models(&start)?;
         if config.total_flops > 0.0 {

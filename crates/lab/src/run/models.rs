@@ -1,4 +1,4 @@
-//! A run's model files: its checkpoints, and the copies `model` and `best`.
+//! A run's model files: its checkpoints, the copies `model` and `best`, and any `teacher`.
 
 use inarow_base::settings::to_toml;
 use inarow_base::{Result, fingerprint};
@@ -11,34 +11,37 @@ use crate::history::History;
 use crate::ladder::Standings;
 use crate::record::RunRecord;
 
-/// Returns its hash. Its notes hold nothing that differs between machines or sittings.
-pub(super) fn write_checkpoint(
-    checkpoints: &Checkpoints,
-    trainer: &dyn Trainer,
-    record: &RunRecord,
-    generation: u64,
-    games: u64,
-) -> Result<String> {
-    let config = Config { init: record.init_hash.clone(), ..record.config.lasting() };
-    let notes = Notes::from([
+/// They hold nothing that differs between machines or sittings.
+pub(super) fn notes(record: &RunRecord, generation: u64, games: u64) -> Result<Notes> {
+    let (init, init_teacher) = (record.init_hash.clone(), record.teacher_hash.clone());
+    let config = Config { init, init_teacher, ..record.config.lasting() };
+    Ok(Notes::from([
         ("command".to_owned(), record.command.clone()),
         ("config".to_owned(), to_toml(&config)?),
         ("generation".to_owned(), generation.to_string()),
         ("games".to_owned(), games.to_string()),
-    ]);
-    if let Some(teacher) = trainer.teacher(&notes)? {
-        files::publish(&checkpoints.path_named("teacher"), teacher)?;
-    }
-    checkpoints.publish(generation, &trainer.checkpoint(&notes)?)
+    ]))
 }
 
-/// Writes the newest checkpoint again from the restored `trainer`, if it is missing or damaged.
+pub(super) fn write_teacher(
+    checkpoints: &Checkpoints,
+    trainer: &dyn Trainer,
+    notes: &Notes,
+) -> Result<()> {
+    let publish = |bytes| files::publish(&checkpoints.path_named("teacher"), bytes);
+    trainer.teacher(notes)?.map_or(Ok(()), publish)
+}
+
+/// Writes the teacher again from the restored `trainer`, and the newest checkpoint too if it is
+/// missing or damaged.
 pub(super) fn mend_newest(
     checkpoints: &Checkpoints,
     trainer: &dyn Trainer,
     history: &mut History,
 ) -> Result<()> {
     let newest = history.latest();
+    let notes = notes(&history.record, newest, history.total_games())?;
+    write_teacher(checkpoints, trainer, &notes)?;
     // Without a hash, only its copy can vouch for it.
     let is_sound = |bytes: &Vec<u8>| {
         let copy = || checkpoints.read_copy(&checkpoints.path_named("model"), newest);
@@ -46,9 +49,7 @@ pub(super) fn mend_newest(
     };
     let hash = match checkpoints.bytes(newest).ok().filter(is_sound) {
         Some(bytes) => fingerprint(&bytes),
-        None => {
-            write_checkpoint(checkpoints, trainer, &history.record, newest, history.total_games())?
-        }
+        None => checkpoints.publish(newest, &trainer.checkpoint(&notes)?)?,
     };
     history.newest_mut().hash = Some(hash);
     Ok(())

@@ -11,6 +11,7 @@ use inarow_base::{Error, Result, seed};
 use inarow_data::store::files;
 use inarow_engines::Limits;
 use inarow_game::Position;
+use inarow_search::Selection;
 use inarow_zero::train::tensorboard;
 
 use crate::config::Config;
@@ -145,8 +146,10 @@ impl Output<'_> {
         }
         text += &self.growth_text();
         let record = &self.history.record;
-        if !record.init_hash.is_empty() {
-            text += &format!("# The model of init has the hash {}\n", record.init_hash);
+        for (key, hash) in [("init", &record.init_hash), ("init_teacher", &record.teacher_hash)] {
+            if !hash.is_empty() {
+                text += &format!("# The model of {key} has the hash {hash}\n");
+            }
         }
         let rated = record.players.checkpoint(self.newest, self.config.rating.effort(), 0);
         text += &format!("# Checkpoints are rated as {}\n", rated.resolved());
@@ -159,6 +162,7 @@ impl Output<'_> {
         let mut text = String::new();
         let mut games = 0;
         let mut sims = config.selfplay.sims;
+        let mut considered = config.selfplay.search.considered;
         let mut batch = config.train.batch;
         for (number, generation) in self.history.generations().enumerate().skip(1) {
             let mut note =
@@ -166,6 +170,11 @@ impl Output<'_> {
             if sims != config.sims_after(games) {
                 sims = config.sims_after(games);
                 note(&format!("{sims} simulations a move"));
+            }
+            let is_gumbel = config.selfplay.search.selection == Selection::Gumbel;
+            if is_gumbel && considered != config.considered_after(games) {
+                considered = config.considered_after(games);
+                note(&format!("{considered} root moves considered"));
             }
             games += generation.played.games;
             if batch != config.batch_after(games) {

@@ -7,7 +7,7 @@ use crate::{column, text, try_open};
 
 /// Other settings that it needs, and then a value for it. `net` and most of `train` are up to the
 /// backend, whose own tests try them.
-const HONOURED: [(&str, &str); 39] = [
+const HONOURED: [(&str, &str); 43] = [
     ("", "game=mnk:width=6,height=5,k=4"),
     ("", "seed=1"),
     ("", "minutes=1e-4"),
@@ -22,6 +22,9 @@ const HONOURED: [(&str, &str); 39] = [
     ("selfplay.growth=2", "selfplay.most_games=7"),
     ("", "selfplay.random_plies=[2,3]"),
     ("selfplay.random_plies=[2,3]", "selfplay.balance=1"),
+    ("selfplay.random_plies=[2,3] game=gomoku:size=9", "selfplay.middle=1"),
+    ("game=gomoku:size=9 selfplay.fours=0", "selfplay.prove=0"),
+    ("", "selfplay.draw_chance=0.5"),
     ("", "selfplay.temperature=9"),
     ("selfplay.temperature=9", "selfplay.temperature_plies=1"),
     ("", "selfplay.lag=1"),
@@ -45,6 +48,7 @@ const HONOURED: [(&str, &str); 39] = [
     ("", "replay.share=1"),
     ("", "replay.most_positions=1"),
     ("", "grow.sims=[[1,9]]"),
+    ("", "grow.considered=[[1,9]]"),
     ("", "grow.batch=[[1,32]]"),
     ("", "train.decay_from=0"),
 ];
@@ -58,16 +62,22 @@ const RATED: [&str; 5] = [
 ];
 
 /// What makes a setting idle, and then that setting.
-const REFUSED: [(&str, &str); 19] = [
+const REFUSED: [(&str, &str); 25] = [
     ("", "milestones=2"),
     ("total_games=9", "spacing=log"),
     ("rating.games=0", "rating.ms=3"),
     ("rating.games=0", "rating.opponents=rules"),
     ("", "init_games=5"),
+    ("", "init_teacher=gomoku"),
     ("game=gomoku:size=6 init=gomoku", "net.blocks=2"),
     ("", "selfplay.most_games=7"),
     ("selfplay.games=700", "selfplay.growth=2"),
     ("selfplay.random_plies=[0,0]", "selfplay.balance=2"),
+    ("selfplay.random_plies=[0,0]", "selfplay.middle=1"),
+    ("game=connect4", "selfplay.prove=1"),
+    ("selfplay.search=puct", "grow.considered=[[1,9]]"),
+    ("net.blocks=1 net.channels=16", "grow.student=false"),
+    ("grow.student=false", "grow.teacher_share=1"),
     ("", "selfplay.temperature_plies=1"),
     ("selfplay.search=puct", "selfplay.considered=3"),
     ("", "selfplay.dirichlet=1"),
@@ -108,6 +118,8 @@ fn every_setting_of_the_loop_changes_the_run() {
         "grow.blocks",
         "grow.channels",
         "grow.until",
+        "grow.student",
+        "grow.teacher_share",
         "selfplay.batch",
         "keep.",
     ];

@@ -136,4 +136,15 @@ impl Evaluator for Net {
         }
         Ok(0.0)
     }
+
+    /// The fuller the board, the likelier a draw.
+    fn evaluate_with_draw(
+        &mut self,
+        at: &Position,
+        moves: &[Cell],
+        logits: &mut [f32],
+    ) -> Result<(f32, Option<f32>), EvalError> {
+        let draw = at.ply() as f32 / at.rules().cell_count() as f32;
+        Ok((self.evaluate(at, moves, logits)?, Some(draw)))
+    }
 }

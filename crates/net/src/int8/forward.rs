@@ -38,10 +38,12 @@ pub(super) fn forward<K: Convolve>(
 ) -> [f32; 3] {
     match buffers {
         Buffers::Plain(buffers) => {
-buffers.load(position, net.groups);
-plain::forward(kernel, net, buffers, moves, logits)}
+            buffers.load(position, net.groups);
+            plain::forward(kernel, net, buffers, moves, logits)
+        }
         Buffers::Lines(buffers) => {
-buffers.load(position, net.groups);
-line_net::forward(kernel, net, buffers, moves, logits)}
+            buffers.load(position, net.groups);
+            line_net::forward(kernel, net, buffers, moves, logits)
+        }
     }
 }

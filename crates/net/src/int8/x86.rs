@@ -23,8 +23,10 @@ pub(super) struct Avx512(());
 
 impl Avx512 {
     pub fn detect() -> Option<Avx512> {
-        (is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vnni") && has_bit_instructions())
-            .then_some(Avx512(()))
+        (is_x86_feature_detected!("avx512f")
+            && is_x86_feature_detected!("avx512vnni")
+            && has_bit_instructions())
+        .then_some(Avx512(()))
     }
 
     pub fn run(self, job: Job) -> [f32; 3] {

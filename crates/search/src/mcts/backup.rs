@@ -15,8 +15,6 @@ struct Searched {
 #[derive(Clone, Default)]
 pub(super) struct Backup {
     searched: Vec<Searched>,
-    pub bias: Vec<(f32, f32)>,
-    last_error: Option<f32>,
 }
 
 impl Backup {
@@ -42,21 +40,7 @@ impl Backup {
             child_is_proven = node.proof.is_some();
             // In a graph, the children may have been searched by another way, which a mean would miss.
             tree.nodes[id].mean = if settings.graph && node.proof.is_none() {
-                let mut own = *node;
-                if settings.correction > 0.0 && !path.is_empty() {
-                    self.bias.resize(1 << 14, (0.0, 0.0));
-                    let before = tree.nodes[path[path.len() - 1]].cell.index() * settings.correction_pair;
-                    let key = ((before * 233 + node.cell.index()) * 2 + path.len() % 2) % (1 << 14);
-                    let (sum, weight) = self.bias[key];
-                    own.estimate = (own.estimate + settings.correction * sum / (weight + 2.0)).clamp(-1.0, 1.0);
-                    let value = self.value_from_children(&own, tree.children_in_play(id), settings.optimism);
-                    if let Some(found) = self.last_error && node.visits.is_power_of_two() && (node.children().len() > 1 || node.partial) {
-                        self.bias[key] = (sum + found - node.estimate, weight + 1.0);
-                    }
-                    value
-                } else {
                 self.value_from_children(node, tree.children_in_play(id), settings.optimism)
-                }
             } else {
                 mean_of_simulations(node, value)
             };
@@ -81,9 +65,9 @@ impl Backup {
         }
 
         // Nobody will play a refuted move. But the evaluator counted on it, so it was too hopeful.
-        let estimate = toward_loss(node.estimate, refuted_prior);
+        let estimate = toward_loss(node.estimate, refuted_prior.min(1.0));
         // The estimate counts as one visit. A forced move was never evaluated, and has none.
-        let is_forced = node.children().len() == 1 && !node.partial;
+        let is_forced = children.len() == 1 && !node.partial;
         let mut weights = if is_forced { 1e-9 } else { 1.0 };
         let mut sum = weights * estimate;
         for &Searched { visits, value } in &self.searched {
@@ -91,14 +75,13 @@ impl Backup {
             weights += weight;
             sum += weight * value;
         }
-        self.last_error = (weights > 1.01).then(|| (sum - estimate) / (weights - 1.0));
         sum / weights
     }
 }
 
 /// `value`, moved this `share` of the way to -1.
 pub(super) fn toward_loss(value: f32, share: f32) -> f32 {
-    value - share.min(1.0) * (value + 1.0)
+    value - share * (value + 1.0)
 }
 
 /// The tree's backup: the running mean, with the `value` of the node's newest visit.

@@ -70,7 +70,12 @@ impl Expansion {
 
     /// Where the opponent threatens to win by fours, refutes each of the root's moves that lets it.
     /// A short search visits few moves, and would leave the others their share of the policy.
-    pub fn refute_at_the_root(&mut self, tree: &mut Tree, position: &mut Position, settings: &Settings) {
+    pub fn refute_at_the_root(
+        &mut self,
+        tree: &mut Tree,
+        position: &mut Position,
+        settings: &Settings,
+    ) {
         position.pass();
         let is_threatened = self.win_by_fours(position, settings.fours).is_some();
         position.pass();

@@ -103,7 +103,6 @@ impl Mcts {
         }
         self.position.clone_from(position);
         self.root_ply = position.ply();
-        self.backup.bias.clear();
         self.progress = Progress { budget: simulations, ..Progress::default() };
     }
 
@@ -256,7 +255,10 @@ impl Mcts {
         // To play a forced move, one value is enough.
         let is_forced = root.children().len() == 1 && !self.settings.searches_forced_moves;
         let has_value = root.visits > 0 && simulations > 0;
-        simulations >= budget || root.proof.is_some() || (is_forced && has_value) || self.tree_is_full()
+        simulations >= budget
+            || root.proof.is_some()
+            || (is_forced && has_value)
+            || self.tree_is_full()
     }
 
     /// The index among the children of `id` of the one to visit.

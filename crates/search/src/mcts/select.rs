@@ -18,10 +18,7 @@ pub(super) fn puct(parent: &Node, children: &[Node], settings: &Settings) -> usi
         all_visits += child.visits;
         visited_prior += child.prior;
     }
-    let growth = 1.0 + settings.exploration_growth * libm::logf(1.0 + all_visits as f32 / 100.0);
-    let urge = settings.exploration * growth * ((1 + all_visits) as f32).sqrt();
-    let parent_draw = parent.draw_estimate().unwrap_or(0.0);
-    let penalty = settings.draw_penalty * (1.0 - parent_draw);
+    let urge = settings.exploration * ((1 + all_visits) as f32).sqrt();
     // First-play urgency: the more of the likely moves were tried, the less the others promise.
     let first_play_value = parent.mean - settings.first_play_reduction * visited_prior.sqrt();
 
@@ -31,7 +28,6 @@ pub(super) fn puct(parent: &Node, children: &[Node], settings: &Settings) -> usi
             return first_play_value + urge * child.prior;
         }
         let value = child.move_value().unwrap_or(first_play_value);
-        let value = value - penalty * (child.draw_estimate().unwrap_or(parent_draw) - parent_draw);
         let (value, visits) = with_virtual_losses(value, child);
         value + urge * child.prior / (1.0 + visits)
     })

@@ -34,19 +34,7 @@ settings! {
         pub policy_temperature: f32 = 2.2, 0.1..=10.0;
         /// The exploration constant of PUCT or UCB1.
         pub exploration: f32 = 1.2, 0.0..=100.0;
-        /// Exploration grows by this share for each factor of e in a node's visits, from about 100 on.
-        #[serde(default)]
-        pub exploration_growth: f32 = 0.0, 0.0..=10.0;
-        /// x
-        #[serde(default)]
-        pub draw_penalty: f32 = 0.0, 0.0..=10.0;
-        /// x
-        #[serde(default)]
-        pub correction: f32 = 0.0, 0.0..=10.0;
-        /// x
-        #[serde(default)]
-        pub correction_pair: usize = 0, 0..=1;
-        /// Whether wins in one, forced blocks and moves beneath a winning cell skip the net.
+        /// Whether the rules settle wins in one, forced blocks, and moves that plainly lose.
         pub tactics: bool = true, Any;
         /// With `tactics`: the nodes spent at each new leaf on a win by fours; 0 turns that off.
         pub fours: u64 = 100, 0..=1_000_000;

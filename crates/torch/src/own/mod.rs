@@ -61,7 +61,7 @@ impl Backend for OwnNet {
     }
 
     fn unused_settings(&self, _: &Start) -> Vec<Unused> {
-        let of_shape = ["net", "init", "grow.blocks", "grow.channels"];
+        let of_shape = ["net", "init", "init_teacher", "grow.blocks", "grow.channels"];
         let of_loss = ["train.value_weight", "train.auxiliary_weight"];
         [
             Unused::all(&of_shape, "a net of your own has the shape and weights that you build"),

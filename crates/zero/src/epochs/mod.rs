@@ -13,6 +13,7 @@ use inarow_base::{Cancel, Error, Result, seed};
 use inarow_data::Dataset;
 use inarow_data::parallel;
 use inarow_data::store::{Folder, Record, files};
+use inarow_engines::{model_named, named_formerly};
 use inarow_net::Model;
 use rand::seq::SliceRandom;
 
@@ -62,8 +63,15 @@ impl Job {
     }
 
     /// The fingerprint of the model that the work on `out` began with, if it has begun.
-    pub fn recorded_init(out: &Path) -> Result<Option<String>> {
+    fn recorded_init(out: &Path) -> Result<Option<String>> {
         Ok(Job::recorded(out)?.map(|recorded| recorded.init))
+    }
+
+    /// The model that `name` stands for, to give to `open`. Work that has begun needs none.
+    #[doc(hidden)]
+    pub fn init_named(name: Option<&Path>, out: &Path) -> Result<Option<(Model, String)>> {
+        let recorded = Job::recorded_init(out)?.unwrap_or_default();
+        name.filter(|name| !named_formerly(name, &recorded)).map(model_named).transpose()
     }
 
     /// What a user's settings go on top of: the record of the work on `out`, or else the defaults.

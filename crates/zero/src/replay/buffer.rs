@@ -156,11 +156,21 @@ mod tests {
             [0, 1, 2].map(|index| buffer.rows[index].wdl),
             [[1.0, 0.0, 0.0], [0.125, 0.0, 0.875], [0.875, 0.0, 0.125]]
         );
+    }
 
-        // Only a search that saw the true result has settled its position.
-        record.searches[0].value = Some(-1.0);
+    #[test]
+    fn forced_moves_and_the_rest_of_a_proof_are_settled() {
+        // Black makes an open three at ply 4, and an open four at ply 6.
+        let end = Position::from_notation(Rules::GOMOKU, "h8a1i8a15j8o1k8g8l8").unwrap();
+        let mut record = GameRecord::from_moves(&end, 2, Outcome::Draw, "");
+        let settled_plies = |record: &GameRecord| {
+            let rows = ReplayBuffer::of_game(record, 0.25).rows;
+            rows.iter().filter(|row| row.is_settled).map(|row| row.ply).collect::<Vec<_>>()
+        };
+        assert_eq!(settled_plies(&record), [8, 7]);
+        record.searches[4].value = Some(1.0);
+        assert_eq!(settled_plies(&record), [8, 7]);
         record.searches[2].value = Some(1.0);
-        let buffer = ReplayBuffer::of_game(&record, 0.25);
-        assert_eq!([0, 1, 2].map(|index| buffer.is_settled(index)), [true, false, false]);
+        assert_eq!(settled_plies(&record), [8, 7, 6]);
     }
 }

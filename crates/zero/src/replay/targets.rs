@@ -54,6 +54,15 @@ mod tests {
     }
 
     #[test]
+    fn a_dead_draw_counts_as_its_last_search_saw_it() {
+        let end = Position::from_notation(Rules::GOMOKU, "h8h9").unwrap();
+        let mut record = GameRecord::from_moves(&end, 0, Outcome::Draw, DEAD_DRAW);
+        record.searches[1].value = Some(0.125);
+        record.searches[1].draw = Some(0.875);
+        assert_eq!(wdl_targets(&record, 0.0), [[0.0, 0.875, 0.125], [0.125, 0.875, 0.0]]);
+    }
+
+    #[test]
     fn the_targets_are_probabilities() {
         let mut rng = inarow_base::seed::stream("test", &[]);
         for moves in ["b2a1c1a3a2c2b1b3c3", "a1a2b1b2c1"].repeat(100) {

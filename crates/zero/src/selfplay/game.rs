@@ -72,13 +72,16 @@ impl Game {
 
     /// By the rules, or as a dead draw.
     pub fn is_over(&self, recipe: &Recipe) -> bool {
-        let is_dead = |search: &Search| search.draw.is_some_and(|draw| f64::from(draw) > recipe.draw_chance);
-        let has_died = self.searches.last_chunk::<DEAD_PLIES>().is_some_and(|last| last.iter().all(is_dead));
+        let is_dead =
+            |search: &Search| search.draw.is_some_and(|draw| f64::from(draw) > recipe.draw_chance);
+        let has_died =
+            self.searches.last_chunk::<DEAD_PLIES>().is_some_and(|last| last.iter().all(is_dead));
         self.position.is_over() || (has_died && !self.number.is_multiple_of(PLAYED_OUT_EVERY))
     }
 
     pub fn record(&self, recipe: &Recipe) -> Result<GameRecord> {
-        let mut record = GameRecord::from_moves(&self.position, self.start, Outcome::Draw, DEAD_DRAW);
+        let mut record =
+            GameRecord::from_moves(&self.position, self.start, Outcome::Draw, DEAD_DRAW);
         record.searches[..self.searches.len()].clone_from_slice(&self.searches);
         record.number = self.number;
         record.evaluations = self.evaluations;
@@ -117,4 +120,40 @@ pub(crate) fn play_until(
         game.play(recipe, &analysis)?;
     }
     game.record(recipe)
+}
+
+#[cfg(test)]
+mod tests {
+    use inarow_game::Rules;
+
+    use super::*;
+
+    #[test]
+    fn a_draw_that_both_sides_expect_ends_nine_games_of_ten() {
+        let mut recipe = Recipe::new(Rules::GOMOKU);
+        recipe.draw_chance = 0.9;
+        let is_over = |number, chances: &[f32]| {
+            let mut game = Game::begin(&recipe, number, |_| None).unwrap();
+            let search = Search::new(Cell::from_index(0), &[], Some(0.0));
+            game.searches = chances.iter().map(|&it| search.clone().with_draw(Some(it))).collect();
+            game.is_over(&recipe)
+        };
+        assert_eq!((0..20).filter(|&number| is_over(number, &[0.95; 4])).count(), 18);
+        assert!(!is_over(1, &[0.95; 3]) && !is_over(1, &[0.95, 0.95, 0.8, 0.95, 0.95]));
+    }
+
+    #[test]
+    fn a_share_of_the_starts_lies_in_the_middle() {
+        let central_starts = |middle| {
+            let recipe = Recipe { middle, ..Recipe::new(Rules::GOMOKU) };
+            let first_stone =
+                |number| Game::begin(&recipe, number, |_| None).unwrap().position.moves()[0];
+            let places = (0..400).map(|number| recipe.game.xy(first_stone(number)));
+            places.filter(|(x, y)| (x - 7).abs().max((y - 7).abs()) <= 3).count()
+        };
+        // The middle has 49 of the 225 cells.
+        assert!((60..120).contains(&central_starts(0.0)));
+        assert!((210..280).contains(&central_starts(0.5)));
+        assert_eq!(central_starts(1.0), 400);
+    }
 }

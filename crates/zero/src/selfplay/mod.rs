@@ -14,6 +14,7 @@ mod request;
 mod shards;
 mod variety;
 
+pub(crate) use game::DEAD_DRAW;
 pub(crate) use game::label;
 pub use game::play;
 pub use job::Job;
@@ -21,4 +22,3 @@ pub use part::Part;
 pub use recipe::{Recipe, Repeats};
 #[doc(hidden)]
 pub use request::Request;
-pub(crate) use game::DEAD_DRAW;

@@ -22,14 +22,16 @@ pub struct Start<'a> {
     pub settings: &'a Settings,
     /// The model that `init` names.
     pub init: Option<&'a Model>,
-    /// If a net that grows is to leave a student behind: its own share in the student's targets.
+    /// The one that `init_teacher` names.
+    pub teacher: Option<&'a Model>,
+    /// If the net is to have a teacher once there is a larger one: the teacher's share in its targets.
     pub teacher_share: Option<f64>,
 }
 
 impl<'a> Start<'a> {
     #[doc(hidden)]
     pub fn new(rules: Rules, seed: u64, net: Architecture, settings: &'a Settings) -> Start<'a> {
-        Start { rules, seed, net, settings, init: None, teacher_share: None }
+        Start { rules, seed, net, settings, init: None, teacher: None, teacher_share: None }
     }
 }
 
