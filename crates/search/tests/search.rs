@@ -238,7 +238,8 @@ fn threads_count_every_simulation_once_and_prove_only_what_is_true() {
     let mut evaluators: Vec<_> =
         (0..4).map(|seed| Rollouts(ChaCha8Rng::seed_from_u64(seed))).collect();
     let mut search = |position: &Position, simulations, rng: &mut ChaCha8Rng| {
-        let mut mcts = Mcts::new(settings(|settings| settings.children = 2));
+        // To prove a draw, it must also visit the moves that look lost.
+        let mut mcts = Mcts::new(settings(|s| (s.children, s.exploration) = (2, 50.0)));
         mcts.begin(position, simulations);
         mcts.simulate_on_threads(&mut evaluators, rng, || false).unwrap();
         mcts.result().unwrap()

@@ -8,10 +8,10 @@ use inarow_engines::evaluators_of;
 use inarow_game::Rules;
 use inarow_net::{Cost, Int8Net, Model, NetKind};
 use inarow_search::Evaluators;
-use inarow_zero::train::{Backend, BatchNet, ModelSource, Precision, Start, Trainer};
+use inarow_zero::train::{Backend, BatchNet, ModelSource, Precision, Settings, Start, Trainer};
 
 use crate::device::Device;
-use crate::distillation::{Distillation, teacher_of};
+use crate::distillation::{Distillation, settings_of_student, teacher_of};
 use crate::inference::TorchNet;
 use crate::learner::Learner;
 
@@ -21,18 +21,20 @@ pub struct BuiltIn(pub Device);
 
 impl Backend for BuiltIn {
     fn trainer(&self, start: &Start) -> Result<Box<dyn Trainer>> {
-        let learner = |model: Option<&Model>| -> Result<Learner> {
+        let learner = |model: Option<&Model>, settings: &Settings| -> Result<Learner> {
             let mut learner = match model {
-                Some(model) => Learner::from_model(start.rules, model, start.settings)?,
-                None => Learner::new(start.rules, start.net, start.settings, start.seed)?,
+                Some(model) => Learner::from_model(start.rules, model, settings)?,
+                None => Learner::new(start.rules, start.net, settings, start.seed)?,
             };
             learner.move_to(self.0);
             Ok(learner)
         };
-        let first = learner(start.init)?;
-        let Some(share) = start.teacher_share else { return Ok(Box::new(first)) };
-        let teacher = learner(start.teacher.or(start.init))?;
-        Ok(Box::new(Distillation::new(teacher, first, share)))
+        let Some(share) = start.teacher_share else {
+            return Ok(Box::new(learner(start.init, start.settings)?));
+        };
+        let teacher = learner(start.teacher.or(start.init), start.settings)?;
+        let student = learner(start.init, &settings_of_student(start.settings))?;
+        Ok(Box::new(Distillation::new(teacher, student, share)))
     }
 
     fn models(&self, start: &Start) -> Result<Arc<dyn ModelSource>> {

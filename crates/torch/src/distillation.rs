@@ -7,7 +7,7 @@
 use inarow_base::{Error, Result};
 use inarow_net::{Architecture, Cost, Model};
 use inarow_zero::replay::{Batch, Form};
-use inarow_zero::train::{Losses, Notes, Trainer, TrainerState};
+use inarow_zero::train::{Losses, Notes, Settings, Trainer, TrainerState};
 
 use crate::learner::Learner;
 
@@ -15,6 +15,11 @@ use crate::learner::Learner;
 const STUDENT: &str = "student.";
 /// Among the notes of a student's model: its teacher's shape, as JSON.
 const TEACHER_NOTE: &str = "teacher";
+
+/// A teacher's value is free of the results' noise, so its student can weigh it this much more.
+const VALUE_FACTOR: f64 = 4.0;
+/// The top of that setting's range.
+const MOST_VALUE_WEIGHT: f64 = 100.0;
 
 pub(crate) struct Distillation {
     teacher: Learner,
@@ -28,6 +33,12 @@ pub(crate) struct Distillation {
 pub(crate) fn teacher_of(model: &Model) -> Option<Architecture> {
     let net: Architecture = serde_json::from_str(model.notes().get(TEACHER_NOTE)?).ok()?;
     net.check().ok().map(|()| net)
+}
+
+pub(crate) fn settings_of_student(of_teacher: &Settings) -> Settings {
+    let mut settings = of_teacher.clone();
+    settings.value_weight = (VALUE_FACTOR * settings.value_weight).min(MOST_VALUE_WEIGHT);
+    settings
 }
 
 impl Distillation {
@@ -128,7 +139,6 @@ mod tests {
     use inarow_game::{Outcome, Position, Rules};
     use inarow_net::{FloatNet, Network};
     use inarow_zero::replay::{Pick, ReplayBuffer};
-    use inarow_zero::train::Settings;
 
     use super::*;
 
@@ -172,6 +182,7 @@ mod tests {
             let at = (0, cell.index());
             assert!(is_mixed(lesson.policy[at], answer, parts[0].policy[at]));
         }
+        assert!(lesson.auxiliary.iter().flat_map(|it| &it.columns).all(|it| it.weight == 0.0));
         assert!((0..3).all(|at| is_mixed(lesson.wdl[(0, at)], wdl.0[at], parts[0].wdl[(0, at)])));
     }
 

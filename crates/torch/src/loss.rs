@@ -90,6 +90,9 @@ impl<'a> Targets<'a> {
             let mixed = floats(&target.lerp(&logits.softmax(1, Kind::Float), share));
             array.as_slice_mut().expect("a batch is written row by row").copy_from_slice(&mixed);
         }
+        // These would only take room in a small net, as a teacher's answers say more.
+        let columns = batch.auxiliary.iter_mut().flat_map(|targets| &mut targets.columns);
+        columns.for_each(|column| column.weight = 0.0);
         batch
     }
 

@@ -24,7 +24,7 @@ settings! {
         /// Whether the first net stays on as the student of the grown one, and is the one that plays.
         pub student: bool = true, Any;
         /// The share of the teacher's answers in the student's targets. The rest are the search's.
-        pub teacher_share: f64 = 0.75, 0.0..=1.0;
+        pub teacher_share: f64 = 0.9, 0.0..=1.0;
     }
 }
 

@@ -126,7 +126,7 @@ pub(super) fn efforts_of_run(json: &mut Json) {
 /// One net both learned and played.
 pub(super) fn teaching_of_run(json: &mut Json) {
     let Some(record) = json.pointer_mut("/progress/record") else { return };
-    let grow = json!({ "considered": [], "student": false, "teacher_share": 0.75 });
+    let grow = json!({ "considered": [], "student": false, "teacher_share": 0.9 });
     fill(record, json!({ "teacher_hash": "", "config": { "init_teacher": "", "grow": grow } }));
     record.pointer_mut("/config/selfplay").into_iter().for_each(recipe);
 }

@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use crate::stored::with_samples_of;
-use crate::{Sandbox, as_first_stored};
+use crate::{Sandbox, starts_of};
 
 const SELFPLAY: &str =
     "selfplay --game connect4 --engine net:sims=8,search=gumbel,noise=1 --seed 3";
@@ -117,7 +117,7 @@ fn a_dataset_goes_on_as_its_record_says() {
 }
 
 #[test]
-fn a_stored_dataset_plays_its_lost_games_again_as_they_were() {
+fn a_stored_dataset_plays_its_lost_games_again_from_the_same_starts() {
     for (version, engine) in [
         ("version-1", "uct:sims=10"),
         ("version-2", "net:sims=8,search=gumbel,noise=1"),
@@ -134,8 +134,11 @@ fn a_stored_dataset_plays_its_lost_games_again_as_they_were() {
         sandbox.run(&format!(
             "selfplay --game tictactoe --engine {engine} --games {games} --out dataset"
         ));
-        let twice: Vec<_> = before.iter().flat_map(|game| [game.clone(), game.clone()]).collect();
-        assert_eq!(as_first_stored(sandbox.games("dataset")), as_first_stored(twice), "{version}");
+        let (old, new): (Vec<_>, Vec<_>) =
+            sandbox.games("dataset").into_iter().partition(|game| before.contains(game));
+        assert_eq!((starts_of(&new), old), (starts_of(&before), before), "{version}");
+        // The search has changed since, so its games stand under another name.
+        assert!(new.iter().all(|game| game.contains(&format!("{engine} (2)"))), "{new:?}");
     }
 }
 
@@ -152,7 +155,7 @@ fn a_generation_that_an_older_release_began_is_finished() {
     sandbox.write("run/shards/gen-0002/selfplay.json", begun.to_string());
     sandbox.run(line);
     let [now, then] = ["run/shards/gen-0002", "continued"].map(|folder| sandbox.games(folder));
-    assert_eq!(as_first_stored(now), as_first_stored(then));
+    assert_eq!(starts_of(&now), starts_of(&then));
 }
 
 #[test]

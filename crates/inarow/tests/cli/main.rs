@@ -97,15 +97,13 @@ impl Sandbox {
     }
 }
 
-/// `games` without the keys that the stored samples are too old to have.
-fn as_first_stored(games: Vec<String>) -> Vec<serde_json::Value> {
-    let read = |line: &String| {
-        let mut game = json_of(line);
-        let is_old = |key: &String, _: &mut _| key != "draws" && key != "evaluations_by_move";
-        game.as_object_mut().unwrap().retain(is_old);
-        game
+/// Each game of tic-tac-toe as far as it was given. A new search may play on otherwise.
+fn starts_of(games: &[String]) -> Vec<String> {
+    let start_of = |line: &String| {
+        let game = json_of(line);
+        game["moves"].as_str().unwrap()[..2 * game["start"].as_u64().unwrap() as usize].to_owned()
     };
-    games.iter().map(read).collect()
+    games.iter().map(start_of).collect()
 }
 
 /// A column of a CSV that holds no quotes.

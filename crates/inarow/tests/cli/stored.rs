@@ -72,16 +72,13 @@ pub fn weight_gap(sandbox: &Sandbox, names: [&str; 2]) -> f32 {
     sum / one.architecture().parameter_count() as f32
 }
 
-/// Without the text of their engine, whose wording is each release's own.
 #[cfg(feature = "torch")]
-fn games_in(sandbox: &Sandbox, folder: &str) -> Vec<serde_json::Value> {
-    let mut games = crate::as_first_stored(sandbox.games(folder));
-    games.iter_mut().for_each(|game| _ = game["engine"].take());
-    games
+fn starts_in(sandbox: &Sandbox, folder: &str) -> Vec<String> {
+    crate::starts_of(&sandbox.games(folder))
 }
 
 /// The samples, in which the stored games stand in the folder `shards` that `played` has filled.
-/// Today's games have further labels, and so would teach something else.
+/// Today's games have other labels, and so would teach something else.
 #[cfg(feature = "torch")]
 fn with_stored_games(version: &str, played: &Sandbox, shards: &str) -> Sandbox {
     let sandbox = with_samples_of(version);
@@ -97,7 +94,7 @@ fn with_stored_games(version: &str, played: &Sandbox, shards: &str) -> Sandbox {
 /// `continued` holds what release 1 made of the samples under these commands.
 #[cfg(feature = "torch")]
 #[test]
-fn a_run_goes_on_to_the_games_and_weights_of_release_1() {
+fn a_run_goes_on_to_the_starts_and_weights_of_release_1() {
     let sandbox = with_samples();
     sandbox.refuses(
         "run run/config.toml --generations 2 --out run",
@@ -105,7 +102,7 @@ fn a_run_goes_on_to_the_games_and_weights_of_release_1() {
         "Going on from generation 1",
     );
     assert_eq!(column(&sandbox.text("run/elo.csv"), "generation"), ["0", "1", "2"]);
-    assert_eq!(games_in(&sandbox, "run/shards/gen-0002"), games_in(&sandbox, "continued"));
+    assert_eq!(starts_in(&sandbox, "run/shards/gen-0002"), starts_in(&sandbox, "continued"));
     let sandbox = with_stored_games("version-1", &sandbox, "run/shards/gen-0002");
     sandbox.run("run run/config.toml --generations 2 --out run");
     // Another CPU may round differently, but by far less than one step moves the weights.
@@ -161,7 +158,7 @@ fn statistics_grow() {
 /// It has passed generation 100, so part of its history is in an archive.
 #[cfg(feature = "torch")]
 #[test]
-fn a_run_of_version_2_goes_on_to_the_same_games_and_weights() {
+fn a_run_of_version_2_goes_on_to_the_same_starts_and_weights() {
     let sandbox = with_samples_of("version-2");
     let before = sandbox.text("run/elo.csv");
     sandbox.refuses(
@@ -173,7 +170,7 @@ fn a_run_of_version_2_goes_on_to_the_same_games_and_weights() {
         column(&sandbox.text("run/elo.csv"), "evaluations")[..103],
         column(&before, "evaluations")
     );
-    assert_eq!(games_in(&sandbox, "run/shards/gen-0103"), games_in(&sandbox, "continued"));
+    assert_eq!(starts_in(&sandbox, "run/shards/gen-0103"), starts_in(&sandbox, "continued"));
     let sandbox = with_stored_games("version-2", &sandbox, "run/shards/gen-0103");
     sandbox.run("run run/config.toml --generations 103 --out run");
     let expected = "continued/run.safetensors";
@@ -197,7 +194,9 @@ fn a_tournament_under_an_opening_rule_opens_and_grows() {
 fn the_migration_gives_an_older_run_every_setting() {
     use inarow_base::settings::leaves;
 
-    for (version, number) in [("version-1", 1), ("version-2", 2), ("version-3", 3)] {
+    for (version, number) in
+        [("version-1", 1), ("version-2", 2), ("version-3", 3), ("version-4", 4)]
+    {
         let state = with_samples_of(version).bytes("run/state.safetensors");
         let length = u64::from_le_bytes(state[..8].try_into().unwrap()) as usize;
         let header: serde_json::Value = serde_json::from_slice(&state[8..8 + length]).unwrap();
@@ -222,9 +221,13 @@ fn the_migration_gives_an_older_run_every_setting() {
 #[cfg(feature = "torch")]
 #[test]
 fn an_older_run_keeps_its_budget_and_its_config_file_makes_a_new_one() {
-    for (version, run) in
-        [("version-1", "run"), ("version-2", "grown"), ("version-3", "run"), ("version-4", "run")]
-    {
+    for (version, run) in [
+        ("version-1", "run"),
+        ("version-2", "grown"),
+        ("version-3", "run"),
+        ("version-4", "run"),
+        ("version-5", "run"),
+    ] {
         let sandbox = with_samples_of(version);
         let model = sandbox.bytes(&format!("{run}/model.safetensors"));
         sandbox.run(&format!("run {run}/config.toml --out new"));
@@ -270,7 +273,8 @@ fn a_sweep_keeps_its_runs_and_gives_a_new_seed_their_settings() {
         let sandbox = with_samples_of(version);
         let before = sandbox.text("sweep/games.csv");
         sandbox.run("sweep sweep.toml --out sweep");
-        assert_eq!(sandbox.text("sweep/games.csv"), before);
+        // The search has changed since, so the checkpoints are rated again beside their old games.
+        assert!(sandbox.text("sweep/games.csv").starts_with(&before));
         sandbox.run("sweep sweep.toml --set seeds=[1,2] --out sweep");
         let [old, new] = [1, 2].map(|seed| {
             let file = sandbox.path(&format!("sweep/runs/{setting}/seed-{seed}/config.toml"));
@@ -298,4 +302,18 @@ fn a_tuning_and_a_relabelled_dataset_go_on() {
 fn a_training_on_new_labels_goes_on() {
     let train = "train --data labels --epochs 2 --out model.safetensors";
     with_samples_of("version-4").refuses(train, 0, "Going on from step");
+}
+
+#[cfg(feature = "torch")]
+#[test]
+fn a_run_with_a_teacher_goes_on_with_both_nets() {
+    let sandbox = with_samples_of("version-5");
+    let names = ["model", "teacher"].map(|name| format!("run/{name}.safetensors"));
+    let before = names.each_ref().map(|name| sandbox.bytes(name));
+    sandbox.run("run tictactoe --generations 3 --out run");
+    for (name, before) in names.iter().zip(before) {
+        sandbox.write("before.safetensors", before);
+        let gap = weight_gap(&sandbox, ["before.safetensors", name]);
+        assert!(gap > 0.0 && gap < 0.002, "{name}: {gap}");
+    }
 }

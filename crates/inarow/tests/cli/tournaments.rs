@@ -123,26 +123,20 @@ fn moves_against_the_table(sandbox: &Sandbox, folder: &str, one: &str) -> Vec<Va
 }
 
 #[test]
-fn of_release_2_a_counted_net_goes_on_as_it_was_and_a_timed_one_is_set_apart() {
+fn the_nets_of_release_2_keep_their_games_apart_from_those_of_todays_search() {
     let old = "net:sims=8,softness=2";
     let typed = "--game gomoku --engine net:ms=5,name=timed --engine net:sims=8,policy_temperature=2 --engine table";
     for flags in ["--config tournament/config.toml", typed] {
         let sandbox = with_samples_of("version-2");
         let line = format!("tournament {flags} --out tournament");
         let before = moves_against_the_table(&sandbox, "tournament", old);
-        // The counted net has to play its games against the table again.
-        let ledger = sandbox.text("tournament/played.jsonl");
-        sandbox.write(
-            "tournament/played.jsonl",
-            ledger.split_inclusive('\n').take(2).collect::<String>(),
-        );
-        std::fs::remove_file(sandbox.path("tournament/games.csv")).unwrap();
+        let former = format!("{old} (former)");
         for _ in 0..2 {
             sandbox.run(&line);
-            let names = ["timed", "timed (former)", old, "table"];
-            assert_eq!(names.map(|name| games_of(&sandbox, "tournament", name)), [4, 4, 6, 6]);
+            let names = ["timed", "timed (former)", old, &former, "table"];
+            assert_eq!(names.map(|name| games_of(&sandbox, "tournament", name)), [4, 4, 4, 4, 8]);
         }
-        assert_eq!(moves_against_the_table(&sandbox, "tournament", old), before);
+        assert_eq!(moves_against_the_table(&sandbox, "tournament", &former), before);
     }
     let line = format!("tournament --game gomoku --engine {old} --engine table --out t");
     Sandbox::new().refuses(&line, 2, "did you mean \"policy_temperature\"");

@@ -100,7 +100,12 @@ fn a_timed_run_ends_with_its_budget_however_slow_its_games_are() {
 fn a_run_in_which_no_game_ends_fails_and_leaves_no_model() {
     let folder = tempdir().unwrap();
     let stand_in = StandIn::default();
-    let mut run = open_on("minutes=0.01 selfplay.sims=1000000", folder.path(), &stand_in, 2);
+    let mut run = open_on(
+        "minutes=0.01 selfplay.sims=1000000 selfplay.random_plies=[0,0]",
+        folder.path(),
+        &stand_in,
+        2,
+    );
     let failure = run.learn(|_| ()).unwrap_err().to_string();
     assert!(failure.contains("no game ended") && !run.model_path().exists(), "{failure}");
 }

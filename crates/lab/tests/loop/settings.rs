@@ -23,7 +23,7 @@ const HONOURED: [(&str, &str); 43] = [
     ("", "selfplay.random_plies=[2,3]"),
     ("selfplay.random_plies=[2,3]", "selfplay.balance=1"),
     ("selfplay.random_plies=[2,3] game=gomoku:size=9", "selfplay.middle=1"),
-    ("game=gomoku:size=9 selfplay.fours=0", "selfplay.prove=0"),
+    ("game=gomoku:size=9", "selfplay.prove=0"),
     ("", "selfplay.draw_chance=0.5"),
     ("", "selfplay.temperature=9"),
     ("selfplay.temperature=9", "selfplay.temperature_plies=1"),
