@@ -56,27 +56,23 @@ impl Generator {
         let rng = &mut seed::stream("opening", &[self.seed, number as u64]);
         let (least, most) = (*self.plies.start() as u64, *self.plies.end() as u64);
         let plies = rng.random_range(least..=most.max(least)) as usize;
-        starts::balanced(
-            self.tries,
-            || starts::random(self.rules, plies, rng),
-            |position| {
-                if !self.searches {
-                    return Ok(judge.static_evaluation(position));
-                }
-                judge.new_game()?;
-                let mut limits = Limits::cancelled_by(&self.cancel);
-                limits.wants_value = true;
-                let analysis =
-                    judge.think(position, &limits, &mut seed::stream("judge", &[self.seed]))?;
-                let no_value = || {
-                    Error::usage(format!(
-                        "{} gives positions no value, so it cannot balance openings; try net, alphabeta or uct",
-                        self.judge.name()
-                    ))
-                };
-                analysis.value.map(Some).ok_or_else(no_value)
-            },
-        )
+        starts::balanced(self.rules, plies, self.tries, rng, |position| {
+            if !self.searches {
+                return Ok(judge.static_evaluation(position));
+            }
+            judge.new_game()?;
+            let mut limits = Limits::cancelled_by(&self.cancel);
+            limits.wants_value = true;
+            let analysis =
+                judge.think(position, &limits, &mut seed::stream("judge", &[self.seed]))?;
+            let no_value = || {
+                Error::usage(format!(
+                    "{} gives positions no value, so it cannot balance openings; try net, alphabeta or uct",
+                    self.judge.name()
+                ))
+            };
+            analysis.value.map(Some).ok_or_else(no_value)
+        })
     }
 
     /// `count` openings, or all that a small game has.

@@ -102,8 +102,13 @@ pub fn model(rules: Rules) -> Result<(Model, String)> {
 }
 
 /// The names and fingerprints of the models that earlier releases shipped.
-const FORMER_MODELS: [(&str, &str); 3] =
-    [("gomoku", "7ab30a61afc98abb"), ("gomoku", "c1226160f27ad198"), ("renju", "36cb3aa6bc006a10")];
+const FORMER_MODELS: [(&str, &str); 5] = [
+    ("gomoku", "7ab30a61afc98abb"),
+    ("gomoku", "c1226160f27ad198"),
+    ("standard", "7ab30a61afc98abb"),
+    ("caro", "7ab30a61afc98abb"),
+    ("renju", "36cb3aa6bc006a10"),
+];
 
 pub(crate) fn is_former_model(rules: Rules, fingerprint: &str) -> bool {
     model_name(rules).is_some_and(|name| FORMER_MODELS.contains(&(name, fingerprint)))

@@ -22,6 +22,7 @@ pub fn random(rules: Rules, plies: usize, rng: &mut Stream) -> Position {
 }
 
 /// The same for a game without gravity, with the first stone near the centre.
+#[doc(hidden)]
 pub fn in_the_middle(rules: Rules, plies: usize, rng: &mut Stream) -> Position {
     let mut near_the_centre = |side: usize| {
         let centre = side as i32 / 2;
@@ -65,9 +66,21 @@ pub(crate) fn random_stone(position: &Position, rng: &mut Stream) -> Option<Cell
     position.legal_moves().collect::<Vec<_>>().choose(rng).copied()
 }
 
-/// The most even of `tries` positions that are `drawn`, by the value that `judge` gives each. A judge
-/// that has no value leaves the first one standing.
+/// The most even of `tries` random positions, by the value that `judge` gives each. A judge that
+/// has no value leaves the first one standing.
 pub fn balanced<E>(
+    rules: Rules,
+    plies: usize,
+    tries: usize,
+    rng: &mut Stream,
+    judge: impl FnMut(&Position) -> Result<Option<f32>, E>,
+) -> Result<Position, E> {
+    most_even(tries, || random(rules, plies, rng), judge)
+}
+
+/// The same of positions that are `drawn` in any way.
+#[doc(hidden)]
+pub fn most_even<E>(
     tries: usize,
     mut drawn: impl FnMut() -> Position,
     mut judge: impl FnMut(&Position) -> Result<Option<f32>, E>,

@@ -219,6 +219,11 @@ impl Position {
         self.windows.lacking(cell, player)
     }
 
+    /// How many windows through `cell` hold no stone.
+    pub fn empty_windows(&self, cell: Cell) -> u8 {
+        self.prospects(cell).empty_windows
+    }
+
     /// Lists the empty cells that `is_wanted`, given the `live_windows` of the first and the second
     /// player. It takes no branch, as a search does this at every leaf.
     #[doc(hidden)]

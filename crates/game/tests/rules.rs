@@ -122,14 +122,13 @@ fn window_counts_and_wins_match_a_naive_scan() {
                         .is_some_and(|at| position.stone(at).is_none())
                 })
             });
-            let prospects = position.prospects(cell);
-            assert_eq!(usize::from(prospects.empty_windows), empty.count(), "{position:?}");
+            assert_eq!(usize::from(position.empty_windows(cell)), empty.count(), "{position:?}");
             for player in Player::BOTH {
                 let mut counts = [0; 8];
                 for shape in position.shapes(cell, player) {
                     counts[shape.min(Shape::Five) as usize] += 1;
                 }
-                assert_eq!(prospects.shape_counts(player), counts, "{position:?}");
+                assert_eq!(position.prospects(cell).shape_counts(player), counts, "{position:?}");
                 let naive = naive_live_windows(position, cell, player);
                 assert_eq!(position.live_windows(cell, player), naive[1..], "{position:?}");
             }

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::budget::Budget;
 use crate::config::{BUDGET_KEYS, Config};
 use crate::players::Players;
+use crate::resolve::first_model;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct RunRecord {
@@ -169,6 +170,14 @@ impl RunRecord {
         let was_named = self.named.iter().filter(|key| *key != "milestones" && *key != "spacing");
         was_named.for_each(|key| compared.origin.in_file.add(key));
         self.check(&compared, folder)?;
+        // A game's name may stand for another model by now.
+        let is_another = |(_, hash): (_, String)| hash != self.init_hash;
+        if asked.seed != self.config.seed && first_model(&asked.init)?.is_some_and(is_another) {
+            return Err(Error::in_file(
+                folder,
+                "began with another model than init names now; give that one's file as init",
+            ));
+        }
         let Config { seed, init, init_teacher, keep, origin, .. } = asked.clone();
         let mut config = Config { seed, init, init_teacher, keep, origin, ..self.config.clone() };
         config.origin.is_resolved = true;

@@ -144,7 +144,7 @@ fn games_behind(model: &Model) -> Option<u64> {
     }
 }
 
-/// The lists of steps that begin beyond a limit on games.
+/// The lists of steps that begin beyond a limit on games, and what needs them.
 fn steps_out_of_reach(config: &Config) -> Vec<Unused> {
     let grow = &config.grow;
     let lists = [
@@ -156,9 +156,17 @@ fn steps_out_of_reach(config: &Config) -> Vec<Unused> {
     ];
     let is_beyond = |&[from, _]: &[u64; 2]| config.total_games > 0 && from >= config.total_games;
     let beyond = lists.into_iter().filter(|(_, steps)| steps.first().is_some_and(is_beyond));
-    beyond
+    let mut unused: Vec<_> = beyond
         .flat_map(|(key, _)| Unused::all(&[key], "its first step lies beyond the budget"))
-        .collect()
+        .collect();
+    let gets_a_teacher =
+        !config.init_teacher.is_empty() || !grow.blocks.iter().chain(&grow.channels).all(is_beyond);
+    unused.extend(Unused::unless(
+        gets_a_teacher,
+        &["grow.student", "grow.teacher_share"],
+        "the net does not grow within the budget",
+    ));
+    unused
 }
 
 /// The settings that have no effect beside the others, or with this backend.

@@ -138,7 +138,7 @@ fn a_games_name_stands_for_its_preset_and_its_shipped_model() {
     let config = sandbox.text("run/config.toml");
     assert!(config.contains("game = \"gomoku:size=7\"") && config.contains("balance = 6"));
     sandbox.run("train --data run --init gomoku --epochs 1 --out tuned.safetensors");
-    assert!(sandbox.run("model info tuned.safetensors").contains("48 channels"));
+    assert!(sandbox.run("model info tuned.safetensors").contains("3 line blocks"));
     sandbox.write("empty.toml", "");
     sandbox.refuses("run empty.toml --generations 1 --out other", 1, "empty.toml: names no game");
 }
@@ -241,7 +241,12 @@ fn work_that_began_with_an_earlier_shipped_model_never_takes_a_new_one() {
     let train = "train --data run/shards/gen-0001 --init gomoku --validation 0.3 --patience 0 --out tuned.safetensors";
     sandbox.run(&format!("{run} --generations 1"));
     sandbox.run(&format!("{train} --epochs 1"));
+    let sweep = "base = \"gomoku:size=7\"\nunit = \"games\"\nbudget = 4\npoints = 1\nrating = { sims = 0, games = 16 }\n[settings.a]\ninit = \"gomoku\"\n[settings.b]";
+    sandbox.write("s.toml", sweep);
+    sandbox.run("sweep s.toml --set seeds=[1] --out s");
     std::fs::remove_file(sandbox.path("gomoku")).unwrap();
+    sandbox.run("sweep s.toml --out s --set seeds=[1]");
+    sandbox.refuses("sweep s.toml --set seeds=[1,2] --out s", 1, "began with another model");
     sandbox.run(&format!("{run} --generations 2"));
     sandbox.run(&format!("{train} --epochs 2"));
 

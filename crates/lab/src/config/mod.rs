@@ -61,7 +61,7 @@ settings! {
         pub(crate) init_games: u64 = 0, 0..=1 << 50;
         /// A larger model that teaches that one from the first step, and goes on learning too.
         pub(crate) init_teacher: String = String::new(), Any;
-        pub net: Architecture = Architecture::default(), Nested;
+        pub net: Architecture = first_net(), Nested;
         pub(crate) selfplay: SelfPlay = SelfPlay::default(), Nested;
         pub(crate) replay: replay::Settings = Default::default(), Nested;
         pub train: train::Settings = Default::default(), Nested;
@@ -73,6 +73,13 @@ settings! {
         #[serde(skip)]
         pub(crate) origin: Origin = Origin::default(), Unlisted;
     }
+}
+
+/// It is small, as it stays on to play while its teacher grows.
+fn first_net() -> Architecture {
+    let mut net = Architecture::default();
+    net.blocks = 3;
+    net
 }
 
 pub(crate) fn check_flops(flops: f64) -> Result<(), String> {

@@ -62,7 +62,7 @@ const RATED: [&str; 5] = [
 ];
 
 /// What makes a setting idle, and then that setting.
-const REFUSED: [(&str, &str); 25] = [
+const REFUSED: [(&str, &str); 26] = [
     ("", "milestones=2"),
     ("total_games=9", "spacing=log"),
     ("rating.games=0", "rating.ms=3"),
@@ -77,6 +77,7 @@ const REFUSED: [(&str, &str); 25] = [
     ("game=connect4", "selfplay.prove=1"),
     ("selfplay.search=puct", "grow.considered=[[1,9]]"),
     ("net.blocks=1 net.channels=16", "grow.student=false"),
+    ("total_games=9", "grow.student=false"),
     ("grow.student=false", "grow.teacher_share=1"),
     ("", "selfplay.temperature_plies=1"),
     ("selfplay.search=puct", "selfplay.considered=3"),

@@ -40,7 +40,7 @@ impl Game {
                 let is_in_the_middle = recipe.middle > 0.0 && rng.random_bool(recipe.middle);
                 let place = if is_in_the_middle { starts::in_the_middle } else { starts::random };
                 let drawn = || place(recipe.game, plies, &mut rng);
-                starts::balanced(recipe.balance, drawn, |start| Ok::<_, Error>(judge(start)))?
+                starts::most_even(recipe.balance, drawn, |start| Ok::<_, Error>(judge(start)))?
             }
             openings => {
                 let opening = &openings[(number % openings.len() as u64) as usize];
