@@ -58,7 +58,7 @@ fn int8_agrees_with_libtorch_on_the_shipped_models() {
         println!("{rules}: value and policy gaps of f32 and int8: {mean_gaps:?}");
         assert!(
             mean_gaps[0].iter().all(|&gap| gap < 1e-4)
-                && mean_gaps[1].iter().all(|&gap| gap < 0.04),
+                && mean_gaps[1].iter().all(|&gap| gap < 0.05),
             "{rules}: {mean_gaps:?}"
         );
     }

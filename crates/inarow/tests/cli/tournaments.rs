@@ -143,11 +143,11 @@ fn the_nets_of_release_2_keep_their_games_apart_from_those_of_todays_search() {
 }
 
 #[test]
-fn a_stored_test_stays_decided_and_a_stored_tournament_grows() {
+fn a_stored_test_keeps_its_games_and_a_stored_tournament_grows() {
     let sandbox = with_samples_of("version-2");
     let before = ["games.csv", "sprt.json"].map(|name| sandbox.text(&format!("sprt/{name}")));
     sandbox.run("tournament --game tictactoe --engine uct:sims=30 --engine random --out sprt");
-    assert_eq!(sandbox.text("sprt/games.csv"), before[0]);
+    assert!(sandbox.text("sprt/games.csv").replace(" (former)", "").starts_with(&before[0]));
     let verdict = |text: &str| serde_json::from_str::<Value>(text).unwrap()["verdict"].clone();
     assert_eq!(verdict(&sandbox.text("sprt/sprt.json")), verdict(&before[1]));
 
