@@ -154,8 +154,8 @@ fn a_stored_test_keeps_its_games_and_a_stored_tournament_grows() {
     let sandbox = with_samples_of("version-3-players");
     let before = sandbox.text("tournament/games.csv");
     sandbox.run("tournament --config tournament/config.toml --games 4 --out tournament");
-    let after = sandbox.text("tournament/games.csv");
-    assert!(after.starts_with(&before) && column(&after, "moves").len() == 4);
+    let after = sandbox.text("tournament/games.csv").replace(" (former)", "");
+    assert!(after.starts_with(&before) && column(&after, "moves").len() == 2 + 4);
 }
 
 #[test]
