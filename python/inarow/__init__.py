@@ -18,8 +18,10 @@ from inarow._engines import Analysis, Candidate, Engine
 from inarow._env import env
 from inarow._matches import Tournament, accuracy, rate, tournament
 from inarow._native import PLANES, VERSION, Position
-from inarow._runs import Run, run
+from inarow._players import Evaluate, Move
+from inarow._runs import Generation, run
 from inarow._server import Server, serve
+from inarow._stored_runs import Run
 from inarow._sweeps import Sweep, Variant, sweep
 from inarow._tables import Table
 from inarow._training import Training, train
@@ -34,6 +36,9 @@ __all__ = [
     "Candidate",
     "Dataset",
     "Engine",
+    "Evaluate",
+    "Generation",
+    "Move",
     "Position",
     "Run",
     "Server",

@@ -89,8 +89,8 @@ class Dataset:
             }
         )
         # Wrong settings are refused here, and not at the first batch.
-        self._shards.batches(settings, 0, 1)
-        return Batches([path.absolute() for path in self.paths], settings)
+        self._shards.batches(settings, [0, 1], [0, 1])
+        return Batches([path.absolute() for path in self.paths], settings, None)
 
     def __reduce__(self) -> tuple[type, tuple[Path, ...]]:
         return Dataset, tuple(self.paths)

@@ -1,4 +1,4 @@
-"""Python's code in the forms that the library calls: as a net, and as a player."""
+"""Python's code as the net under our search."""
 
 import threading
 from collections.abc import Callable
@@ -7,7 +7,6 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from inarow._native import Position
 from inarow._outputs import policy_and_value
 
 # Games in flight on each thread of self-play.
@@ -17,7 +16,7 @@ GPU_BATCH = 256
 LEAST_LOGIT = -1e4
 
 Floats: TypeAlias = NDArray[np.float32]
-Evaluate: TypeAlias = Callable[[NDArray[np.uint8]], tuple[Floats, Floats]]
+Forward: TypeAlias = Callable[[NDArray[np.uint8]], tuple[Floats, Floats]]
 
 
 class Evaluators(Protocol):
@@ -27,7 +26,7 @@ class Evaluators(Protocol):
     """How many of its functions can work side by side."""
     selfplay_batch: int
 
-    def open(self, batch: int) -> Evaluate:
+    def open(self, batch: int) -> Forward:
         """A function for one thread. Its batches will mostly have `batch` positions."""
 
 
@@ -52,7 +51,10 @@ class FunctionEvaluators:
         self.function = function
         self.lock = threading.RLock()
 
-    def open(self, batch: int) -> Evaluate:
+    def __reduce__(self) -> tuple[type, tuple[object]]:
+        return FunctionEvaluators, (self.function,)
+
+    def open(self, batch: int) -> Forward:
         return self.evaluate
 
     def evaluate(self, planes: NDArray[np.uint8]) -> tuple[Floats, Floats]:
@@ -62,16 +64,3 @@ class FunctionEvaluators:
             policy, value = policy_and_value(outputs, rows, height * width)
             # These are copies, as the function may use its arrays again.
             return checked_answers(*(np.asarray(x).astype(np.float32) for x in (policy, value)))
-
-
-class Mover:
-    """An object with a `move` method, or a bare function, with both methods of a player."""
-
-    def __init__(self, player: Any) -> None:
-        self.move: Callable[[Position], str] = getattr(player, "move", player)
-        self.new_game: Callable[[], None] = getattr(player, "new_game", lambda: None)
-        if isinstance(player, type) or not callable(self.move):
-            raise TypeError(
-                "an engine is text such as 'net:sims=400', a torch.nn.Module, a function from a "
-                f"position to a move, or an object with such a method `move`; not {player!r}"
-            )

@@ -10,6 +10,7 @@ __all__ = [
     "PLANES",
     "VERSION",
     "BatchReader",
+    "Net",
     "Player",
     "Position",
     "Server",
@@ -22,6 +23,7 @@ __all__ = [
     "lines_of",
     "model_bytes",
     "model_in",
+    "overview",
     "pack",
     "publish",
     "rate",
@@ -29,6 +31,7 @@ __all__ = [
     "read_model",
     "relabel",
     "run",
+    "script_for_device",
     "selfplay",
     "sweep",
     "tournament",
@@ -39,7 +42,6 @@ __all__ = [
 ]
 
 _Path = str | PathLike[str]
-_Sets = tuple[NDArray[np.int32], NDArray[np.int32]]
 
 VERSION: str
 PLANES: tuple[str, ...]
@@ -96,6 +98,12 @@ class Task:
     def take_news(self) -> list[str]: ...
 
 @final
+class Net:
+    def evaluate(
+        self, positions: Sequence[Position]
+    ) -> tuple[list[dict[str, float]], list[float]]: ...
+
+@final
 class Player:
     def __new__(
         cls,
@@ -109,6 +117,7 @@ class Player:
         mover: object = None,
     ) -> Self: ...
     def check(self) -> tuple[str, str]: ...
+    def net(self) -> Net: ...
     def set_code(self, fingerprint: str) -> None: ...
     def analyze(self, position: Position, seed: int) -> dict[str, Any]: ...
 
@@ -121,11 +130,11 @@ class Shards:
     def files(self) -> list[Path]: ...
     def info(self) -> dict[str, Any]: ...
     def games_in(self, shard: _Path) -> list[dict[str, Any]]: ...
-    def batches(self, settings: list[str], part: int, parts: int) -> BatchReader: ...
+    def batches(self, settings: list[str], part: list[int], rank: list[int]) -> BatchReader: ...
 
 @final
 class BatchReader:
-    def read(self) -> tuple[NDArray[Any], ...] | None: ...
+    def read(self) -> dict[str, Any] | None: ...
 
 @final
 class Server:
@@ -160,8 +169,9 @@ def run(
     task: Task,
     request: Mapping[str, object],
     backend: object,
-    after_generation: Callable[[], object],
-) -> dict[str, Any]: ...
+    goes_on_after: Callable[[dict[str, Any] | None], bool],
+) -> list[str]: ...
+def overview(folder: _Path) -> dict[str, Any]: ...
 def sweep(task: Task, plan: str, backends: Mapping[str, object], out: _Path) -> tuple[str, str]: ...
 def read_file(path: _Path) -> bytes: ...
 def publish(path: _Path, content: bytes) -> None: ...
@@ -178,6 +188,7 @@ def model_bytes(
 def describe_net(architecture: Mapping[str, object]) -> dict[str, Any]: ...
 def lines_of(
     k: int, gravity: bool, marks: NDArray[np.bool_]
-) -> tuple[NDArray[np.int64], list[int], list[tuple[_Sets, _Sets]]]: ...
+) -> tuple[list[int], list[int], NDArray[np.int32]]: ...
+def script_for_device(content: bytes, device: str) -> bytes: ...
 def pack(about: str, tensors: list[tuple[str, str, list[int], NDArray[np.uint8]]]) -> bytes: ...
 def unpack(content: bytes) -> tuple[str, list[tuple[str, str, list[int], bytearray]]]: ...

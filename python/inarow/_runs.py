@@ -4,68 +4,40 @@ import functools
 import logging
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from inarow import _native
-from inarow._engines import Engine, with_options
+from inarow._engines import Device
 from inarow._fingerprints import Fingerprints
+from inarow._players import Search
 from inarow._settings import PathName, assignments, call_text
-from inarow._tables import Table, read_table
+from inarow._stored_runs import Run
+from inarow._targets import OwnTargets
 from inarow._tasks import perform
 
 if TYPE_CHECKING:
-    import torch
-
     from inarow._torch.backend import Backend, Loss, NetSource, OptimizerSource
 
 logger = logging.getLogger("inarow")
 
 
-class Run:
-    """A run whose budget is spent.
+@dataclass(frozen=True)
+class Generation:
+    """What a run's callbacks get."""
 
-    Attributes:
-        folder: Where it is kept.
-        game: What it has learned.
-        generation: The number of its newest checkpoint.
-        model: A file for `net:model=`, with the newest checkpoint, or the best if that is clearly
-            better: one of our model files, or TorchScript. For a module that is neither, it holds
-            the weights alone.
-        report: The page with its curves.
-        net: A module with the model's weights, in evaluation mode.
-    """
+    number: int
+    """0 is the untrained net."""
+    checkpoint: Path
+    """The file of its weights."""
+    figures: dict[str, float]
+    """Its row of `metrics.csv`, with `total_games`, `policy_error`, `elo`, `elo_low` and
+    `elo_high`. A figure that it lacks is left out."""
 
-    def __init__(
-        self, folder: Path, generations: list[int], model: Path, backend: "Backend"
-    ) -> None:
-        self.folder = folder
-        self.game = backend.game
-        self.generation, self._model_generation = generations
-        self.model = model
-        self.report = folder / "report.html"
-        self.net = backend.finish(_native.read_file(folder / "model.safetensors"))
-        self._device = backend.device
 
-    @property
-    def elo(self) -> Table:
-        """A row for each checkpoint, with its cost and its Elo above `table`."""
-        return read_table(self.folder / "elo.csv")
-
-    @property
-    def metrics(self) -> Table:
-        """A row for each generation, with its games and its losses."""
-        return read_table(self.folder / "metrics.csv")
-
-    def engine(self, *, name: str | None = None, **options: object) -> Engine:
-        """The model as a player. It takes the options of `net`, such as `sims=64`."""
-        name = name or with_options(f"{self.folder.name} gen-{self._model_generation:04}", options)
-        text = with_options("net", options)
-        return Engine(text, self.game, net=self.net, name=name, device=self._device)
-
-    def __repr__(self) -> str:
-        return f"<Run of {self.game} in {str(self.folder)!r}, at generation {self.generation}>"
+Callback: TypeAlias = Callable[[Generation], object]
 
 
 def run(
@@ -75,7 +47,10 @@ def run(
     net: "NetSource | None" = None,
     loss: "Loss | None" = None,
     optimizer: "OptimizerSource | None" = None,
-    device: "str | torch.device" = "cpu",
+    player: Search | None = None,
+    targets: OwnTargets | None = None,
+    callbacks: Iterable[Callback] = (),
+    device: Device = None,
     minutes: float | None = None,
     generations: int | None = None,
     seed: int | None = None,
@@ -96,7 +71,14 @@ def run(
             is `inarow.nn.loss`.
         optimizer: A `torch.optim.Optimizer` over the net, or a function from the net's parameters
             to one. The run's schedule scales its learning rates. The default is Muon with AdamW.
-        device: Where the net is trained. A net of your own also plays there.
+        player: A search of your own, which plays the self-play games. This function is given
+            `evaluate` for each game, and returns a player that answers with a `Move`.
+        targets: A function from a game, as `Dataset.games` gives it, to a dict of arrays with a row
+            for each searched move. They become attributes of the batches. The one named `weight`
+            also says how often each position is drawn.
+        callbacks: Functions that get each `Generation` once. One that returns `"stop"` ends this
+            call, and the same call later goes on with the same schedule.
+        device: Where the net trains and plays. By default it is where your module is, or the CPU.
         minutes: The limit on wall time, with earlier sittings.
         generations: The limit on generations. With no `minutes`, a run on a CPU repeats exactly.
         seed: Decides the games, the batches and PyTorch's random numbers in training.
@@ -104,8 +86,11 @@ def run(
         threads: The default is one for each core.
         progress: Whether to show a bar, and a line for each generation.
     """
-    from inarow._torch.backend import Backend, keeping_global_state
+    from inarow._torch.backend import Backend
 
+    callbacks = [callbacks] if callable(callbacks) else list(callbacks)
+    if not all(map(callable, callbacks)):
+        raise TypeError(f"callbacks are functions of a generation, and not {callbacks!r}")
     source = os.fspath(game)
     lines = assignments(settings) + assignments({"seed": seed})
     played = _native.game_of_run(source, lines + assignments({"generations": generations}))
@@ -126,17 +111,32 @@ def run(
         "out": folder,
         "call": call,
     }
-    with keeping_global_state(), Fingerprints() as fingerprints:
-        backend = Backend(played, net, loss, optimizer, device, fingerprints, trains_in_place=True)
+    with Fingerprints() as scope:
+        backend = Backend(played, net, loss, optimizer, device, scope, True, player, targets)
         export = exporter(backend, folder)
-        ended = perform(lambda task: _native.run(task, request, backend, export), threads, progress)
-        for warning in ended["warnings"]:
+
+        def goes_on_after(news: dict[str, Any] | None) -> bool:
+            export()
+            if news is None:
+                return True
+            generation = Generation(news["number"], Path(news["checkpoint"]), news["figures"])
+            answers = [callback(generation) for callback in callbacks]
+            return not any(isinstance(answer, str) and answer == "stop" for answer in answers)
+
+        def work(task: _native.Task) -> list[str]:
+            return _native.run(task, request, backend, goes_on_after)
+
+        for warning in perform(work, threads, progress):
             logger.warning(warning)
-        return Run(folder, ended["generations"], export(), backend)
+        export()
+        ended = Run(folder, backend.device_of_matches)
+        ended.net = backend.finish(_native.read_file(folder / "model.safetensors"))
+        return ended
 
 
-def exporter(backend: "Backend", folder: Path) -> Callable[[], Path]:
-    """What brings the file that the program plays up to date with the run's model, and names it."""
+def exporter(backend: "Backend", folder: Path) -> Callable[[], None]:
+    """What brings the file that the program plays up to date with the run's model."""
+    from inarow._torch.devices import turn_on
     from inarow._torch.script import NotScriptable, Scripted
 
     checkpoint = folder / "model.safetensors"
@@ -145,16 +145,15 @@ def exporter(backend: "Backend", folder: Path) -> Callable[[], Path]:
     @functools.cache
     def scripted() -> Scripted | None:
         try:
-            return Scripted(backend.newest_trainer.average, backend.game)
+            return Scripted(backend.newest_trainer.learner.average, backend.game)
         except NotScriptable as cause:
             logger.warning(f"this net will play from Python alone, as {cause}")
             script.unlink(missing_ok=True)
             return None
 
-    def export() -> Path:
-        if backend.plays_in_int8 or not (module := scripted()):
-            return checkpoint
-        _native.publish(script, module.at(_native.read_file(checkpoint)))
-        return script
+    def export() -> None:
+        with turn_on(backend.device):
+            if not backend.plays_in_int8 and (module := scripted()):
+                _native.publish(script, module.at(_native.read_file(checkpoint)))
 
     return export

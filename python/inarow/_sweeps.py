@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from inarow import _native
+from inarow._engines import Device
 from inarow._fingerprints import Fingerprints
+from inarow._players import Search
 from inarow._settings import PathName, assignments, toml_value
 from inarow._tables import Table, read_table
+from inarow._targets import OwnTargets
 from inarow._tasks import perform
 
 if TYPE_CHECKING:
-    import torch
-
     from inarow._torch.backend import Loss, NetSource, OptimizerSource
 
 
@@ -30,6 +31,8 @@ class Variant:
     loss: "Loss | None" = None
     optimizer: "OptimizerSource | None" = None
     settings: Mapping[str, Any] | None = None
+    player: Search | None = None
+    targets: OwnTargets | None = None
 
 
 @dataclass(frozen=True)
@@ -96,7 +99,7 @@ def sweep(
     rating_opponents: Sequence[str] | None = None,
     rating_games: int | None = None,
     settings: Mapping[str, Any] | None = None,
-    device: "str | torch.device" = "cpu",
+    device: Device = None,
     threads: int | None = None,
     progress: bool = True,
 ) -> Sweep:
@@ -119,11 +122,11 @@ def sweep(
         rating_opponents: Further engines to play, each as its text.
         rating_games: The games that each checkpoint starts. The default is 100.
         settings: Settings of a run, for every variant.
-        device: Where the nets are trained.
+        device: As in `inarow.run`.
         threads: The default is one for each core.
         progress: Whether to show a bar.
     """
-    from inarow._torch.backend import Backend, keeping_global_state
+    from inarow._torch.backend import Backend
 
     if not isinstance(variants, Mapping) or not variants:
         raise TypeError("variants is a dict from names to variants, such as {'mine': MyNet}")
@@ -144,7 +147,7 @@ def sweep(
     common = assignments(settings)
     plan = [*assignments(own_keys), "", "[common]", *common]
     backends = {}
-    with keeping_global_state(), Fingerprints() as fingerprints:
+    with Fingerprints() as scope:
         for name, given in variants.items():
             variant = as_variant(given)
             changes = assignments(variant.settings)
@@ -152,7 +155,7 @@ def sweep(
             played = _native.game_of_run(os.fspath(game), common + changes)
             parts = variant.net, variant.loss, variant.optimizer
             backends[str(name)] = Backend(
-                played, *parts, device, fingerprints, trains_in_place=False
+                played, *parts, device, scope, False, variant.player, variant.targets
             )
         text = "\n".join(plan) + "\n"
         verdict, standings = perform(

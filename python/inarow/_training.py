@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from inarow import _native
 from inarow._datasets import Data, dataset_of
-from inarow._engines import Engine, with_options
+from inarow._engines import Device, Engine, with_options
 from inarow._fingerprints import Fingerprints
 from inarow._settings import PathName, assignments
 from inarow._tables import Table, read_table
@@ -31,13 +31,13 @@ class Training:
     """A module with those weights, in evaluation mode."""
     metrics: Table = field(repr=False)
     """A row for each epoch, with its losses on the training games and on the held-out ones."""
+    _device: Device = field(default=None, repr=False)
 
     def engine(self, *, name: str | None = None, **options: object) -> Engine:
         """The model as a player. It takes the options of `net`, such as `sims=64`."""
         name = name or with_options(self.model.stem, options)
         text = with_options("net", options)
-        device = next(self.net.parameters()).device
-        return Engine(text, self.game, net=self.net, name=name, device=device)
+        return Engine(text, self.game, net=self.net, name=name, device=self._device)
 
 
 def train(
@@ -51,7 +51,7 @@ def train(
     epochs: int | None = None,
     seed: int | None = None,
     settings: Mapping[str, Any] | None = None,
-    device: "str | torch.device" = "cpu",
+    device: Device = None,
     threads: int | None = None,
     progress: bool = True,
 ) -> Training:
@@ -67,11 +67,11 @@ def train(
         epochs: Passes over the data. The default is 5.
         seed: Decides the first weights and the order of the data.
         settings: Any other settings of `inarow train`, such as `{"net.blocks": 2}`.
-        device: Where the net is trained.
+        device: As in `inarow.run`.
         threads: The default is one for each core.
         progress: Whether to show a bar, and a line for each epoch.
     """
-    from inarow._torch.backend import Backend, keeping_global_state
+    from inarow._torch.backend import Backend
 
     if net is not None and init is not None:
         raise ValueError("init would do nothing: the net is your own; leave it out")
@@ -82,9 +82,10 @@ def train(
         "init": None if init is None else os.fspath(init),
         "out": out,
     }
-    with keeping_global_state(), Fingerprints() as fingerprints:
+    with Fingerprints() as scope:
         parts = net, loss, optimizer
-        backend = Backend(dataset.game, *parts, device, fingerprints, trains_in_place=True)
+        backend = Backend(dataset.game, *parts, device, scope, trains_in_place=True)
         folder = perform(lambda task: _native.train(task, request, backend), threads, progress)
         trained = backend.finish(_native.read_file(out))
-    return Training(dataset.game, Path(out), trained, read_table(folder / "metrics.csv"))
+    metrics = read_table(folder / "metrics.csv")
+    return Training(dataset.game, Path(out), trained, metrics, backend.device_of_matches)

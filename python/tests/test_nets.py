@@ -94,3 +94,10 @@ def test_a_pickle_is_never_loaded():
     torch.save(Small().state_dict(), "weights.safetensors")
     with pytest.raises(ValueError, match="weights.safetensors: not a whole safetensors"):
         inarow.nn.load_weights(Small(), "weights.safetensors")
+
+
+def test_a_board_with_no_cell_in_focus_has_a_value_too():
+    planes = probes.sample("connect4", 3)
+    planes[1] = 0
+    net = probes.shaken(inarow.nn.LineNet("connect4", blocks=1, channels=16))
+    torch.testing.assert_close(net(planes), script.jit("trace", net, planes)(planes))

@@ -47,10 +47,10 @@ PARTS = {
     "own net": {"net": Small},
     "all own": {"net": Small, "loss": inarow.nn.loss, "optimizer": torch.optim.Adam},
 }
-NEVER = "train.auxiliary_weight|grow.(blocks|channels|until|student|teacher_share)"
-NOT_FOR_OWN_NETS = f"{NEVER}|init|net.*|train.revive_steps"
+GROWTH = "grow.(blocks|channels|until|student|teacher_share)"
+NOT_FOR_OWN_NETS = f"{GROWTH}|init|net.*|train.(revive_steps|auxiliary_weight)"
 REFUSED = {
-    "default": NEVER,
+    "default": "grow.teacher_share",
     "own net": NOT_FOR_OWN_NETS,
     "all own": f"{NOT_FOR_OWN_NETS}|train.(value_weight|optimizer|.*_rate|weight_decay)",
 }
@@ -71,7 +71,8 @@ def test_every_setting_is_honoured_or_refused(kind):
         if re.fullmatch(REFUSED[kind], key):
             with pytest.raises(ValueError, match=f"{key} would do nothing"):
                 weights_after(kind, key)
-        elif kind != "all own" and key != "train.threads":
+        # `test_default_net` has those that need the net to grow first.
+        elif kind != "all own" and key not in ("train.threads", "grow.until", "grow.student"):
             assert not torch.equal(weights_after(kind, key), weights_after(kind)), key
 
 
@@ -89,8 +90,8 @@ def test_none_is_left_out_above_and_the_unused_are_not_recorded():
         for comment, name in re.findall(r"(?m)^(# )?(\w+) = ", lines):
             key = f"{section}.{name}"
             assert key in OTHER_VALUES
-            assert bool(comment) == bool(re.fullmatch(f"{NEVER}|train.value_weight", key))
-    assert "# auxiliary_weight" in text
+            assert bool(comment) == bool(re.fullmatch("grow.teacher_share|train.value_weight", key))
+    assert "# value_weight" in text
 
 
 @pytest.mark.parametrize(

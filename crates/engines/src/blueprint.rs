@@ -7,7 +7,7 @@ use inarow_base::spec::Spec;
 use inarow_base::{Error, Result};
 use inarow_game::OpeningRule;
 use inarow_net::Model;
-use inarow_search::Settings;
+use inarow_search::{Evaluators, Settings};
 
 use crate::engine::Engine;
 
@@ -47,6 +47,7 @@ pub struct Blueprint {
     pub(crate) fixed_search: Option<FixedSearch>,
     pub(crate) net_search: Option<Arc<NetSearch>>,
     pub(crate) torchscript: Option<Arc<[u8]>>,
+    pub(crate) evaluators: Option<Evaluators>,
     build: Build,
     /// The same engine, for when its net's batches can be filled from so many games at once.
     batched: Option<(Build, usize)>,
@@ -69,6 +70,7 @@ impl Blueprint {
             fixed_search: None,
             net_search: None,
             torchscript: None,
+            evaluators: None,
             build: Arc::new(move || Box::new(build())),
             batched: None,
             needs_a_core: false,
@@ -207,6 +209,12 @@ impl Blueprint {
     #[doc(hidden)]
     pub fn fixed_search(&self) -> Option<&FixedSearch> {
         self.fixed_search.as_ref()
+    }
+
+    /// The net of a `net` engine.
+    #[doc(hidden)]
+    pub fn evaluators(&self) -> Option<&Evaluators> {
+        self.evaluators.as_ref()
     }
 
     /// The bytes of its `.pt` file, if it plays one.

@@ -102,11 +102,13 @@ impl NetOptions {
 
     fn over(&self, evaluators: Evaluators) -> Blueprint {
         let NetOptions { settings, effort, cache_mb, threads } = self.clone();
+        let net = evaluators.clone();
         let mut blueprint = Blueprint::new(move || {
             let cached = (0..threads).map(|_| Cached::new(evaluators(), cache_mb << 20));
             Searcher::with_effort(cached.collect(), settings.clone(), effort)
         });
         blueprint.revision = revisions::NET;
+        blueprint.evaluators = Some(net);
         blueprint.fixed_search = effort
             .fixed_simulations()
             .map(|simulations| FixedSearch { settings: self.settings.clone(), simulations });

@@ -12,6 +12,20 @@
 //! })?;
 //! # Ok::<(), inarow::Error>(())
 //! ```
+//!
+//! Any [`Engine`](crate::engines::Engine) can be the teacher in place of our search:
+//!
+//! ```no_run
+//! use inarow::engines::Searcher;
+//! use inarow::run::{Config, OwnSearch, Run};
+//! use inarow::train::{BuiltIn, Device};
+//!
+//! let search = OwnSearch::new("plain PUCT", |net| Searcher::new(net, Default::default(), 32));
+//! let backend = search.over(BuiltIn(Device::CPU));
+//! let config = Config::load("connect4", &[])?;
+//! Run::open_with(&config, "my search", "runs/puct".as_ref(), &backend)?.learn(|_| ())?;
+//! # Ok::<(), inarow::Error>(())
+//! ```
 
 use std::path::{Path, PathBuf};
 
@@ -20,6 +34,7 @@ use inarow_engines::Blueprint;
 pub use inarow_lab::{Config, Event, Host, Regression, Stage, Summary};
 use inarow_torch::{BuiltIn, Device};
 use inarow_zero::train::Backend;
+pub use inarow_zero::{OwnSearch, SearchNet};
 
 use crate::registry::registry;
 

@@ -13,13 +13,15 @@ use inarow_zero::train::Backend;
 use crate::events::{Event, Reporter};
 use crate::generation_size::games_after;
 use crate::history::{History, Waiting};
-use crate::run::{Run, pace_of};
-use inarow_zero::{Checkpoints, GenerationGames, NewGames, player_of, read_back};
+use crate::host::Host;
+use crate::run::{Run, method_of, pace_of};
+use inarow_zero::{Checkpoints, GenerationGames, Method, NewGames, player_of, read_back};
 
 /// The first generation that is neither trained on nor waiting, if it can be played now. Training
 /// moves a generation from the second kind to the first, so it never changes which one this is.
 fn next_games<'a>(
     history: &History,
+    method: &Method,
     checkpoints: &'a Checkpoints,
 ) -> Result<Option<GenerationGames<'a>>> {
     let config = &history.record.config;
@@ -29,8 +31,7 @@ fn next_games<'a>(
     if !has_player || history.schedule().is_spent(&played) {
         return Ok(None);
     }
-    GenerationGames::new(&config.method(), checkpoints, &played, games_after(config, &played))
-        .map(Some)
+    GenerationGames::new(method, checkpoints, &played, games_after(config, &played)).map(Some)
 }
 
 /// One task of a round. It needs no claim on the run. `backend` is told whether the games are
@@ -39,14 +40,16 @@ pub fn play_part<B: Backend>(
     folder: &Path,
     index: u64,
     backend: impl FnOnce(bool) -> Result<B>,
-    cancel: &Cancel,
+    host: &Host,
 ) -> Result<()> {
     let history = History::peek(folder)?.ok_or_else(|| Error::in_file(folder, "holds no run"))?;
     let config = &history.record.config;
-    let models = backend(config.selfplay.batch > 0)?.models(&config.start())?;
+    let backend = backend(config.selfplay.batch > 0)?;
+    let method = method_of(&history.record, folder, &backend, &host.registry)?;
+    let models = backend.models(&config.start())?;
     let checkpoints = Checkpoints::new(folder, models, history.checkpoint_hashes());
-    let Some(games) = next_games(&history, &checkpoints)? else { return Ok(()) };
-    games.play_part(index, cancel, &Cancel::new(), || ())
+    let Some(games) = next_games(&history, &method, &checkpoints)? else { return Ok(()) };
+    games.play_part(index, &host.cancel, &Cancel::new(), || ())
 }
 
 /// For the jobs that hold the run's folder.
@@ -60,7 +63,9 @@ impl OnCluster<'_> {
     /// Puts finished generations among those that wait, and returns the next one's unfinished parts.
     fn collect_games(&mut self, seconds: f64) -> Result<Vec<u64>> {
         let run = &mut *self.0;
-        while let Some(games) = next_games(run.history(), &run.learning.checkpoints)? {
+        while let Some(games) =
+            next_games(run.history(), &run.learning.method, &run.learning.checkpoints)?
+        {
             let unfinished = games.unfinished_parts(run.config().slurm.tasks)?;
             if !unfinished.is_empty() {
                 return Ok(unfinished);

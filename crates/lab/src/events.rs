@@ -1,6 +1,7 @@
 //! What a run reports as it goes.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use inarow_arena::Rating;
@@ -47,6 +48,10 @@ pub struct Summary {
     /// The bare policy's error rate, for a game that has solved positions.
     pub policy_error: Option<f64>,
     pub regression: Option<Regression>,
+    /// The file of this generation's checkpoint.
+    pub checkpoint: PathBuf,
+    /// Its row of `metrics.csv`, without the figures that it lacks.
+    pub metrics: Vec<(&'static str, f64)>,
 }
 
 /// The newest checkpoint is clearly worse than the best: their 95% intervals do not meet.

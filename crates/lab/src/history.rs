@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::budget::{Budget, Schedule};
 use crate::record::RunRecord;
-use crate::report::Costs;
+use crate::report::{Costs, Metrics};
 
 const GENERATIONS_OF_AN_ARCHIVE: usize = 100;
 
@@ -45,6 +45,21 @@ pub(crate) struct Generation {
 }
 
 impl Generation {
+    pub fn metrics(&self, number: u64) -> Metrics {
+        Metrics {
+            generation: number,
+            seconds: self.seconds,
+            played: self.played,
+            losses: self.losses,
+            window: self.window,
+            rate_factor: self.rate_factor,
+            training_multiply_adds: self.multiply_adds,
+            selfplay_seconds: self.selfplay_seconds,
+            train_seconds: self.train_seconds,
+            rating_seconds: self.rating_seconds,
+        }
+    }
+
     /// Of its self-play and its training, if they were counted.
     fn flops(&self) -> Option<f64> {
         let is_counted = self.played.games == 0 || self.multiply_adds > 0.0;
@@ -81,7 +96,7 @@ pub(crate) struct History {
 impl Progress for History {
     const FOLDER_KIND: &str = "a run";
     const FORMAT: &str = "inarow-run";
-    const FORMAT_VERSION: u64 = 5;
+    const FORMAT_VERSION: u64 = 6;
 
     fn identity(&self) -> impl Serialize {
         Budget::default().put_into(&self.record.config.lasting())

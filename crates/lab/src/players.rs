@@ -25,6 +25,8 @@ pub(crate) struct Players {
     /// `random`, `table`, then the config's.
     rungs: Vec<Rung>,
     opponents: Vec<Rung>,
+    /// That of `selfplay.opponent`.
+    selfplay_opponent: Option<Rung>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -79,6 +81,7 @@ impl Players {
             revised_at: 0,
             rungs: rungs.map(rung).collect::<Result<_>>()?,
             opponents: opponents.iter().map(|text| rung(text)).collect::<Result<_>>()?,
+            selfplay_opponent: None,
         };
         let all = || players.rungs.iter().chain(&players.opponents);
         let has_namesake =
@@ -89,6 +92,25 @@ impl Players {
             ))),
             None => Ok(players),
         }
+    }
+
+    /// `text` is empty for none.
+    pub fn with_selfplay_opponent(
+        self,
+        text: &str,
+        rules: Rules,
+        registry: &Registry,
+    ) -> Result<Players> {
+        let opponent = (!text.is_empty()).then(|| Rung::new(text, rules, registry));
+        Ok(Players { selfplay_opponent: opponent.transpose()?, ..self })
+    }
+
+    pub fn selfplay_opponent(
+        &self,
+        rules: Rules,
+        registry: &Registry,
+    ) -> Result<Option<Blueprint>> {
+        Ok(prepared(self.selfplay_opponent.clone().as_mut_slice(), rules, registry)?.pop())
     }
 
     /// For work that goes on, and has `next` as its next checkpoint to rate.

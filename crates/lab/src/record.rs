@@ -12,6 +12,7 @@ use crate::budget::Budget;
 use crate::config::{BUDGET_KEYS, Config};
 use crate::players::Players;
 use crate::resolve::first_model;
+use crate::run::{OwnParts, read_openings};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct RunRecord {
@@ -25,6 +26,9 @@ pub(crate) struct RunRecord {
     pub init_hash: String,
     /// The same for `init_teacher`.
     pub teacher_hash: String,
+    /// The same for `selfplay.openings`.
+    pub openings_hash: String,
+    pub own: OwnParts,
     pub players: Players,
     /// Empty for none.
     preset: String,
@@ -60,7 +64,8 @@ impl RunRecord {
     pub fn new(
         resolved: Config,
         command: &str,
-        [init_hash, teacher_hash]: [String; 2],
+        [init_hash, teacher_hash, openings_hash]: [String; 3],
+        own: OwnParts,
         players: Players,
     ) -> RunRecord {
         RunRecord {
@@ -68,6 +73,8 @@ impl RunRecord {
             command: command.to_owned(),
             init_hash,
             teacher_hash,
+            openings_hash,
+            own,
             players,
             preset: resolved.origin.preset.to_owned(),
             named: resolved.origin.named_keys().cloned().collect(),
@@ -106,6 +113,14 @@ impl RunRecord {
                 if hash != *recorded_hash {
                     add(&format!("the hash of {key}"), recorded_hash, &hash);
                 }
+            }
+        }
+        // The run has a copy, so the file may be gone.
+        let openings = Path::new(&asked.selfplay.openings);
+        if origin.names("selfplay.openings") && openings.exists() {
+            let (_, hash) = read_openings(openings, asked)?;
+            if hash != self.openings_hash {
+                add("the hash of selfplay.openings", &self.openings_hash, &hash);
             }
         }
         refuse_changes(folder, &refused)

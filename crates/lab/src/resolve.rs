@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use inarow_base::settings::{Unused, refuse_unused};
+use inarow_base::settings::{Unused, leaves, refuse_unused};
 use inarow_base::{Error, Result};
 use inarow_engines::model_named;
 use inarow_net::{Architecture, Model};
-use inarow_search::Selection;
+use inarow_search::{Selection, Settings as Search};
+use inarow_zero::SelfPlay;
 use inarow_zero::train::Backend;
 
 use crate::config::{Config, Machine};
@@ -25,7 +26,13 @@ pub(crate) fn resolve(asked: &Config, machine: Machine, backend: &dyn Backend) -
     let Config { rating, origin, .. } = &mut config;
     effort::keep_named(&mut rating.sims, &mut rating.ms, |key| origin.names(key))
         .map_err(Error::Usage)?;
-    take_from_machine(&mut config, machine);
+    machine.fill_in(&mut config, backend);
+    let SelfPlay { opponent, opponent_share, earlier_share, .. } = &config.selfplay;
+    if !opponent.is_empty() && opponent_share + earlier_share > 1.0 {
+        return Err(Error::usage(
+            "selfplay.opponent_share and selfplay.earlier_share add up to more than 1",
+        ));
+    }
     if !config.rating.ms.is_empty() && config.selfplay.lag > 0 {
         return Err(Error::usage(
             "rating.ms needs selfplay.lag=0, or self-play would take the cores while the clock runs",
@@ -67,18 +74,6 @@ fn check_teacher(teacher: Architecture, student: Architecture) -> Result<()> {
     Err(Error::usage(format!(
         "init_teacher must have more blocks or channels than init, and be alike otherwise; it has {teacher}, and init has {student}"
     )))
-}
-
-fn take_from_machine(config: &mut Config, machine: Machine) {
-    if !config.origin.names("selfplay.lag") {
-        config.selfplay.lag = if config.rating.ms.is_empty() { machine.lag } else { 0 };
-    }
-    if !config.origin.names("selfplay.batch") {
-        config.selfplay.batch = machine.selfplay_batch;
-    }
-    if !config.origin.names("train.threads") {
-        config.train.threads = machine.train_threads;
-    }
 }
 
 /// A setting that the user names stays as it is, and steps that the user names are all taken.
@@ -169,6 +164,14 @@ fn steps_out_of_reach(config: &Config) -> Vec<Unused> {
     unused
 }
 
+fn of_our_search() -> Vec<Unused> {
+    let options = leaves(&Search::default()).into_iter().map(|(key, _)| format!("selfplay.{key}"));
+    let options: Vec<_> = options.collect();
+    let mut keys = vec!["selfplay.sims", "grow.sims", "grow.considered"];
+    keys.extend(options.iter().map(String::as_str));
+    Unused::all(&keys, "the search is your own")
+}
+
 /// The settings that have no effect beside the others, or with this backend.
 pub(crate) fn unused(config: &Config, backend: &dyn Backend) -> Vec<Unused> {
     let of_backend = backend.unused_settings(&config.start());
@@ -195,6 +198,14 @@ pub(crate) fn unused(config: &Config, backend: &dyn Backend) -> Vec<Unused> {
     let may_have_a_teacher = blocks_grow || channels_grow || !config.init_teacher.is_empty();
     [
         of_backend.clone(),
+        match backend.own_search() {
+            Some(_) => of_our_search(),
+            None => Unused::unless(
+                !config.selfplay.has_opponents(),
+                &["selfplay.batch"],
+                "games against others are played as in a tournament",
+            ),
+        },
         Unused::within("selfplay", config.selfplay.unused()),
         Unused::within("train", config.train.unused()),
         steps("grow.blocks", &config.grow.blocks, blocks_grow),

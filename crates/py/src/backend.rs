@@ -6,26 +6,32 @@ use inarow_base::settings::Unused;
 use inarow_base::{Error, Result, seed};
 use inarow_engines::evaluators_of;
 use inarow_game::Rules;
-use inarow_net::{Cost, Int8Net, Model, NetKind};
+use inarow_net::{Architecture, Cost, Int8Net, Model, NetKind};
 use inarow_search::{Batching, Evaluators};
-use inarow_zero::replay::{Batch, Encoding, Form};
+use inarow_zero::OwnSearch;
+use inarow_zero::replay::{Batch, Form, OwnTargets};
+use inarow_zero::train::student::{TEACHER_NOTE, cost_of_teacher, settings_of_student};
 use inarow_zero::train::{
     Backend, BatchNet, Losses, ModelSource, Notes, Settings, Start, Trainer, TrainerState,
 };
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use pythonize::pythonize;
+use pythonize::{depythonize, pythonize};
 use rand::RngCore;
 use serde_json::json;
 
 use crate::datasets::arrays;
-use crate::errors::{Raised, value_error};
+use crate::errors::Raised;
 use crate::nets::{PythonNets, encoding_of};
+use crate::own_search;
+use crate::own_targets::PythonTargets;
 
 /// An `inarow._torch.backend.Backend`.
 pub struct PythonBackend {
     backend: Arc<Py<PyAny>>,
     facts: Facts,
+    search: Option<OwnSearch>,
+    targets: Option<Arc<dyn OwnTargets>>,
     raised: Raised,
 }
 
@@ -47,9 +53,14 @@ struct Facts {
 impl PythonBackend {
     pub fn new(backend: &Bound<PyAny>, raised: &Raised) -> PyResult<PythonBackend> {
         let facts = backend.extract()?;
+        let search: Option<Py<PyAny>> = backend.getattr("search")?.extract()?;
+        let targets: Option<Py<PyAny>> = backend.getattr("targets")?.extract()?;
         Ok(PythonBackend {
             backend: Arc::new(backend.clone().unbind()),
             facts,
+            search: search.map(|search| own_search::of_a_run(search, raised)),
+            targets: targets
+                .map(|targets| Arc::new(PythonTargets { targets, raised: raised.clone() }) as _),
             raised: raised.clone(),
         })
     }
@@ -57,35 +68,35 @@ impl PythonBackend {
 
 impl Backend for PythonBackend {
     fn trainer(&self, start: &Start) -> Result<Box<dyn Trainer>> {
-        let settings = json!({ "seed": start.seed, "net": start.net, "train": start.settings });
-        self.raised.call(|py| {
-            let init = start.init.map(|model| PyBytes::new(py, &model.to_bytes()));
-            let arguments = (pythonize(py, &settings)?, init);
+        let settings = json!({
+            "seed": start.seed,
+            "net": start.net,
+            "train": start.settings,
+            "student": settings_of_student(start.settings),
+            "teacher_share": start.teacher_share,
+        });
+        let mut trainer = self.raised.call(|py| {
+            let [init, teacher] = [start.init, start.teacher]
+                .map(|model| model.map(|model| PyBytes::new(py, &model.to_bytes())));
+            let arguments = (pythonize(py, &settings)?, init, teacher);
             let trainer = self.backend.bind(py).call_method1("trainer", arguments)?;
-            let cost = match self.facts.plays_in_int8 {
-                true => {
-                    let model: Vec<u8> =
-                        trainer.call_method1("checkpoint", (Notes::new(),))?.extract()?;
-                    Some(
-                        Model::from_bytes(&model)
-                            .map_err(value_error)?
-                            .architecture()
-                            .cost(start.rules),
-                    )
-                }
-                false => self.facts.multiply_adds.map(Cost::fixed),
-            };
-            Ok(Box::new(PythonTrainer {
-                description: trainer.getattr("description")?.extract()?,
-                encoding: encoding_of(&trainer)?,
-                cost,
+            let mut form = Form::new(encoding_of(&trainer)?, 1);
+            form.with_lines = trainer.getattr("reads_lines")?.extract()?;
+            Ok(PythonTrainer {
                 trainer: trainer.unbind(),
+                form,
+                description: String::new(),
+                shapes: Vec::new(),
+                multiply_adds: self.facts.multiply_adds,
+                rules: start.rules,
                 settings: start.settings.clone(),
                 seed: start.seed,
                 steps: 0,
                 raised: self.raised.clone(),
-            }) as _)
-        })
+            })
+        })?;
+        trainer.look_at_the_nets()?;
+        Ok(Box::new(trainer))
     }
 
     fn models(&self, start: &Start) -> Result<Arc<dyn ModelSource>> {
@@ -101,18 +112,20 @@ impl Backend for PythonBackend {
 
     fn unused_settings(&self, start: &Start) -> Vec<Unused> {
         let Facts { net, loss, optimizer, has_hidden_layers, is_gpu, .. } = &self.facts;
-        let is_line_net =
-            if net.is_some() { self.facts.is_line_net } else { start.net.kind == NetKind::Lines };
+        let is_line_net = if net.is_some() {
+            self.facts.is_line_net
+        } else {
+            start.init.map_or(start.net, Model::architecture).kind == NetKind::Lines
+        };
+        let of_our_net = ["net", "init", "init_teacher", "train.auxiliary_weight"];
+        let of_growth = ["grow.blocks", "grow.channels"];
+        let of_line_nets = ["train.revive_steps", "train.auxiliary_weight"];
         let of_muon = ["train.optimizer", "train.muon_rate"];
         let of_adamw = ["train.learning_rate", "train.weight_decay"];
         [
-            Unused::all(
-                &["train.auxiliary_weight"],
-                "from Python, further targets go into a loss of your own",
-            ),
-            Unused::all(&["grow.blocks", "grow.channels"], "a net from Python does not grow"),
-            Unused::all(&["init_teacher"], "a net from Python has no teacher"),
-            Unused::unless(net.is_none(), &["net", "init"], "the net is your own"),
+            Unused::unless(net.is_none(), &of_our_net, "the net is your own"),
+            Unused::unless(net.is_none(), &of_growth, "the net is your own"),
+            Unused::unless(optimizer.is_none(), &of_growth, "the optimizer is your own"),
             Unused::unless(loss.is_none(), &["train.value_weight"], "the loss is your own"),
             Unused::unless(
                 optimizer.is_none(),
@@ -120,7 +133,7 @@ impl Backend for PythonBackend {
                 "the optimizer is your own",
             ),
             Unused::unless(*has_hidden_layers, &of_muon, "no layer is wide enough for Muon"),
-            Unused::unless(is_line_net, &["train.revive_steps"], "it needs a line net"),
+            Unused::unless(is_line_net, &of_line_nets, "it needs a line net"),
             Unused::unless(!is_gpu, &["train.threads"], "the net is not trained on the CPU"),
         ]
         .concat()
@@ -133,17 +146,39 @@ impl Backend for PythonBackend {
     fn selfplay_batch(&self) -> usize {
         self.facts.selfplay_batch
     }
+
+    fn own_search(&self) -> Option<OwnSearch> {
+        self.search.clone()
+    }
+
+    fn own_targets(&self) -> Option<Arc<dyn OwnTargets>> {
+        self.targets.clone()
+    }
 }
 
 struct PythonTrainer {
     trainer: Py<PyAny>,
+    form: Form,
     description: String,
-    encoding: Encoding,
-    cost: Option<Cost>,
+    /// Those of the net and of any student, if they are ours.
+    shapes: Vec<Architecture>,
+    multiply_adds: Option<u64>,
+    rules: Rules,
     settings: Settings,
     seed: u64,
     steps: u64,
     raised: Raised,
+}
+
+impl PythonTrainer {
+    fn look_at_the_nets(&mut self) -> Result<()> {
+        (self.description, self.shapes) = self.raised.call(|py| {
+            let trainer = self.trainer.bind(py);
+            let shapes = depythonize(&trainer.call_method0("shapes")?)?;
+            Ok((trainer.call_method0("describe")?.extract()?, shapes))
+        })?;
+        Ok(())
+    }
 }
 
 impl Trainer for PythonTrainer {
@@ -152,11 +187,20 @@ impl Trainer for PythonTrainer {
     }
 
     fn form(&self) -> Form {
-        Form::new(self.encoding, 1)
+        self.form
     }
 
     fn cost(&self) -> Option<Cost> {
-        self.cost
+        let of_ours = self.shapes.iter().map(|net| net.cost(self.rules)).reduce(|sum, it| sum + it);
+        of_ours.or(self.multiply_adds.map(Cost::fixed))
+    }
+
+    fn grow(&mut self, net: Architecture) -> Result<()> {
+        self.raised.call(|py| {
+            let arguments = (net.blocks, net.channels, self.steps);
+            self.trainer.call_method1(py, "grow", arguments).map(drop)
+        })?;
+        self.look_at_the_nets()
     }
 
     fn step(&mut self, parts: &[Batch], rate_factor: f64) -> Result<()> {
@@ -192,7 +236,15 @@ impl Trainer for PythonTrainer {
     }
 
     fn checkpoint(&self, notes: &Notes) -> Result<Vec<u8>> {
+        let mut notes = notes.clone();
+        if let [teacher, _] = self.shapes[..] {
+            notes.insert(TEACHER_NOTE.to_owned(), json!(teacher).to_string());
+        }
         self.raised.call(|py| self.trainer.bind(py).call_method1("checkpoint", (notes,))?.extract())
+    }
+
+    fn teacher(&self, notes: &Notes) -> Result<Option<Vec<u8>>> {
+        self.raised.call(|py| self.trainer.bind(py).call_method1("teacher", (notes,))?.extract())
     }
 
     fn save(&self) -> Result<TrainerState> {
@@ -213,9 +265,9 @@ impl Trainer for PythonTrainer {
             let bytes = PyBytes::new(py, &state.bytes);
             self.trainer.bind(py).call_method1("restore", (bytes, state.steps))?.extract()
         })?;
-        let Some(change) = change else { return Ok(()) };
+        let Some(change) = change else { return self.look_at_the_nets() };
         Err(Error::failed(format!(
-            "this run began with another net, loss or optimiser: {change}. Give the same ones, or another folder"
+            "this run began with other code: {change}. Give the same, or another folder"
         )))
     }
 }
@@ -254,6 +306,11 @@ impl ModelSource for PythonModels {
         }
         let model = Model::from_bytes(checkpoint).map_err(Error::failed)?;
         Ok(Some(model.architecture().cost(self.rules)))
+    }
+
+    fn cost_of_teacher(&self, checkpoint: &[u8]) -> Result<Cost> {
+        let model = self.plays_in_int8.then(|| Model::from_bytes(checkpoint)).transpose();
+        Ok(model.map_err(Error::failed)?.as_ref().map(cost_of_teacher).unwrap_or_default())
     }
 
     fn batching(&self, checkpoint: &[u8]) -> Result<Option<Batching>> {

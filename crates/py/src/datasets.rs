@@ -8,33 +8,48 @@ use inarow_base::settings::{Layers, Section};
 use inarow_data::store::read;
 use inarow_data::{Dataset, Info};
 use inarow_game::Rules;
-use inarow_zero::replay::{Batch, BatchStream, Encoding, Input, Streaming};
+use inarow_zero::replay::{Auxiliary, Batch, BatchStream, Encoding, Input, Streaming};
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::PyDict;
 use pythonize::pythonize;
 
 use crate::errors::{Raised, exception, locked};
 use crate::game_rows::GameRow;
+use crate::model_files::lines_for_python;
 
-/// The arrays of a batch, in the order of `inarow.Batch`. Python takes over their memory.
-pub fn arrays(py: Python<'_>, batch: Batch) -> PyResult<Bound<'_, PyTuple>> {
+/// The arrays of a batch by name, with its planes as bytes. Python takes over their memory.
+pub fn arrays(py: Python<'_>, batch: Batch) -> PyResult<Bound<'_, PyDict>> {
     let Input::Planes(planes) = batch.input else {
         return Err(exception(Error::failed("a batch for Python holds planes")));
     };
-    let (planes, value) =
-        py.detach(|| (planes.mapv(f32::from), &batch.wdl.column(0) - &batch.wdl.column(2)));
-    let arrays = (
-        planes.into_pyarray(py),
-        batch.policy.into_pyarray(py),
-        value.into_pyarray(py),
-        batch.legal.into_pyarray(py),
-        batch.wdl.into_pyarray(py),
-        batch.final_board.into_pyarray(py),
-        batch.plies_left.into_pyarray(py),
-        batch.reply.into_pyarray(py),
-    );
-    arrays.into_pyobject(py)
+    let arrays = PyDict::new(py);
+    arrays.set_item("planes", planes.into_pyarray(py))?;
+    arrays.set_item("policy", batch.policy.into_pyarray(py))?;
+    arrays.set_item("value", (&batch.wdl.column(0) - &batch.wdl.column(2)).into_pyarray(py))?;
+    arrays.set_item("legal", batch.legal.into_pyarray(py))?;
+    arrays.set_item("wdl", batch.wdl.into_pyarray(py))?;
+    arrays.set_item("final_board", batch.final_board.into_pyarray(py))?;
+    arrays.set_item("plies_left", batch.plies_left.into_pyarray(py))?;
+    arrays.set_item("reply", batch.reply.into_pyarray(py))?;
+    arrays.set_item("result", batch.result.into_pyarray(py))?;
+    arrays.set_item("search_value", batch.search_value.into_pyarray(py))?;
+    arrays.set_item("game", batch.game.into_pyarray(py))?;
+    arrays.set_item("ply", batch.ply.into_pyarray(py))?;
+
+    // The rest are for a trainer.
+    if let Some(lines) = batch.lines {
+        arrays.set_item("lines", lines_for_python(py, *lines)?)?;
+        let of_head = |Auxiliary { head, chances, columns }| {
+            let columns: Vec<_> = columns.iter().map(|it| [it.weight, it.usual_logit]).collect();
+            (head, chances.into_pyarray(py), columns)
+        };
+        arrays.set_item("auxiliary", Vec::from_iter(batch.auxiliary.into_iter().map(of_head)))?;
+    }
+    if let Some((numbers, sources)) = batch.own {
+        arrays.set_item("own", (numbers.into_pyarray(py), sources.into_pyarray(py)))?;
+    }
+    Ok(arrays)
 }
 
 #[pyclass(frozen, module = "inarow._native")]
@@ -79,11 +94,17 @@ impl Shards {
         Ok(pythonize(py, &rows)?)
     }
 
-    fn batches(&self, settings: Vec<String>, part: usize, parts: usize) -> PyResult<BatchReader> {
+    fn batches(
+        &self,
+        settings: Vec<String>,
+        part: [usize; 2],
+        rank: [usize; 2],
+    ) -> PyResult<BatchReader> {
         let settings = Layers::new(&Streaming::default(), Streaming::check)
             .and_then(|mut layers| read::settings(&mut layers, None, &settings))
             .map_err(exception)?;
-        let stream = BatchStream::new(self.rules, self.dataset.shards(), settings, [part, parts]);
+        let stream =
+            BatchStream::new(self.rules, self.dataset.shards(), settings, part).for_rank(rank);
         Ok(BatchReader(Mutex::new(stream)))
     }
 }
@@ -93,7 +114,7 @@ pub struct BatchReader(Mutex<BatchStream>);
 
 #[pymethods]
 impl BatchReader {
-    fn read<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyTuple>>> {
+    fn read<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
         let raised = Raised::default();
         let cancel = raised.on_signals();
         let batch = py.detach(|| locked(&self.0).next_batch(Encoding::Planes, &cancel));

@@ -6,12 +6,45 @@ use std::path::PathBuf;
 use inarow_base::{Error, Result};
 use inarow_data::store::files;
 use inarow_data::{GameRecord, Search, ShardSeries};
-use inarow_game::{Outcome, Position, Rules};
+use inarow_game::{Cell, Outcome, Position, Rules};
 use pyo3::prelude::*;
 use pyo3::types::PyIterator;
 use serde::{Deserialize, Serialize};
 
 use crate::errors::Raised;
+
+/// The `shares` may be counts of visits.
+pub fn policy_of(
+    position: &Position,
+    shares: &BTreeMap<String, f32>,
+) -> Result<Vec<(Cell, f32)>, String> {
+    let sum: f32 = shares.values().sum();
+    let mut policy = Vec::<(Cell, f32)>::new();
+    for (name, &share) in shares {
+        let cell = position.parse_move(name).map_err(|cause| cause.to_string())?;
+        if share == 0.0 {
+            continue;
+        }
+        if !(position.is_legal(cell) && share > 0.0 && share.is_finite()) {
+            return Err(format!("its policy gives {name} a share of {share}, which cannot be"));
+        }
+        if policy.iter().any(|entry| entry.0 == cell) {
+            return Err(format!("its policy has {name} twice"));
+        }
+        policy.push((cell, share / sum));
+    }
+    if policy.is_empty() && !shares.is_empty() {
+        return Err("its policy gives no move a share".to_owned());
+    }
+    Ok(policy)
+}
+
+pub fn check_values(value: Option<f32>, draw: Option<f32>) -> Result<(), String> {
+    let is_sound = value.is_none_or(|value| value.abs() <= 1.0)
+        && draw.is_none_or(|draw| (0.0..=1.0).contains(&draw));
+    let rule = "a value must be from -1 to 1, and a chance of a draw from 0 to 1";
+    if is_sound { Ok(()) } else { Err(rule.to_owned()) }
+}
 
 /// To be written, it needs only its game and its moves.
 #[derive(Default, Serialize, Deserialize)]
@@ -57,26 +90,10 @@ impl GameRow {
 
     /// Of the move at `place` after the start, which is to be made in `position`.
     fn search(&self, place: usize, position: &Position, own: &Search) -> Result<Search, String> {
-        let mut policy = Vec::new();
-        for (name, &share) in self.search_policies.get(place).into_iter().flatten() {
-            let cell = position.parse_move(name).map_err(|cause| cause.to_string())?;
-            if !(position.is_legal(cell) && share >= 0.0 && share.is_finite()) {
-                return Err(format!("its policy gives {name} a share of {share}, which cannot be"));
-            }
-            policy.push((cell, share));
-        }
-        // They may be counts of visits.
-        let sum: f32 = policy.iter().map(|entry| entry.1).sum();
-        policy.iter_mut().for_each(|entry| entry.1 /= sum);
-
+        let shares = self.search_policies.get(place);
+        let policy = shares.map_or(Ok(Vec::new()), |shares| policy_of(position, shares))?;
         let [value, draw] = [&self.search_values, &self.search_draws].map(|all| *all.get(place)?);
-        if !(value.is_none_or(|value| value.abs() <= 1.0)
-            && draw.is_none_or(|draw| (0.0..=1.0).contains(&draw)))
-        {
-            return Err(
-                "a value must be from -1 to 1, and a chance of a draw from 0 to 1".to_owned()
-            );
-        }
+        check_values(value, draw)?;
         // A foul has no policy.
         let Some(&(played, _)) = own.policy.first() else { return Ok(own.clone()) };
         Ok(Search::new(played, &policy, value).with_draw(draw))

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use inarow_base::Result;
-use inarow_lab::{Backends, Config, Event, Host, Run, Sweep, SweepEvent};
+use inarow_base::{Error, Result};
+use inarow_lab::{Backends, Config, Event, Host, Overview, Run, Summary, Sweep, SweepEvent};
 use inarow_zero::train::Backend;
 use pyo3::prelude::*;
 use pythonize::pythonize;
@@ -39,43 +40,79 @@ pub fn game_of_run(source: &str, settings: Vec<String>) -> PyResult<String> {
     Ok(Config::load(source, &settings).map_err(exception)?.game.to_string())
 }
 
+#[pyfunction]
+pub fn overview(py: Python<'_>, folder: PathBuf) -> PyResult<Bound<'_, PyAny>> {
+    Ok(pythonize(py, &py.detach(|| Overview::of(&folder)).map_err(exception)?)?)
+}
+
+/// The fields of an `inarow.Generation`.
+fn generation(summary: &Summary) -> Json {
+    let elo = summary.rating.as_ref().map(|rating| rating.estimate);
+    let further = [
+        ("seconds", Some(summary.seconds)),
+        ("total_games", Some(summary.games as f64)),
+        ("policy_error", summary.policy_error),
+        ("elo", elo.map(|it| it.elo)),
+        ("elo_low", elo.map(|it| it.low)),
+        ("elo_high", elo.map(|it| it.high)),
+    ];
+    let further = further.into_iter().filter_map(|(name, value)| Some((name, value?)));
+    let figures = summary.metrics.iter().copied().chain(further);
+    json!({
+        "number": summary.generation,
+        "checkpoint": summary.checkpoint.to_string_lossy(),
+        "figures": Json::from_iter(figures.filter(|(_, value)| value.is_finite())),
+    })
+}
+
+/// `goes_on_after` gets each generation once, and `None` for one that is reported again. Returns
+/// the run's warnings.
 fn learn(
     task: &Task,
     request: &Request,
     backend: &PythonBackend,
-    after_generation: impl Fn() + Sync,
-) -> Result<Json> {
+    goes_on_after: impl Fn(Option<Json>) -> bool + Sync,
+) -> Result<Vec<String>> {
     let Request { source, settings, minutes, generations, out, call } = request;
     let config = Config::load(source, settings)?.with_budget(*minutes, *generations)?;
     let mut run = Run::open(&config, call, out, backend, &host_for(task))?;
     run.greetings().into_iter().for_each(|line| task.tell(line));
-    run.learn(|event| match event {
+    let next_to_tell = AtomicU64::new(run.generation() + u64::from(run.is_reported()));
+    let stop = run.cancel_handle();
+    let outcome = run.learn(|event| match event {
         Event::Working(share, stage) => task.show(share, stage.name()),
         Event::Rated(summary) => {
             task.tell(summary.to_string());
-            after_generation();
+            let is_new =
+                next_to_tell.fetch_max(summary.generation + 1, Relaxed) <= summary.generation;
+            if !goes_on_after(is_new.then(|| generation(summary))) {
+                stop.cancel();
+            }
         }
         _ => {}
-    })?;
-    Ok(
-        json!({ "generations": [run.generation(), run.model_generation()], "warnings": run.warnings() }),
-    )
+    });
+    match outcome {
+        Ok(()) | Err(Error::Interrupted) => task.cancel.check().map(|()| run.warnings()),
+        Err(error) => Err(error),
+    }
 }
 
 #[pyfunction]
-pub fn run<'py>(
-    py: Python<'py>,
+pub fn run(
+    py: Python,
     task: &Task,
     request: Request,
     backend: &Bound<PyAny>,
-    after_generation: Py<PyAny>,
-) -> PyResult<Bound<'py, PyAny>> {
+    goes_on_after: Py<PyAny>,
+) -> PyResult<Vec<String>> {
     let raised = Raised::default();
     let backend = PythonBackend::new(backend, &raised)?;
-    // An exception is kept, and ends the run when Python is next called.
-    let after_generation = || _ = raised.call(|py| after_generation.call0(py).map(drop));
-    let outcome = task.work(py, [&raised], || learn(task, &request, &backend, after_generation))?;
-    Ok(pythonize(py, &outcome)?)
+    let goes_on_after = |generation: Option<Json>| {
+        let ask =
+            |py: Python| goes_on_after.bind(py).call1((pythonize(py, &generation)?,))?.extract();
+        raised.call(ask).unwrap_or(false)
+    };
+    task.work(py, [&raised], || learn(task, &request, &backend, goes_on_after))
 }
 
 struct BySetting(HashMap<String, PythonBackend>);

@@ -12,6 +12,8 @@ mod learning;
 mod matches;
 mod model_files;
 mod nets;
+mod own_search;
+mod own_targets;
 mod players;
 mod position;
 mod selfplay;
@@ -28,14 +30,16 @@ mod _native {
     #[pymodule_export]
     use crate::game_rows::write_games;
     #[pymodule_export]
-    use crate::learning::{game_of_run, run, sweep};
+    use crate::learning::{game_of_run, overview, run, sweep};
     #[pymodule_export]
     use crate::matches::{accuracy, rate, tournament, unguarded};
     #[pymodule_export]
     use crate::model_files::{
         describe_net, fingerprint, lines_of, model_bytes, pack, publish, read_file, read_model,
-        unpack,
+        script_for_device, unpack,
     };
+    #[pymodule_export]
+    use crate::own_search::Net;
     #[pymodule_export]
     use crate::players::{Player, model_in};
     #[pymodule_export]

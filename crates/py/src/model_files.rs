@@ -80,6 +80,7 @@ pub fn model_bytes(
 pub fn describe_net<'py>(architecture: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
     let net: Architecture = depythonize(architecture).map_err(value_error)?;
     let mut design = json!(net.design());
+    design["auxiliary_heads"] = json!(net.auxiliary_heads());
     design["idle_share"] = json!(Layer::IDLE_SHARE);
     design["fresh_bias"] = json!(Layer::FRESH_BIAS);
     Ok(pythonize(architecture.py(), &design)?)
@@ -97,12 +98,27 @@ pub fn lines_of<'py>(
     let [height, width] = [marks.shape()[2], marks.shape()[3]];
     let rules = Rules::new(width, height, k, gravity, WinRule::Freestyle).map_err(exception)?;
     let marks = marks.as_slice()?;
-    let LineInput { places, lines_of_kinds, senders, receivers, boards, .. } =
-        py.detach(|| LineInput::of_marks(rules, marks));
-    let sets = |sets: Sets| (sets.members.into_pyarray(py), sets.bounds.into_pyarray(py));
-    let both_ways = |of: Incidence| (sets(of.cells_of_sets), sets(of.sets_of_cells));
-    let incidences = [senders, receivers, boards].map(both_ways);
-    (places.into_pyarray(py), lines_of_kinds, incidences).into_pyobject(py)
+    lines_for_python(py, py.detach(|| LineInput::of_marks(rules, marks)))
+}
+
+/// The lines of each kind, the lengths of 13 lists of indices, and those lists as one array, which
+/// goes to a device in one copy. `inarow.nn._lines.SparseLines` takes them apart.
+pub fn lines_for_python(py: Python<'_>, lines: LineInput) -> PyResult<Bound<'_, PyTuple>> {
+    let mut lists = vec![lines.places.iter().map(|&place| place as i32).collect()];
+    for Incidence { cells_of_sets, sets_of_cells } in [lines.senders, lines.receivers, lines.boards]
+    {
+        for Sets { members, bounds } in [cells_of_sets, sets_of_cells] {
+            lists.extend([members, bounds]);
+        }
+    }
+    let lengths: Vec<_> = lists.iter().map(Vec::len).collect();
+    (lines.lines_of_kinds, lengths, lists.concat().into_pyarray(py)).into_pyobject(py)
+}
+
+/// A `.pt` file whose code names this `device` in place of any other.
+#[pyfunction]
+pub fn script_for_device(content: &[u8], device: &str) -> PyResult<Vec<u8>> {
+    inarow_zero::train::torchscript::for_device(content, device).map_err(value_error)
 }
 
 /// A name, a type as safetensors spells it, a shape, and the bytes.

@@ -3,20 +3,20 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use inarow_base::seed::{self, Stream};
+use inarow_base::seed;
 use inarow_base::spec::Spec;
 use inarow_base::{Cancel, Error, Result};
-use inarow_engines::{
-    Analysis, Blueprint, Engine, EngineError, Forfeit, GivenNet, Limits, Registry,
-};
+use inarow_engines::{Analysis, Blueprint, Engine, GivenNet, Limits, Registry};
 use inarow_game::{Position, Rules};
 use inarow_net::Model;
+use inarow_zero::SearchNet;
 use pyo3::prelude::*;
 use pythonize::pythonize;
 
 use crate::errors::{Raised, exception, locked, value_error};
 use crate::nets::PythonNets;
-use crate::position::{PyPosition, move_text, rules_of};
+use crate::own_search::{Net, PythonEngine};
+use crate::position::{PyPosition, rules_of};
 
 /// Every engine that the command line knows.
 pub fn registry(cancel: &Cancel) -> Registry {
@@ -28,37 +28,6 @@ pub fn registry(cancel: &Cancel) -> Registry {
 pub fn model_in(text: &str) -> PyResult<Option<String>> {
     let spec: Spec = text.parse().map_err(exception)?;
     Ok(spec.text("model").map(String::from))
-}
-
-/// An `inarow._evaluators.Mover`.
-#[derive(Clone)]
-struct PythonEngine {
-    mover: Arc<Py<PyAny>>,
-    raised: Raised,
-}
-
-impl Engine for PythonEngine {
-    fn new_game(&mut self) -> Result<(), EngineError> {
-        Ok(self.raised.call(|py| self.mover.call_method0(py, "new_game").map(drop))?)
-    }
-
-    fn think(
-        &mut self,
-        position: &Position,
-        limits: &Limits,
-        _: &mut Stream,
-    ) -> Result<Analysis, EngineError> {
-        limits.cancel.check()?;
-        let text = self.raised.call(|py| {
-            let answer = self.mover.call_method1(py, "move", (PyPosition(position.clone()),))?;
-            move_text(answer.bind(py)).map(String::from)
-        })?;
-        let illegal = |detail| EngineError::Forfeit { kind: Forfeit::IllegalMove, detail };
-        let cell = position.parse_move(&text).map_err(|cause| illegal(cause.to_string()))?;
-        let played = position.clone().play(cell);
-        played.map_err(|cause| illegal(format!("{text} is illegal: {cause}")))?;
-        Ok(Analysis::new(cell))
-    }
 }
 
 enum Source {
@@ -109,6 +78,12 @@ impl Player {
         let options = self.options.iter().map(|(key, value)| (key.as_str(), value.as_str()));
         let blueprint = registry.prepare_with(&self.text, &options.collect::<Vec<_>>(), self.rules);
         Ok(blueprint?.with_fingerprint(code))
+    }
+
+    fn prepared(&self, py: Python) -> PyResult<Blueprint> {
+        // On a pool of its own, as threads of the global one would not survive a fork.
+        let prepare = || self.blueprint(&Cancel::new());
+        py.detach(|| inarow_data::parallel::on_threads(Some(1), prepare)).map_err(exception)
     }
 
     pub fn nets(&self) -> Option<&PythonNets> {
@@ -184,12 +159,16 @@ impl Player {
 
     /// Checks its options and files. Returns its name, and all that tells it from another engine.
     fn check(&self, py: Python) -> PyResult<(String, String)> {
-        // On a pool of its own, as threads of the global one would not survive a fork.
-        let prepare = || self.blueprint(&Cancel::new());
-        let blueprint = py.detach(|| inarow_data::parallel::on_threads(Some(1), prepare));
-        let blueprint = blueprint.map_err(exception)?;
+        let blueprint = self.prepared(py)?;
         let recipe = format!("{} {}", blueprint.description(), blueprint.fingerprint());
         Ok((blueprint.name().to_owned(), recipe))
+    }
+
+    fn net(&self, py: Python) -> PyResult<Net> {
+        let blueprint = self.prepared(py)?;
+        let no_net = || value_error("only the engine net has a net to ask");
+        let net = SearchNet::alone(blueprint.evaluators().ok_or_else(no_net)?);
+        Ok(Net::new(net, self.rules, Some(self.raised.clone())))
     }
 
     fn analyze<'py>(

@@ -16,7 +16,7 @@ pub fn rules_of(game: &str) -> PyResult<Rules> {
 }
 
 /// Making a string takes longer than playing a move, so each cell's name is made once.
-fn name<'py>(py: Python<'py>, rules: Rules, cell: Cell) -> Bound<'py, PyString> {
+pub fn name<'py>(py: Python<'py>, rules: Rules, cell: Cell) -> Bound<'py, PyString> {
     static NAMES: PyOnceLock<Vec<Py<PyString>>> = PyOnceLock::new();
     let (x, y) = rules.xy(cell);
     if rules.gravity() {
@@ -66,7 +66,7 @@ fn side_of(given: &Bound<PyAny>) -> PyResult<Player> {
 /// `"black"` or `"white"`. Without `to_move`, the numbers of stones say whose turn it is.
 ///
 /// A move is text. In arrays a cell has the index `row * width + column`, and row 0 is the bottom.
-#[pyclass(name = "Position", module = "inarow")]
+#[pyclass(name = "Position", module = "inarow", from_py_object)]
 #[derive(Clone)]
 pub struct PyPosition(pub Position);
 

@@ -8,10 +8,11 @@ use inarow_engines::evaluators_of;
 use inarow_game::Rules;
 use inarow_net::{Cost, Int8Net, Model, NetKind};
 use inarow_search::Evaluators;
+use inarow_zero::train::student::{cost_of_teacher, settings_of_student};
 use inarow_zero::train::{Backend, BatchNet, ModelSource, Precision, Settings, Start, Trainer};
 
 use crate::device::Device;
-use crate::distillation::{Distillation, settings_of_student, teacher_of};
+use crate::distillation::Distillation;
 use crate::inference::TorchNet;
 use crate::learner::Learner;
 
@@ -55,6 +56,10 @@ impl Backend for BuiltIn {
     fn trains_on_gpu(&self) -> bool {
         self.0.is_gpu()
     }
+
+    fn selfplay_batch(&self) -> usize {
+        if self.0.is_gpu() { self.0.selfplay_batch() } else { 0 }
+    }
 }
 
 struct Models {
@@ -81,8 +86,7 @@ impl ModelSource for Models {
     }
 
     fn cost_of_teacher(&self, checkpoint: &[u8]) -> Result<Cost> {
-        let teacher = teacher_of(&self.read(checkpoint)?);
-        Ok(teacher.map(|net| net.cost(self.rules)).unwrap_or_default())
+        Ok(cost_of_teacher(&self.read(checkpoint)?))
     }
 
     fn batch_nets(

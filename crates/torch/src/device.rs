@@ -1,6 +1,8 @@
 //! Where libtorch computes.
 
 use std::fmt;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
 use inarow_base::settings::Unused;
 use inarow_base::{Error, Result};
@@ -11,6 +13,9 @@ use tch::{Kind, Tensor};
 
 /// In a narrower line net, converting to bf16 costs as much as it saves.
 const LEAST_CHANNELS_FOR_BF16: usize = 48;
+
+/// Where bf16 takes this much longer than f32, it is only emulated.
+const SLOWDOWN_OF_EMULATION: f64 = 1.2;
 
 /// A device that is known to be there.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -62,12 +67,37 @@ impl Device {
         if self.is_gpu() { 1 } else { cpu_parts }
     }
 
+    /// The best of a few rounds of a convolution, if the device can do it in this `kind`.
+    fn time_of_a_convolution(self, kind: Kind) -> Option<Duration> {
+        let boards = Tensor::f_ones([256, 64, 15, 15], (kind, self.0)).ok()?;
+        let weights = Tensor::f_ones([64, 64, 3, 3], (kind, self.0)).ok()?;
+        let round = |_| {
+            let started = Instant::now();
+            let output = boards.f_conv2d(&weights, None::<Tensor>, 1, 1, 1, 1).ok()?;
+            // Reading a number waits for the device.
+            output.f_double_value(&[0, 0, 0, 0]).ok()?;
+            Some(started.elapsed())
+        };
+        (0..5).map(round).min()?
+    }
+
+    /// tch cannot ask a GPU what it has. One without bf16 refuses it, or emulates it slowly.
+    fn has_fast_bf16(self) -> bool {
+        static OF_THE_GPU: OnceLock<bool> = OnceLock::new();
+        let try_out =
+            || match [Kind::BFloat16, Kind::Float].map(|it| self.time_of_a_convolution(it)) {
+                [Some(in_bf16), Some(in_f32)] => in_bf16 < in_f32.mul_f64(SLOWDOWN_OF_EMULATION),
+                _ => false,
+            };
+        if self.is_gpu() { *OF_THE_GPU.get_or_init(try_out) } else { cpu_has_bf16() }
+    }
+
     /// What the trunk computes in. Weights and losses are always f32.
     pub(crate) fn kind(self, net: NetKind, precision: Precision) -> Kind {
         match precision {
             Precision::Bf16 => Kind::BFloat16,
             _ if net == NetKind::Lines => Kind::Float,
-            Precision::Auto if self.is_gpu() || has_fast_bf16() => Kind::BFloat16,
+            Precision::Auto if self.has_fast_bf16() => Kind::BFloat16,
             _ => Kind::Float,
         }
     }
@@ -75,7 +105,7 @@ impl Device {
     /// The same for training, whose large products make bf16 pay in a wide line net too.
     pub(crate) fn training_kind(self, net: Architecture, precision: Precision) -> Kind {
         let bf16_pays =
-            !self.is_gpu() && has_fast_bf16() && net.channels >= LEAST_CHANNELS_FOR_BF16;
+            !self.is_gpu() && self.has_fast_bf16() && net.channels >= LEAST_CHANNELS_FOR_BF16;
         match precision {
             Precision::Auto if bf16_pays => Kind::BFloat16,
             _ => self.kind(net.kind, precision),
@@ -89,9 +119,20 @@ impl fmt::Display for Device {
     }
 }
 
-fn has_fast_bf16() -> bool {
+fn cpu_has_bf16() -> bool {
     #[cfg(target_arch = "x86_64")]
     return is_x86_feature_detected!("avx512bf16");
     #[cfg(not(target_arch = "x86_64"))]
     false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kind_that_the_device_lacks_is_found_without_a_panic() {
+        assert!(Device::CPU.time_of_a_convolution(Kind::Float).is_some());
+        assert!(Device::CPU.time_of_a_convolution(Kind::Bool).is_none());
+    }
 }

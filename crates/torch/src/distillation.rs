@@ -5,21 +5,15 @@
 //! every batch, but the student's targets are mostly the teacher's answers. The student plays.
 
 use inarow_base::{Error, Result};
-use inarow_net::{Architecture, Cost, Model};
+use inarow_net::{Architecture, Cost};
 use inarow_zero::replay::{Batch, Form};
-use inarow_zero::train::{Losses, Notes, Settings, Trainer, TrainerState};
+use inarow_zero::train::student::TEACHER_NOTE;
+use inarow_zero::train::{Losses, Notes, Trainer, TrainerState};
 
 use crate::learner::Learner;
 
 /// Before the names of the student's tensors in a saved state.
 const STUDENT: &str = "student.";
-/// Among the notes of a student's model: its teacher's shape, as JSON.
-const TEACHER_NOTE: &str = "teacher";
-
-/// A teacher's value is free of the results' noise, so its student can weigh it this much more.
-const VALUE_FACTOR: f64 = 4.0;
-/// The top of that setting's range.
-const MOST_VALUE_WEIGHT: f64 = 100.0;
 
 pub(crate) struct Distillation {
     teacher: Learner,
@@ -27,18 +21,6 @@ pub(crate) struct Distillation {
     student: Learner,
     /// The teacher's share in the student's targets.
     share: f64,
-}
-
-/// The shape of the net that taught `model`, if one did.
-pub(crate) fn teacher_of(model: &Model) -> Option<Architecture> {
-    let net: Architecture = serde_json::from_str(model.notes().get(TEACHER_NOTE)?).ok()?;
-    net.check().ok().map(|()| net)
-}
-
-pub(crate) fn settings_of_student(of_teacher: &Settings) -> Settings {
-    let mut settings = of_teacher.clone();
-    settings.value_weight = (VALUE_FACTOR * settings.value_weight).min(MOST_VALUE_WEIGHT);
-    settings
 }
 
 impl Distillation {
@@ -137,8 +119,10 @@ impl Trainer for Distillation {
 mod tests {
     use inarow_data::GameRecord;
     use inarow_game::{Outcome, Position, Rules};
-    use inarow_net::{FloatNet, Network};
+    use inarow_net::{FloatNet, Model, Network};
     use inarow_zero::replay::{Pick, ReplayBuffer};
+    use inarow_zero::train::Settings;
+    use inarow_zero::train::student::teacher_of;
 
     use super::*;
 

@@ -7,7 +7,7 @@ use inarow_base::{Error, Result};
 use inarow_game::{Position, Rules};
 use inarow_search::Evaluators;
 use inarow_zero::replay::{Encoder, Encoding, Input};
-use inarow_zero::train::{Answers, BatchNet, OneAtATime, SteadyRows};
+use inarow_zero::train::{Answers, BatchNet, OneAtATime, SteadyRows, torchscript};
 use tch::{CModule, IValue, Tensor};
 
 use crate::device::Device;
@@ -48,14 +48,17 @@ fn tensors_of(returned: IValue) -> Vec<Tensor> {
 
 impl ScriptNet {
     /// Loads the bytes of a `.pt` file, and tries the module on the empty board.
-    pub fn load(mut bytes: &[u8], rules: Rules, device: Device) -> Result<ScriptNet> {
+    pub fn load(bytes: &[u8], rules: Rules, device: Device) -> Result<ScriptNet> {
         use_one_thread();
-        let mut module = CModule::load_data_on_device(&mut bytes, device.0).map_err(|error| {
-            let cause = cause(error);
+        let refusal = |cause: Error| {
             Error::failed(format!(
                 "not a TorchScript module; save one with torch.jit.save ({cause})"
             ))
-        })?;
+        };
+        let bytes = torchscript::for_device(bytes, &device.to_string());
+        let bytes = bytes.map_err(|cause| refusal(Error::failed(cause)))?;
+        let module = CModule::load_data_on_device(&mut &bytes[..], device.0);
+        let mut module = module.map_err(|error| refusal(cause(error)))?;
         module.f_set_eval().map_err(cause)?;
         let net = ScriptNet { module: Arc::new(module), rules, device, encoding: Encoding::Planes };
         net.try_on(&[Position::new(rules)])

@@ -45,10 +45,10 @@ pub(crate) fn planes(
 }
 
 /// libtorch picks its kernels, and so its rounding, by the batch's size. So on a CPU every batch is
-/// filled up to `batch`. A GPU's batches vary, and are filled to few sizes, as each new one is slow.
+/// filled up to `batch`.
 pub(crate) fn padded_rows(positions: usize, batch: usize, device: Device) -> usize {
     match device.is_gpu() {
-        true => positions.div_ceil(batch).next_power_of_two() * batch,
+        true => inarow_zero::train::rows_on_a_gpu(positions),
         false => batch,
     }
 }

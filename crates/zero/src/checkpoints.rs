@@ -20,14 +20,20 @@ pub fn generation_name(generation: u64) -> String {
     format!("gen-{generation:04}")
 }
 
+/// Landmarks are the checkpoints that later ones play against: 0, 1, 2, 3, 4, 6, 8, 12, 16, 24 and
+/// so on. A run always keeps them.
+pub fn is_landmark(generation: u64) -> bool {
+    generation == 0 || generation >> generation.trailing_zeros() <= 3
+}
+
 /// A checkpoint that has been read.
 pub struct Checkpoint {
     pub generation: u64,
     pub cost: Option<Cost>,
     pub(crate) cost_of_teacher: Cost,
-    evaluators: Evaluators,
+    pub(crate) evaluators: Evaluators,
     batching: Option<Batching>,
-    fingerprint: String,
+    pub(crate) fingerprint: String,
 }
 
 impl Checkpoint {

@@ -2,20 +2,29 @@
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use inarow_base::{Cancel, Error, Result};
 use inarow_data::SHARD_SUFFIX;
 use inarow_data::store::files;
 use inarow_engines::{Blueprint, DEFAULT_CACHE_MB};
+use inarow_game::Cell;
 use inarow_net::Cost;
 
-use crate::checkpoints::{Checkpoints, generation_name};
+use crate::checkpoints::{Checkpoint, Checkpoints, generation_name, is_landmark};
 use crate::compute;
 use crate::method::Method;
+use crate::own_search::SearchNet;
 use crate::pacer::Pacer;
 use crate::replay::{Games, Played};
-use crate::selfplay::{Job, Part, Recipe, Repeats};
+use crate::selfplay::{Job, Opponents, Part, Recipe, Repeats};
+use crate::train::SharedNets;
+
+/// Games against an earlier checkpoint are shared among so many of the newest landmarks.
+const EARLIER_OPPONENTS: usize = 4;
+/// The last generation of a timed run may have several times the usual games.
+const OPENINGS_FOR_A_USUAL_GAME: u64 = 5;
 
 pub fn shard_folder(run_folder: &Path, generation: u64) -> PathBuf {
     run_folder.join("shards").join(generation_name(generation))
@@ -27,12 +36,24 @@ pub fn player_of(generation: u64, lag: u64) -> u64 {
     generation.saturating_sub(1 + lag)
 }
 
-fn recipe(method: &Method, generation: u64) -> Recipe {
+/// The list goes on where the `games_before` have left it.
+fn openings_of(method: &Method, generation: u64, games_before: u64) -> Vec<Vec<Cell>> {
+    let all = &method.given.openings;
+    let first = games_before.checked_rem(all.len() as u64).unwrap_or(0) as usize;
+    let enough = OPENINGS_FOR_A_USUAL_GAME * method.selfplay.games_in(generation);
+    all[first..].iter().chain(&all[..first]).take(enough as usize).cloned().collect()
+}
+
+fn recipe(method: &Method, generation: u64, games_before: u64) -> Recipe {
     let mut recipe = Recipe::new(method.game);
     recipe.repeats = Repeats::Allowed;
     recipe.seed = method.seed;
     recipe.generation = generation;
-    recipe.batch = method.selfplay.batch;
+    if method.given.search.is_none() && !method.selfplay.has_opponents() {
+        recipe.batch = method.selfplay.batch;
+    }
+    recipe.openings = openings_of(method, generation, games_before);
+    recipe.resign = method.selfplay.resign;
     recipe.random_plies = method.selfplay.random_plies;
     recipe.balance = method.selfplay.balance;
     recipe.temperature = method.selfplay.temperature as f32;
@@ -45,9 +66,61 @@ fn recipe(method: &Method, generation: u64) -> Recipe {
     recipe
 }
 
+/// A `checkpoint` with the search that self-play has after so many games.
+fn searching(
+    method: &Method,
+    checkpoints: &Checkpoints,
+    checkpoint: &Checkpoint,
+    games_before: u64,
+) -> Result<Blueprint> {
+    let Some(own) = &method.given.search else {
+        let mut search = method.selfplay.search.clone();
+        search.considered = method.considered_after(games_before);
+        return Ok(checkpoint.player(&search, method.sims_after(games_before), DEFAULT_CACHE_MB));
+    };
+    let engine = match own.games_at_once(method.selfplay.batch).filter(|&games| games > 1) {
+        Some(games) => {
+            let nets = checkpoints.batch_nets(checkpoint.generation, games)?;
+            let nets = Arc::new(SharedNets::awaiting(method.game, nets, games)?);
+            own.player(move || SearchNet::in_batches(nets.clone()))
+        }
+        None => {
+            let evaluators = checkpoint.evaluators.clone();
+            own.player(move || SearchNet::alone(&evaluators))
+        }
+    };
+    Ok(engine.with_fingerprint(checkpoint.fingerprint.clone()))
+}
+
+/// Those of the checkpoint `player`.
+fn opponents(
+    method: &Method,
+    checkpoints: &Checkpoints,
+    player: u64,
+    games_before: u64,
+) -> Result<Opponents> {
+    let mut opponents = Opponents::default();
+    if let Some(engine) = &method.given.opponent {
+        opponents.add(engine.clone(), method.selfplay.opponent_share);
+    }
+    if method.selfplay.earlier_share > 0.0 {
+        let landmarks = (0..player).rev().filter(|&number| is_landmark(number));
+        let earlier: Vec<_> = landmarks.take(EARLIER_OPPONENTS).collect();
+        for &number in &earlier {
+            let engine = searching(method, checkpoints, &checkpoints.load(number)?, games_before)?;
+            let share = method.selfplay.earlier_share / earlier.len() as f64;
+            opponents.add(engine.named(&generation_name(number)), share);
+        }
+    }
+    Ok(opponents)
+}
+
 pub struct GenerationGames<'a> {
     recipe: Recipe,
     engine: Blueprint,
+    opponents: Opponents,
+    /// Where each game needs a thread of its own.
+    games_at_once: Option<usize>,
     checkpoints: &'a Checkpoints,
     player: u64,
     cost: Option<Cost>,
@@ -68,15 +141,20 @@ impl<'a> GenerationGames<'a> {
         let generation = played.len() as u64;
         let player = player_of(generation, method.selfplay.lag);
         let games_before = Played::total(played).games;
-        let simulations = method.sims_after(games_before);
-        let mut search = method.selfplay.search.clone();
-        search.considered = method.considered_after(games_before);
         let checkpoint = checkpoints.load(player)?;
-        let engine = checkpoint.player(&search, simulations, DEFAULT_CACHE_MB);
+        let engine = searching(method, checkpoints, &checkpoint, games_before)?;
+        let opponents = opponents(method, checkpoints, player, games_before)?;
+        let games_at_once = match &method.given.search {
+            Some(own) => own.games_at_once(method.selfplay.batch),
+            None if !method.selfplay.has_opponents() => None,
+            None => Blueprint::games_at_once(opponents.engines.iter().chain([&engine])),
+        };
         let label = engine.resolved().to_owned();
         Ok(GenerationGames {
-            recipe: recipe(method, generation),
+            recipe: recipe(method, generation, games_before),
             engine: engine.named(&label),
+            opponents,
+            games_at_once,
             checkpoints,
             player,
             cost: checkpoint.cost,
@@ -108,14 +186,14 @@ impl<'a> GenerationGames<'a> {
             ControlFlow::Continue(())
         };
         match self.recipe.batch {
-            0 => job.run(after_game),
+            0 => job.run_against(&self.opponents, self.games_at_once, after_game),
             batch => job.run_shared(self.checkpoints.batch_nets(self.player, batch)?, after_game),
         }
     }
 
     /// The games that have been played, with what they cost.
     pub fn load(&self, method: &Method) -> Result<Games> {
-        let mut games = Games::load(&self.folder, method.game, method.train.value_mix)?;
+        let mut games = Games::load(&self.folder, method, self.games_before)?;
         if let Some(cost) = self.cost {
             compute::count(&mut games, cost, self.cost_of_teacher, method, self.games_before)?;
         }
@@ -137,7 +215,7 @@ pub fn read_back(
 ) -> Result<Games> {
     let (recorded, before) = played.split_last().expect("generation 0 is always there");
     let folder = shard_folder(&checkpoints.run_folder, before.len() as u64);
-    let load = || Games::load(&folder, method.game, method.train.value_mix);
+    let load = || Games::load(&folder, method, Played::total(before).games);
     let as_recorded = |games| Games { played: *recorded, ..games };
     if let Ok(games) = load()
         && games.played.games == recorded.games

@@ -1,17 +1,22 @@
 //! The settings that decide what the loop learns.
 
+use std::sync::Arc;
+
 use inarow_base::settings::{Any, Custom, Flat, Unused, settings, within};
-use inarow_game::Rules;
+use inarow_engines::Blueprint;
+use inarow_game::{Cell, Rules};
 use inarow_net::Architecture;
 use inarow_search::{Selection, Settings as Search};
 
 use crate::growth::{Growth, value_after};
+use crate::own_search::OwnSearch;
+use crate::replay::OwnTargets;
 use crate::{replay, train};
 
 /// The new games' share of all that a net has seen, from which on it learns at full rates.
 const SHARE_FOR_FULL_RATES: f64 = 0.25;
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Method {
     pub game: Rules,
     pub seed: u64,
@@ -22,6 +27,18 @@ pub struct Method {
     pub replay: replay::Settings,
     pub train: train::Settings,
     pub grow: Growth,
+    pub given: Given,
+}
+
+/// What a user gives to a run besides numbers.
+#[derive(Clone, Default)]
+pub struct Given {
+    /// Those of `selfplay.openings`.
+    pub openings: Arc<[Vec<Cell>]>,
+    /// The engine of `selfplay.opponent`.
+    pub opponent: Option<Blueprint>,
+    pub search: Option<OwnSearch>,
+    pub targets: Option<Arc<dyn OwnTargets>>,
 }
 
 /// Here `games` are all that the loop has played so far.
@@ -71,6 +88,16 @@ settings! {
         pub balance: usize = 6, 1..=1000;
         /// Without gravity, the share of the starts that lie in the middle of the board.
         pub middle: f64 = 0.3, 0.0..=1.0;
+        /// A file of openings, which the games take in turn in place of random stones; empty for none.
+        pub openings: String = String::new(), Any;
+        /// The share of the games that are against an earlier checkpoint.
+        pub earlier_share: f64 = 0.0, 0.0..=1.0;
+        /// An engine that a share of the games are against; empty for none.
+        pub opponent: String = String::new(), Any;
+        /// That share.
+        pub opponent_share: f64 = 0.2, 0.001..=1.0;
+        /// A side resigns once its search expects less than this share of the points; 0 is never.
+        pub resign: f64 = 0.0, 0.0..=0.5;
         /// Without gravity, what the prover may spend after a game on a win that was missed, as a
         /// share of the game's search; 0 turns it off.
         pub prove: f64 = 0.3, 0.0..=1000.0;
@@ -117,6 +144,10 @@ impl SelfPlay {
         (grown.round() as u64).min(self.most_games.max(self.games))
     }
 
+    pub fn has_opponents(&self) -> bool {
+        self.earlier_share > 0.0 || !self.opponent.is_empty()
+    }
+
     /// The settings that the others leave without effect.
     pub fn unused(&self) -> Vec<Unused> {
         let grows = self.growth > 1.0;
@@ -124,6 +155,12 @@ impl SelfPlay {
         [
             Unused::unless(grows, &["most_games"], "it needs a growth above 1"),
             Unused::unless(!is_capped, &["growth"], "the first generation has most_games already"),
+            Unused::unless(
+                self.openings.is_empty(),
+                &["random_plies", "balance", "middle"],
+                "the games start from the openings",
+            ),
+            Unused::unless(!self.opponent.is_empty(), &["opponent_share"], "it needs an opponent"),
             Unused::unless(
                 self.random_plies[1] > 0,
                 &["balance", "middle"],

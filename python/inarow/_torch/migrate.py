@@ -7,7 +7,7 @@ from torch.optim import Optimizer
 
 from inarow._torch.optimizers import parameters_of
 
-STATE_VERSION = 2
+STATE_VERSION = 3
 
 
 def current_state(
@@ -17,6 +17,10 @@ def current_state(
     if version > STATE_VERSION:
         raise ValueError(f"the run's state has version {version}, newer than this inarow reads")
     if version == STATE_VERSION:
+        return state
+    # No net grew, and none had a student.
+    state = {**state, "sizes": [], "student": None}
+    if version == 2:
         return state
     # Version 1 has no fingerprints, and has the default optimiser's averages by their names.
     stored = state["optimizer"]

@@ -15,16 +15,40 @@ MUON_MOMENTUM = 0.9
 NARROWEST_HIDDEN_LAYER = 16
 
 
-def orthogonalise(matrices: Tensor) -> Tensor:
-    """Brings each matrix's singular values near 1, by the Newton-Schulz steps of Jordan's Muon."""
-    if matrices.shape[1] > matrices.shape[2]:
-        return orthogonalise(matrices.mT).mT
-    x = matrices / (torch.linalg.matrix_norm(matrices, keepdim=True) + 1e-12)
+def orthogonalise_(x: Tensor) -> None:
+    """Brings each matrix's singular values near 1, by the Newton-Schulz steps of Jordan's Muon.
+
+    The matrices have no more rows than columns.
+    """
+    result = x / torch.linalg.vector_norm(x, dim=(1, 2), keepdim=True).add_(1e-12)
     for _ in range(5):
-        gram = x @ x.mT
+        gram = torch.bmm(result, result.mT)
         mixed = torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
-        x = torch.baddbmm(x, mixed, x, beta=3.4445)
-    return x
+        result = torch.baddbmm(result, mixed, result, beta=3.4445)
+    x.copy_(result)
+
+
+class Workspace:
+    """Flat tensors for some weights, in which the matrices of one shape lie side by side.
+
+    A step then takes a few operations for each shape, however many layers there are.
+    """
+
+    def __init__(self, shapes: dict[Tensor, torch.Size]) -> None:
+        self.weights = sorted(shapes, key=lambda weights: shapes[weights])
+        self.momentum = self.weights[0].new_zeros(sum(map(Tensor.numel, shapes)))
+        self.step = torch.zeros_like(self.momentum)
+        self.steps = self.parts_of(self.step)
+        sizes: dict[torch.Size, int] = defaultdict(int)
+        for weights in self.weights:
+            sizes[shapes[weights]] += weights.numel()
+        parts = zip(self.step.split(list(sizes.values())), sizes, strict=True)
+        stacks = (part.view(-1, *shape) for part, shape in parts)
+        self.stacks = [stack.mT if stack.shape[1] > stack.shape[2] else stack for stack in stacks]
+
+    def parts_of(self, flat: Tensor) -> list[Tensor]:
+        parts = flat.split([weights.numel() for weights in self.weights])
+        return [part.view_as(weights) for part, weights in zip(parts, self.weights, strict=True)]
 
 
 class Muon(Optimizer):
@@ -33,27 +57,39 @@ class Muon(Optimizer):
     def __init__(self, shapes: dict[Tensor, torch.Size], lr: float, weight_decay: float) -> None:
         super().__init__([{"params": list(shapes)}], {"lr": lr, "weight_decay": weight_decay})
         self.shapes = shapes
+        self.workspace: Workspace | None = None
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        super().load_state_dict(state_dict)
+        self.workspace = None
+
+    def workspace_for(self, trained: dict[Tensor, torch.Size]) -> Workspace:
+        if self.workspace is None or set(self.workspace.weights) != set(trained):
+            self.workspace = space = Workspace(trained)
+            for weights, momentum in zip(
+                space.weights, space.parts_of(space.momentum), strict=True
+            ):
+                if "momentum" in self.state[weights]:
+                    momentum.copy_(self.state[weights]["momentum"])
+                self.state[weights]["momentum"] = momentum
+        return self.workspace
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         rate, decay = self.param_groups[0]["lr"], self.param_groups[0]["weight_decay"]
-        # Matrices of one shape are orthogonalised together.
-        by_shape: dict[torch.Size, dict[Tensor, Tensor]] = defaultdict(dict)
-        for weights, shape in self.shapes.items():
-            if weights.grad is not None:
-                by_shape[shape][weights] = self.look_ahead(weights, weights.grad).view(-1, *shape)
-        for look_aheads in by_shape.values():
-            counts = [len(matrices) for matrices in look_aheads.values()]
-            steps = orthogonalise(torch.cat(list(look_aheads.values()))).split(counts)
-            for weights, step in zip(look_aheads, steps, strict=True):
-                weights.mul_(1 - rate * decay)
-                weights.sub_(step.reshape(weights.shape), alpha=rate)
-
-    def look_ahead(self, weights: Tensor, gradient: Tensor) -> Tensor:
-        """Updates the momentum, and returns Nesterov's mix of it and the gradient."""
-        momentum = self.state[weights].setdefault("momentum", torch.zeros_like(weights))
-        momentum.lerp_(gradient, 1 - MUON_MOMENTUM)
-        return gradient.lerp(momentum, MUON_MOMENTUM).contiguous()
+        trained = {each: shape for each, shape in self.shapes.items() if each.grad is not None}
+        if not trained:
+            return
+        space = self.workspace_for(trained)
+        gradients: Any = [weights.grad for weights in space.weights]
+        torch._foreach_copy_(space.steps, gradients)
+        space.momentum.lerp_(space.step, 1 - MUON_MOMENTUM)
+        # Nesterov's mix of the gradient and the momentum.
+        space.step.lerp_(space.momentum, MUON_MOMENTUM)
+        for stack in space.stacks:
+            orthogonalise_(stack)
+        torch._foreach_mul_(space.weights, 1 - rate * decay)
+        torch._foreach_add_(space.weights, space.steps, alpha=-rate)
 
 
 def weights_of(net: nn.Module) -> list[Tensor]:
@@ -81,7 +117,13 @@ def default_optimizers(net: nn.Module, settings: dict[str, Any]) -> list[Optimiz
         "weight_decay": 0.0,
     }
     decay = settings["weight_decay"]
-    adamw = AdamW([decayed, undecayed], settings["learning_rate"], ADAM_BETAS, weight_decay=decay)
+    # Either way one operation steps all tensors.
+    can_fuse = all(
+        each.device.type in ("cpu", "cuda") and each.is_floating_point() for each in rest
+    )
+    route: dict[str, Any] = {"fused": True} if can_fuse else {"foreach": True}
+    rate = settings["learning_rate"]
+    adamw = AdamW([decayed, undecayed], rate, ADAM_BETAS, weight_decay=decay, **route)
     return [Muon(hidden, settings["muon_rate"], decay), adamw]
 
 
@@ -99,6 +141,15 @@ def describe(optimizer: object, net: nn.Module) -> dict[str, str]:
     for key in ["lr", "momentum", "betas", "weight_decay"]:
         description[key] = ", ".join(str(group.get(key)) for group in optimizer.param_groups)
     return description
+
+
+def restore(optimizer: Optimizer, state: dict[str, Any]) -> None:
+    """Its route stays as it is, since the state may come from another device."""
+    groups = [
+        stored | {key: own[key] for key in ("fused", "foreach", "capturable") if key in own}
+        for stored, own in zip(state["param_groups"], optimizer.param_groups, strict=True)
+    ]
+    optimizer.load_state_dict(state | {"param_groups": groups})
 
 
 def step_at(optimizer: Optimizer, factor: float) -> None:

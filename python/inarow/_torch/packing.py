@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from inarow import _native
+from inarow._torch.devices import bytes_of
 
 FORMAT_VERSION = 1
 TYPES = {
@@ -28,14 +29,12 @@ TYPE_NAMES = {dtype: name for name, dtype in TYPES.items()}
 
 def pack(tree: Any, notes: Mapping[str, str] | None = None) -> bytes:
     """A tensor is named by the keys that lead to it, so a `state_dict` keeps its names."""
-    tensors = []
+    tensors: list[tuple[str, torch.Tensor]] = []
 
     def outline(node: Any, path: list[object]) -> Any:
         name = "/".join(map(str, path))
         if isinstance(node, torch.Tensor) and node.dtype in TYPE_NAMES:
-            flat = node.detach().cpu().flatten().clone(memory_format=torch.contiguous_format)
-            content = flat.view(torch.uint8).numpy()
-            tensors.append((name, TYPE_NAMES[node.dtype], list(node.shape), content))
+            tensors.append((name, node))
             return {"tensor": name}
         if isinstance(node, Mapping) and all(isinstance(key, str | int) for key in node):
             return {"dict": [[key, outline(value, [*path, key])] for key, value in node.items()]}
@@ -52,12 +51,12 @@ def pack(tree: Any, notes: Mapping[str, str] | None = None) -> bytes:
         )
 
     about = {"version": FORMAT_VERSION, "notes": dict(notes or {}), "tree": outline(tree, [])}
-    return _native.pack(json.dumps(about), tensors)
-
-
-def is_packed(content: bytes) -> bool:
-    header_size = int.from_bytes(content[:8], "little")
-    return b'"inarow-module":' in content[8 : 8 + header_size]
+    contents = bytes_of([tensor for _, tensor in tensors])
+    entries = [
+        (name, TYPE_NAMES[tensor.dtype], list(tensor.shape), content)
+        for (name, tensor), content in zip(tensors, contents, strict=True)
+    ]
+    return _native.pack(json.dumps(about), entries)
 
 
 def unpack(content: bytes) -> tuple[Any, dict[str, str]]:

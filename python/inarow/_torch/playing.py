@@ -1,5 +1,6 @@
 """A module as the net under our search."""
 
+import functools
 import threading
 from collections.abc import Callable
 
@@ -9,10 +10,13 @@ from numpy.typing import NDArray
 from torch import nn
 
 from inarow import _native
-from inarow._evaluators import CPU_BATCH, GPU_BATCH, Evaluate, Floats, checked_answers
-from inarow._torch import packing, probes, script
-from inarow._torch.devices import find_device, use_threads
+from inarow._evaluators import CPU_BATCH, GPU_BATCH, Floats, Forward, checked_answers
+from inarow._torch import devices, packing, probes, script
+from inarow._torch.wrappers import is_compiled, room_to_compile
 from inarow.nn._built_in import BuiltInNet
+from inarow.nn._files import read_net
+from inarow.nn._line_net import reads_lines
+from inarow.nn._lines import attach_lines, lines_in
 
 # Each takes the GIL between any two layers, so more of them would only wait for each other.
 MOST_ON_A_CPU = 4
@@ -26,54 +30,81 @@ class ModuleEvaluator:
     def __init__(self, net: nn.Module, source: "ModuleEvaluators") -> None:
         self.net = net
         self.source = source
+        self.reads_lines = reads_lines(net)
+        self.is_compiled = is_compiled(net)
 
     def __call__(self, planes: NDArray[np.uint8]) -> tuple[Floats, Floats]:
+        source, device = self.source, self.source.device
         if isinstance(threading.current_thread(), threading._DummyThread):
             # This is one of the library's threads, of which each core has its own.
-            use_threads(1)
-        batch = torch.from_numpy(planes).to(self.source.device)
-        if self.source.channels_last:
-            batch = batch.permute(0, 3, 1, 2)
-        with torch.no_grad():
-            outputs = probes.outputs_on(self.net, batch.float())
-            policy, value = (output.float().cpu() for output in outputs)
-        return checked_answers(policy.numpy(), value.numpy())
+            devices.use_threads(1)
+        if source.channels_last:
+            planes = planes.transpose(0, 3, 1, 2)
+        with devices.turn_on(device), torch.no_grad():
+            batch = devices.send(planes, device).float()
+            if self.reads_lines:
+                attach_lines(batch, lines_in(planes, source.k, source.gravity))
+            with devices.autocast(device, source.in_bf16), room_to_compile(self.is_compiled):
+                policy, value = probes.outputs_on(self.net, batch)
+            both = torch.cat([policy.float(), value.float()], 1).cpu().numpy()
+        return checked_answers(both[:, : policy.shape[1]], both[:, policy.shape[1] :])
 
 
 class ModuleEvaluators:
     """`make` gives a new copy of the module each time."""
 
     def __init__(
-        self, make: Callable[[], nn.Module], device: torch.device, channels_last: bool
+        self,
+        make: Callable[[], nn.Module],
+        game: str,
+        device: torch.device,
+        channels_last: bool,
+        in_bf16: bool,
     ) -> None:
+        board = _native.Position(game)
         self.make = make
+        self.k, self.gravity = board.k, board.gravity
         self.device = device
         self.channels_last = channels_last
-        self.is_on_gpu = device.type != "cpu"
+        self.in_bf16 = in_bf16
+        self.is_on_gpu = devices.is_gpu(device)
         self.most = MOST_ON_A_GPU if self.is_on_gpu else MOST_ON_A_CPU
         self.selfplay_batch = GPU_BATCH if self.is_on_gpu else CPU_BATCH
 
-    def open(self, batch: int) -> Evaluate:
-        return ModuleEvaluator(self.make().to(self.device).eval(), self)
+    def open(self, batch: int) -> Forward:
+        with devices.turn_on(self.device):
+            net = self.make().to(self.device).eval()
+            return ModuleEvaluator(
+                probes.with_channels_last(net) if self.channels_last else net, self
+            )
 
 
 def playable(
-    source: str | nn.Module, game: str, device_name: str | torch.device
+    source: str | bytes | nn.Module, game: str, device_name: str | torch.device | None
 ) -> tuple[ModuleEvaluators | bytes, str, nn.Module | None]:
-    """A module or a TorchScript file as evaluators or as a model file.
+    """A module, a TorchScript file or one of our models, as evaluators or as a model file.
 
     With it come the fingerprint of its weights, and the module whose code plays, if there is one.
     """
-    device = find_device(device_name)
-    if isinstance(source, str):
+    is_module = isinstance(source, nn.Module)
+    home = devices.device_of(source) if isinstance(source, nn.Module) else "cpu"
+    device = devices.find_device(device_name or home)
+    make: Callable[[], nn.Module]
+    if isinstance(source, str) and source.lower().endswith(".pt"):
         content = _native.read_file(source)
-        net = probes.checked_copy(script.load(content, source), game)
+        make = functools.partial(script.load, content, source, device)
+        net = probes.checked_copy(make(), game, device)
     else:
-        net = probes.checked_copy(source, game)
-        if isinstance(net, BuiltInNet) and probes.fits_a_model_file(net, game):
+        net = source if isinstance(source, nn.Module) else read_net(source, game)
+        net = probes.checked_copy(net, game, device)
+        is_on_cpu = not devices.is_gpu(device)
+        if is_on_cpu and isinstance(net, BuiltInNet) and probes.fits_a_model_file(net, game):
             content = net._model_bytes(game, {})
             return content, _native.fingerprint(content), None
         content = packing.pack(net.state_dict())
-    channels_last = probes.takes_channels_last(net.cpu(), game)
-    evaluators = ModuleEvaluators(lambda: probes.copy_of(net), device, channels_last)
-    return evaluators, _native.fingerprint(content), None if isinstance(source, str) else net
+        make = functools.partial(probes.copy_of, net)
+    layout = probes.takes_channels_last(net, game)
+    evaluators = ModuleEvaluators(
+        make, game, device, layout, probes.computes_in_bf16(net, game, "auto")
+    )
+    return evaluators, _native.fingerprint(content), net if is_module else None

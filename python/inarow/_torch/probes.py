@@ -15,8 +15,11 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from inarow._native import Position
 from inarow._outputs import policy_and_value
+from inarow._torch.devices import device_of, has_bf16, is_gpu
+from inarow._torch.wrappers import compile_alike, uncompiled
 from inarow.nn._built_in import BuiltInNet, check_plays
 from inarow.nn._files import read_net
+from inarow.nn._line_net import reads_lines
 
 SAMPLE_SIZE = 64
 COUNTED_ROWS = 8
@@ -40,13 +43,9 @@ def random_planes(game: str) -> Tensor:
     return torch.from_numpy(np.stack(planes))
 
 
-def sample(game: str, rows: int = SAMPLE_SIZE) -> Tensor:
-    """The planes of positions from random games, which are always the same."""
-    return random_planes(game)[:rows].clone()
-
-
-def device_of(net: nn.Module) -> torch.device:
-    return next((tensor.device for tensor in net.parameters()), torch.device("cpu"))
+def sample(game: str, rows: int = SAMPLE_SIZE, net: nn.Module | None = None) -> Tensor:
+    """The planes of positions from random games, which are always the same, beside any `net`."""
+    return random_planes(game)[:rows].to("cpu" if net is None else device_of(net), copy=True)
 
 
 def outputs_on(net: nn.Module, planes: Tensor) -> tuple[Tensor, Tensor]:
@@ -57,8 +56,8 @@ def outputs_on(net: nn.Module, planes: Tensor) -> tuple[Tensor, Tensor]:
 def multiply_adds(net: nn.Module, game: str) -> int | None:
     """For one position, in the products and convolutions that PyTorch's counter knows."""
     # The counter would miss the fused kernels of attention.
-    with FlopCounterMode(display=False) as counter, sdpa_kernel(SDPBackend.MATH):
-        net(sample(game, COUNTED_ROWS))
+    with FlopCounterMode(display=False) as counter, uncompiled(), sdpa_kernel(SDPBackend.MATH):
+        net(sample(game, COUNTED_ROWS, net))
     return counter.get_total_flops() // (2 * COUNTED_ROWS) or None
 
 
@@ -80,17 +79,20 @@ def copy_of(net: nn.Module) -> nn.Module:
     }
     # TorchScript would otherwise tie the copy's weights to the original's by a gradient.
     with torch.no_grad():
-        return copy.deepcopy(net, detached).eval()
+        other = copy.deepcopy(net, detached).eval()
+    compile_alike(net, other)
+    return other
 
 
 def shaken(net: nn.Module) -> nn.Module:
-    """A copy on the CPU whose weights are moved at random, so that no layer is still at zero."""
-    other = copy_of(net).cpu()
+    """A copy whose weights are moved at random, so that no layer is still at zero."""
+    other = copy_of(net)
     generator = torch.Generator().manual_seed(0)
     with torch.no_grad():
         for parameter in other.parameters():
             if parameter.is_floating_point():
-                parameter.add_(torch.randn(parameter.shape, generator=generator), alpha=0.02)
+                noise = torch.randn(parameter.shape, generator=generator)
+                parameter.add_(noise.to(parameter.device), alpha=0.02)
         for name, buffer in other.named_buffers():
             if name.endswith("running_var"):
                 buffer.mul_(1.1)
@@ -98,29 +100,34 @@ def shaken(net: nn.Module) -> nn.Module:
 
 
 @contextlib.contextmanager
-def borrowed(net: nn.Module) -> Iterator[None]:
-    """Puts the user's module into evaluation mode for a while."""
+def borrowed(net: nn.Module, device: torch.device) -> Iterator[None]:
+    """Puts the user's module on the `device` and into evaluation mode, for a while."""
+    home = device_of(net)
     modes = {part: part.training for part in net.modules()}
     try:
-        with torch.no_grad():
+        if device != home:
+            net.to(device)
+        with torch.no_grad(), uncompiled():
             net.eval()
             yield
     finally:
+        if device != home:
+            net.to(home)
         for part, was_training in modes.items():
             part.training = was_training
 
 
-def checked_copy(net: nn.Module, game: str) -> nn.Module:
-    """A copy to play with. A module is refused unless its copies answer by their own weights, and
-    for each position by that position alone."""
+def checked_copy(net: nn.Module, game: str, device: torch.device) -> nn.Module:
+    """A copy to play with on the `device`. A module is refused unless its copies answer by their
+    own weights, and for each position by that position alone."""
     if isinstance(net, BuiltInNet):
         check_plays(net.game, game)
-    planes = sample(game, 5).to(device_of(net))
-    with borrowed(net):
+    planes = sample(game, 5).to(device)
+    with borrowed(net, device):
         # This checks its outputs, and gives any lazy layers their shapes.
         outputs_on(net, planes)
         kept = copy_of(net)
-        trial = shaken(net).to(planes.device)
+        trial = shaken(net)
         of_the_copy = outputs_on(trial, planes)
         try:
             net.load_state_dict(trial.state_dict())
@@ -156,15 +163,24 @@ def check_rows(net: nn.Module, planes: Tensor) -> None:
         )
 
 
+def with_channels_last(net: nn.Module) -> nn.Module:
+    """Or else each convolution would lay its weights out anew at every call."""
+    for part in net.modules():
+        if isinstance(part, nn.Conv2d):
+            part.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return net
+
+
 def takes_channels_last(net: nn.Module, game: str, for_training: bool = False) -> bool:
     """Convolutions are faster with a cell's channels side by side, but `view` may then fail."""
     trial = copy_of(net)
-    planes = sample(game, 4).to(device_of(trial))
-    with torch.no_grad():
+    planes = sample(game, 4, trial)
+    with torch.no_grad(), uncompiled():
         usual = outputs_on(trial, planes)
     try:
-        with torch.set_grad_enabled(for_training):
+        with torch.set_grad_enabled(for_training), uncompiled():
             turned = planes.contiguous(memory_format=torch.channels_last)
+            trial = trial if for_training else with_channels_last(trial)
             is_same = are_close(outputs_on(trial, turned), usual)
             if for_training:
                 outputs = trial.train()(turned)
@@ -184,4 +200,19 @@ def fits_a_model_file(net: nn.Module, game: str) -> bool:
         stored = read_net(trial._model_bytes(game, {}))
     except ValueError:
         return False
-    return are_close(outputs_on(trial, sample(game)), outputs_on(stored, sample(game)))
+    planes = sample(game, net=trial)
+    with uncompiled():
+        return are_close(outputs_on(trial, planes), outputs_on(stored.to(planes.device), planes))
+
+
+def computes_in_bf16(net: nn.Module, game: str, precision: str) -> bool:
+    """With `auto`, if its GPU has bf16 and the net can bear it. A line net gains nothing."""
+    device = device_of(net)
+    if precision != "auto" or not (is_gpu(device) and has_bf16(device)) or reads_lines(net):
+        return precision == "bf16"
+    try:
+        with torch.no_grad(), uncompiled(), torch.autocast(device.type, torch.bfloat16):
+            _, value = outputs_on(copy_of(net), sample(game, 4, net))
+    except (RuntimeError, TypeError):
+        return False
+    return bool(value.isfinite().all())

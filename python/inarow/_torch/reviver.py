@@ -1,5 +1,7 @@
 """Brings back the units of a line net that have stopped firing, and so can no longer learn."""
 
+from typing import Any
+
 import torch
 from torch import nn
 
@@ -20,12 +22,15 @@ class Reviver:
 
     @torch.no_grad()
     def after_step(self, number: int) -> None:
-        for layer, gradient in zip(self.layers, self.gradients, strict=True):
-            if layer.weight.grad is None:
-                continue
-            gradient.lerp_(layer.weight.grad, NEW_GRADIENT_SHARE)
-            if number % self.every == 0:
+        pairs = zip(self.layers, self.gradients, strict=True)
+        trained = {layer: gradient for layer, gradient in pairs if layer.weight.grad is not None}
+        if not trained:
+            return
+        newest: Any = [layer.weight.grad for layer in trained]
+        torch._foreach_lerp_(list(trained.values()), newest, NEW_GRADIENT_SHARE)
+        if number % self.every == 0:
+            for layer, gradient in trained.items():
                 activity = gradient.abs().sum(-1)
                 is_idle = activity < IDLE_SHARE * activity.mean(-1, keepdim=True)
-                layer.weight[is_idle] = 0.0
-                layer.bias[is_idle] = FRESH_BIAS
+                layer.weight.masked_fill_(is_idle.unsqueeze(-1), 0.0)
+                layer.bias.masked_fill_(is_idle, FRESH_BIAS)

@@ -8,7 +8,10 @@ from typing import Any
 import torch
 from torch import nn
 
+from inarow import _native
 from inarow._torch import packing, probes
+from inarow._torch.devices import device_of
+from inarow._torch.wrappers import uncompiled, unwrapped
 
 # Newer versions of PyTorch have these functions only in the modules that define them.
 HOMES = {"script": "_script", "trace": "_trace", "save": "_serialization", "load": "_serialization"}
@@ -28,10 +31,11 @@ def first_line(error: Exception) -> str:
     return next((line for line in str(error).splitlines() if line.strip()), type(error).__name__)
 
 
-def load(content: bytes, name: str) -> nn.Module:
+def load(content: bytes, name: str, device: str | torch.device) -> nn.Module:
     try:
-        return jit("load", io.BytesIO(content), map_location="cpu").eval()
-    except (RuntimeError, ImportError) as cause:
+        content = _native.script_for_device(content, str(device))
+        return jit("load", io.BytesIO(content), map_location=device).eval()
+    except (RuntimeError, ImportError, ValueError) as cause:
         raise ValueError(f"{name}: cannot be read as TorchScript ({first_line(cause)})") from None
 
 
@@ -45,11 +49,12 @@ class Scripted:
     """A module that has been scripted or traced once, and then takes any checkpoint's weights."""
 
     def __init__(self, net: nn.Module, game: str) -> None:
-        self.net = probes.copy_of(net).cpu()
-        for function, arguments in [("script", ()), ("trace", (probes.sample(game, 3),))]:
+        self.net = probes.copy_of(net)
+        for function, arguments in [("script", ()), ("trace", (probes.sample(game, 3, net),))]:
             try:
-                self.scripted = jit(function, self.net, *arguments)
-                self.check(game)
+                with uncompiled():
+                    self.scripted = jit(function, unwrapped(self.net), *arguments)
+                    self.check(game)
                 return
             except Exception as error:
                 cause = first_line(error)
@@ -59,8 +64,8 @@ class Scripted:
     def check(self, game: str) -> None:
         """A trace freezes whatever Python decided, so it is tried with other weights and boards."""
         other = probes.shaken(self.net)
-        saved = load(self.with_weights(other.state_dict()), "the module")
-        planes = probes.sample(game)
+        saved = load(self.with_weights(other.state_dict()), "the module", device_of(other))
+        planes = probes.sample(game, net=other)
         for part in [planes, *planes[-8:].split(1)]:
             if not probes.are_close(probes.outputs_on(saved, part), probes.outputs_on(other, part)):
                 raise NotScriptable("its trace gives other answers than it does")

@@ -1,184 +1,196 @@
-"""A module in training, as the loop's trainer."""
+"""The loop's trainer: a learner, and once our net has grown, its student."""
 
+import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
+import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.optim import Optimizer
 
-from inarow._batches import Batch
-from inarow._outputs import policy_and_value
-from inarow._torch import packing, probes
-from inarow._torch.devices import use_threads
+from inarow._batches import Batch, with_targets
+from inarow._targets import Targets
+from inarow._torch import devices, growth, packing, probes
+from inarow._torch.auxiliary import Auxiliary, WithAuxiliaryHeads
+from inarow._torch.learner import Learner
 from inarow._torch.migrate import STATE_VERSION, current_state
-from inarow._torch.optimizers import step_at
-from inarow._torch.reviver import Reviver
+from inarow._torch.wrappers import unwrapped
 from inarow.nn._built_in import BuiltInNet
-from inarow.nn._loss import legal_logits, policy_loss, value_loss
+from inarow.nn._line_net import reads_lines
+from inarow.nn._lines import attach_lines
+from inarow.nn._loss import legal_logits
 
-Loss = Callable[[Any, Batch[Tensor]], Tensor]
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
+
+
+def in_turn(
+    method: Callable[Concatenate["Trainer", Arguments], Returned],
+) -> Callable[Concatenate["Trainer", Arguments], Returned]:
+    """For a method that uses the device."""
+
+    @functools.wraps(method)
+    def taking_turns(self: "Trainer", /, *given: Arguments.args, **named: Arguments.kwargs) -> Any:
+        with devices.turn_on(self.device):
+            return method(self, *given, **named)
+
+    return taking_turns
 
 
 class Trainer:
-    """For a run to go on, `identity` must stay the same, and so must the fingerprints in `code`."""
+    """For a run to go on, `identity` must stay the same, and so must the fingerprints in `code`.
+
+    Args:
+        start: The run's settings, as `Backend.trainer` gets them.
+        learner_of: Makes a learner of a net, with these `train` settings.
+        net: The first one.
+        teacher: A larger one of ours, which teaches it from the first step.
+        may_grow: Whether the net and the optimisers are ours.
+    """
 
     def __init__(
         self,
+        start: dict[str, Any],
+        learner_of: Callable[[nn.Module, dict[str, Any]], Learner],
         net: nn.Module,
-        loss: Loss | None,
-        optimizers: list[Optimizer],
-        settings: dict[str, Any],
+        teacher: nn.Module | None,
         game: str,
+        targets: Targets | None,
+        may_grow: bool,
         writes_model_files: bool,
-        identity: dict[str, Any],
-        code: dict[str, str],
     ) -> None:
-        self.net = net
+        self.start = start
+        self.learner_of = learner_of
         self.game = game
-        self.loss = loss
-        self.optimizers = optimizers
-        self.settings = settings
+        self.targets = targets
+        self.may_grow = may_grow
         self.writes_model_files = writes_model_files
-        self.identity = identity
-        self.code = code
-        self.device = probes.device_of(net)
+        self.first_net = net
+        self.learner = learner_of(net if teacher is None else teacher, start["train"])
+        self.student = None if teacher is None else learner_of(net, start["student"])
+        self.device = self.learner.device
         self.channels_last = probes.takes_channels_last(net, game, for_training=True)
-        self.reviver = Reviver(net, settings["revive_steps"])
-        # The running average of the weights is what plays.
-        self.average = probes.copy_of(net).requires_grad_(False)
-        self.samples = 0
-        # Of the policy loss, the value loss, the agreements with the search, and the whole loss.
-        self.sums = torch.zeros(4, dtype=torch.float64)
-        parameters = sum(parameter.numel() for parameter in net.parameters())
-        self.description = f"{type(net).__name__}, a PyTorch module of {parameters:,} parameters"
+        self.reads_lines = reads_lines(net)
+        self.identity: dict[str, Any] = {}
+        self.code: dict[str, str] = {}
 
+    def learners(self) -> list[Learner]:
+        """The one that plays comes last."""
+        return [self.learner] if self.student is None else [self.learner, self.student]
+
+    def shapes(self) -> list[dict[str, Any]]:
+        """The `net` section of each learner, if they are ours."""
+        nets: list[Any] = [learner.net for learner in self.learners() if self.writes_model_files]
+        return [{"kind": net.kind, **net.architecture} for net in nets]
+
+    def describe(self) -> str:
+        net = unwrapped(self.learner.net)
+        name = "LineNet" if isinstance(net, WithAuxiliaryHeads) else type(net).__name__
+        sizes = [sum(map(Tensor.numel, learner.net.parameters())) for learner in self.learners()]
+        student = "".join(f", with a student of {size:,}" for size in sizes[1:])
+        return f"{name}, a PyTorch module of {sizes[0]:,} parameters{student}"
+
+    @in_turn
     def step(
         self,
-        arrays: tuple[NDArray[Any], ...],
+        arrays: dict[str, Any],
         number: int,
         seed: int,
         rate_factor: float,
         share_in_average: float,
     ) -> None:
-        use_threads(self.settings["threads"])
-        self.seed_dropout(seed)
+        devices.use_threads(self.learner.settings["threads"])
+        devices.seed_generators(self.device, seed)
         batch = self.on_device(arrays)
-        if not self.net.training:
-            self.net.train()
-        self.net.zero_grad()
-        self.loss_on(batch, number).backward()
-        for optimizer in self.optimizers:
-            step_at(optimizer, rate_factor)
-        self.reviver.after_step(number)
-        self.update_average(share_in_average)
+        targets = self.own_targets(arrays)
+        schedule = number, rate_factor, share_in_average
+        auxiliary = self.auxiliary_targets(arrays)
+        answers = self.learner.step(with_targets(batch, targets), auxiliary, *schedule)
+        if self.student is not None:
+            lesson = taught(batch, *answers, self.start["teacher_share"])
+            self.student.step(with_targets(lesson, targets), {}, *schedule)
 
-    def seed_dropout(self, seed: int) -> None:
-        if self.device.type == "cpu":
-            # torch.manual_seed takes far longer, as it prepares for every other device.
-            torch.default_generator.manual_seed(seed)
-        else:
-            torch.manual_seed(seed)
+    def on_device(self, arrays: dict[str, Any]) -> Batch[Tensor]:
+        batch = Batch(*(devices.send(arrays[name], self.device) for name in Batch._fields))
+        batch = batch._replace(planes=batch.planes.float())
+        if "lines" in arrays:
+            attach_lines(batch.planes, arrays["lines"])
+        return batch
 
-    def loss_on(self, batch: Batch[Tensor], number: int) -> Tensor:
-        with torch.autocast(self.device.type, torch.bfloat16, self.settings["precision"] == "bf16"):
-            outputs = self.net(batch.planes)
-        rows, cells = batch.legal.shape
-        policy, value = policy_and_value(outputs, rows, cells)
-        with torch.set_grad_enabled(self.loss is None):
-            of_policy = policy_loss(policy, batch)
-            of_value = value_loss(value, batch)
-        if self.loss is None:
-            loss = of_policy + self.settings["value_weight"] * of_value
-        else:
-            loss = self.loss(outputs, batch)
-        check_loss(loss)
+    def own_targets(self, arrays: dict[str, Any]) -> dict[str, Tensor]:
+        if self.targets is None or "own" not in arrays:
+            return {}
+        named = self.targets.of_batch(*arrays["own"])
+        return {name: devices.send(array, self.device) for name, array in named.items()}
 
-        with torch.no_grad():
-            means = torch.stack([of_policy, of_value, agreement(policy, batch), loss.float().sum()])
-            means = means.cpu()
-        if not means.isfinite().all():
-            raise ValueError(f"at step {number}, {self.what_is_not_finite(outputs)}")
-        self.samples += rows
-        self.sums += rows * means
-        return loss
+    def auxiliary_targets(self, arrays: dict[str, Any]) -> dict[str, Auxiliary]:
+        if not isinstance(self.learner.net, WithAuxiliaryHeads):
+            return {}
+        targets = {}
+        for head, chances, columns in arrays["auxiliary"]:
+            weights, usual_logits = devices.send(np.array(columns, np.float32), self.device).T
+            targets[head] = Auxiliary(devices.send(chances, self.device), weights, usual_logits)
+        return targets
 
-    @torch.no_grad()
-    def held_out_losses(self, arrays: tuple[NDArray[Any], ...]) -> list[float]:
-        """The average's policy loss, value loss and agreements, each summed over the batch."""
-        use_threads(self.settings["threads"])
-        batch = self.on_device(arrays)
-        rows, cells = batch.legal.shape
-        policy, value = policy_and_value(self.average(batch.planes), rows, cells)
-        means = [policy_loss(policy, batch), value_loss(value, batch), agreement(policy, batch)]
-        return [rows * mean.item() for mean in means]
+    def our_learner(self, blocks: int, channels: int, settings: dict[str, Any]) -> Learner:
+        """Like the first net, but for its size."""
+        first: Any = self.first_net
+        architecture = first.architecture | {"blocks": blocks, "channels": channels}
+        return self.learner_of(type(first)(self.game, **architecture), settings)
 
-    def on_device(self, arrays: tuple[NDArray[Any], ...]) -> Batch[Tensor]:
-        return Batch(*(torch.from_numpy(array).to(self.device) for array in arrays))
+    @in_turn
+    def grow(self, blocks: int, channels: int, steps: int) -> None:
+        if not self.may_grow:
+            return
+        shape = self.shapes()[0]
+        size = shape["blocks"], shape["channels"]
+        larger = max(blocks, size[0]), max(channels, size[1])
+        if larger == size:
+            return
+        devices.seed_generators(self.device, steps)
+        small = self.learner
+        self.learner = self.our_learner(*larger, small.settings)
+        growth.carry_over(small, self.learner)
+        if self.student is None and self.start["teacher_share"] is not None:
+            self.student = small
+            self.student.settings = self.start["student"]
 
-    def broken_weights(self) -> str | None:
-        for name, parameter in self.net.named_parameters():
-            if not parameter.isfinite().all():
-                return (
-                    f"the weights {name} hold NaN or infinity, and should be finite. The last good "
-                    "model is kept. Try lower learning rates, and check the loss's gradient"
-                )
-        return None
+    @in_turn
+    def held_out_losses(self, arrays: dict[str, Any]) -> list[float]:
+        devices.use_threads(self.learner.settings["threads"])
+        return self.learner.held_out_losses(self.on_device(arrays))
 
-    def what_is_not_finite(self, outputs: Any) -> str:
-        if broken := self.broken_weights():
-            return broken
-        names = ["policy", "value", *(f"output {place}" for place in range(2, len(outputs)))]
-        for name, output in zip(names, outputs, strict=True):
-            if not isinstance(output, Tensor):
-                continue
-            # Minus infinity is a way to rule out a move.
-            if not (output < torch.inf if name == "policy" else output.isfinite()).all():
-                return f"the net's {name} holds NaN or infinity, and should be finite"
-        return "the loss is NaN or infinite, and should be finite. The net's outputs were sound"
-
-    @torch.no_grad()
-    def update_average(self, share: float) -> None:
-        for average, weights in zip(self.average.parameters(), self.net.parameters(), strict=True):
-            average.lerp_(weights, share)
-        # These are such as batch norm's statistics, which must go with the weights.
-        for kept, buffer in zip(self.average.buffers(), self.net.buffers(), strict=True):
-            if buffer.is_floating_point():
-                # A mask may hold infinities, which have no average.
-                torch.where(buffer.isfinite(), kept.lerp(buffer, share), buffer, out=kept)
-            else:
-                kept.copy_(buffer)
-
+    @in_turn
     def take_losses(self) -> tuple[int, float, float, float, float | None]:
-        if broken := self.broken_weights():
-            raise ValueError(broken)
-        samples = self.samples
-        policy, value, agreements, whole = self.sums.tolist()
-        self.forget_losses()
-        return samples, policy, value, agreements, None if self.loss is None else whole
+        """The teacher's, as only its targets are the search's own."""
+        return [learner.take_losses() for learner in self.learners()][0]
 
-    def forget_losses(self) -> None:
-        self.samples = 0
-        self.sums.zero_()
+    def file_of(self, learner: Learner, notes: dict[str, str]) -> bytes:
+        if self.writes_model_files and isinstance(learner.average, BuiltInNet):
+            return learner.average._model_bytes(self.game, notes)
+        return packing.pack(learner.average.state_dict(), notes)
 
+    @in_turn
     def checkpoint(self, notes: dict[str, str]) -> bytes:
-        if self.writes_model_files and isinstance(self.average, BuiltInNet):
-            return self.average._model_bytes(self.game, notes)
-        return packing.pack(self.average.state_dict(), notes)
+        return self.file_of(self.learners()[-1], notes)
 
+    @in_turn
+    def teacher(self, notes: dict[str, str]) -> bytes | None:
+        return None if self.student is None else self.file_of(self.learner, notes)
+
+    @in_turn
     def save(self) -> bytes:
         state = {
             "version": STATE_VERSION,
             "identity": self.identity,
             "code": self.code,
-            "net": self.net.state_dict(),
-            "average": self.average.state_dict(),
-            "optimizers": [optimizer.state_dict() for optimizer in self.optimizers],
-            "reviver": self.reviver.gradients,
+            "sizes": [[shape["blocks"], shape["channels"]] for shape in self.shapes()],
+            **self.learner.state(),
+            "student": None if self.student is None else self.student.state(),
         }
         return packing.pack(state)
 
+    @in_turn
     def restore(self, saved: bytes, steps: int) -> str | None:
         """Says what has changed, if the state is another trainer's."""
         state, _ = packing.unpack(saved)
@@ -186,32 +198,32 @@ class Trainer:
         for key in [*then, *now]:
             if then.get(key) != now.get(key):
                 return f"{key} was {then.get(key, 'absent')}, and is now {now.get(key, 'absent')}"
-        state = current_state(state, steps, self.net, self.optimizers)
+        state = current_state(state, steps, self.learner.net, self.learner.optimizers)
         # Fingerprints compare only under the same versions, and an upgrade must not end a run.
         if state["code"].get("versions") == self.code["versions"]:
-            # A loss that failed at its first step may be mended.
-            for part in ["net", "optimiser", "loss"] if steps > 0 else ["net", "optimiser"]:
-                if state["code"][part] != self.code[part]:
+            # What may have failed before the first step may be mended.
+            parts = self.code if steps > 0 else ["net", "optimiser"]
+            for part in parts:
+                if state["code"].get(part) != self.code[part]:
                     return f"the {part}'s code has changed, or an option or a value that it reads"
-        self.net.load_state_dict(state["net"])
-        self.average.load_state_dict(state["average"])
-        for optimizer, stored in zip(self.optimizers, state["optimizers"], strict=True):
-            optimizer.load_state_dict(stored)
-        self.reviver.gradients = [gradient.to(self.device) for gradient in state["reviver"]]
-        self.forget_losses()
+        self.resize(state["sizes"])
+        self.learner.restore(state)
+        if self.student is not None:
+            self.student.restore(state["student"])
         return None
 
+    def resize(self, sizes: list[list[int]]) -> None:
+        """To the blocks and channels of a saved learner, and of any student."""
+        if sizes and sizes != [[shape["blocks"], shape["channels"]] for shape in self.shapes()]:
+            (blocks, channels), *of_student = sizes
+            self.learner = self.our_learner(blocks, channels, self.start["train"])
+            self.student = None
+            for blocks, channels in of_student:
+                self.student = self.our_learner(blocks, channels, self.start["student"])
 
-def agreement(policy: Tensor, batch: Batch[Tensor]) -> Tensor:
-    """How often the net's top move is a top move of the target."""
-    top_moves = legal_logits(policy, batch).argmax(1, keepdim=True)
-    return (batch.policy.gather(1, top_moves) >= batch.policy.amax(1, keepdim=True)).float().mean()
 
-
-def check_loss(loss: object) -> None:
-    if not isinstance(loss, Tensor):
-        raise TypeError(f"the loss is a {type(loss).__name__}, and should be a tensor")
-    if loss.numel() != 1:
-        raise ValueError(f"the loss has shape {list(loss.shape)}, and should be one number")
-    if not loss.requires_grad:
-        raise ValueError("the loss has no gradient, and should depend on the net's outputs")
+def taught(batch: Batch[Tensor], policy: Tensor, wdl: Tensor, share: float) -> Batch[Tensor]:
+    """The batch, with its policy and its value moved this `share` of the way to a teacher's."""
+    policy = torch.lerp(batch.policy, legal_logits(policy, batch).softmax(1), share)
+    wdl = torch.lerp(batch.wdl, wdl.softmax(1), share)
+    return batch._replace(policy=policy, wdl=wdl, value=wdl[:, 0] - wdl[:, 2])

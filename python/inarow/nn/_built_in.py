@@ -78,11 +78,11 @@ class BuiltInNet(nn.Module):
 
     @torch.no_grad()
     def _model_bytes(self, game: str, notes: Mapping[str, str]) -> bytes:
-        tensors = {}
-        for layer in self._layers():
-            for name, tensor in layer.file_tensors().items():
-                # Adding zero turns -0 into 0, so that equal models have equal bytes.
-                tensors[name] = (tensor + 0.0).float().cpu().numpy()
+        named = {name: it for layer in self._layers() for name, it in layer.file_tensors().items()}
+        # Adding zero turns -0 into 0, so that equal models have equal bytes.
+        flat = (torch.cat(list(named.values())) + 0.0).float().cpu()
+        parts = flat.split([len(tensor) for tensor in named.values()])
+        tensors = {name: part.numpy() for name, part in zip(named, parts, strict=True)}
         architecture = {"kind": self.kind, **self.architecture}
         return _native.model_bytes(game, architecture, tensors, dict(notes))
 

@@ -6,7 +6,9 @@ import torch
 
 from inarow import _native
 from inarow._settings import PathName
+from inarow._stored_runs import holds_a_module
 from inarow._torch import packing
+from inarow._torch.wrappers import plain_names, unwrapped
 from inarow.nn._built_in import BuiltInNet, check_plays
 from inarow.nn._line_net import LineNet
 from inarow.nn._plain_net import PlainNet
@@ -35,9 +37,14 @@ def load(model: PathName) -> BuiltInNet:
 
 
 def set_weights(net: torch.nn.Module, checkpoint: bytes) -> None:
-    if packing.is_packed(checkpoint):
-        net.load_state_dict(packing.unpack(checkpoint)[0])
+    if holds_a_module(checkpoint):
+        weights, _ = packing.unpack(checkpoint)
+        own = list(net.state_dict())
+        own_names = dict(zip(plain_names(own), own, strict=True))
+        names = [own_names.get(name, name) for name in plain_names(weights)]
+        net.load_state_dict(dict(zip(names, weights.values(), strict=True)))
         return
+    net = unwrapped(net)
     stored = read_net(checkpoint)
     if not (isinstance(net, type(stored)) and net.architecture == stored.architecture):
         raise ValueError(f"it holds a {type(stored).__name__} of {stored.architecture}")

@@ -38,6 +38,7 @@ class Layer(nn.Module):
     def __init__(self, layers: Sequence[Description], is_on_rows: bool) -> None:
         super().__init__()
         self.names: list[str] = [layer["name"] for layer in layers]
+        self.role: str = layers[0]["role"]
         self.revives: bool = layers[0]["revives"]
         of_layers = (first_tensors(layer, is_on_rows) for layer in layers)
         weight, bias, factor = map(self.joined, zip(*of_layers, strict=True))

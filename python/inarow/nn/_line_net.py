@@ -1,10 +1,10 @@
 """The default net, which passes messages along the windows that can still be filled."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from inarow.nn._built_in import BuiltInNet
-from inarow.nn._lines import FOCUS, DenseLines, SparseLines
+from inarow.nn._lines import FOCUS, DenseLines, SparseLines, sparse_lines
 
 
 class LineNet(BuiltInNet):
@@ -16,7 +16,7 @@ class LineNet(BuiltInNet):
     kind = "lines"
 
     def _cells(self, planes: Tensor) -> tuple[Tensor, SparseLines | DenseLines]:
-        route = DenseLines if torch.jit.is_tracing() else SparseLines
+        route = DenseLines if torch.jit.is_tracing() else sparse_lines
         lines = route(planes, self.k, self.gravity)
         return self.blocks(self.stem(lines.rows_of(planes)), lines), lines
 
@@ -34,3 +34,7 @@ class LineNet(BuiltInNet):
         # The same, without laying the channels out on the board.
         cells, lines = self._cells(planes)
         return lines.boards_of(self.policy(cells)).flatten(1), self.value(cells, lines)
+
+
+def reads_lines(net: nn.Module) -> bool:
+    return any(isinstance(part, LineNet) for part in net.modules())

@@ -4,16 +4,22 @@ A line is a window of k cells that one side can still fill. Its kind says whose 
 stones it lacks. Three more kinds are the cell above, the cell beneath, and the whole board.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
 from inarow import _native
+from inarow._torch.devices import send
 
 OWN_STONES, OTHER_STONES, FOCUS = map(_native.PLANES.index, ["own_stones", "other_stones", "focus"])
 ABOVE, BENEATH, BOARD = 8, 9, 10
+
+Indices: TypeAlias = tuple[list[int], list[int], NDArray[np.int32]]
+"""The lines of each kind, the lengths of some lists of indices, and those lists as one array."""
 
 
 class Sets(NamedTuple):
@@ -22,7 +28,15 @@ class Sets(NamedTuple):
     members: Tensor
     bounds: Tensor
 
+    def sums_by_index(self, rows: Tensor) -> Tensor:
+        owners = torch.repeat_interleave(self.bounds.diff(), output_size=len(self.members))
+        zeros = rows.new_zeros(len(self.bounds) - 1, rows.shape[1])
+        return zeros.index_add_(0, owners, rows.index_select(0, self.members))
+
     def sums(self, rows: Tensor) -> Tensor:
+        if rows.is_mps:
+            # It has no embedding_bag before PyTorch 2.10.
+            return self.sums_by_index(rows)
         return functional.embedding_bag(
             self.members, rows.contiguous(), self.bounds, mode="sum", include_last_offset=True
         )
@@ -56,16 +70,12 @@ class Incidence(NamedTuple):
 class SparseLines:
     """The cells in focus of a whole batch as rows, and its lines as rows in the order of kinds."""
 
-    def __init__(self, planes: Tensor, k: int, gravity: bool) -> None:
-        def on_device(sets: tuple[Any, Any]) -> Sets:
-            return Sets(*(torch.from_numpy(array).to(planes.device) for array in sets))
-
-        marks = (planes[:, [OWN_STONES, OTHER_STONES, FOCUS]] > 0).contiguous()
-        places, self.counts, incidences = _native.lines_of(k, gravity, marks.cpu().numpy())
-        self.places = torch.from_numpy(places).to(planes.device)
-        self.senders, self.receivers, self.boards = (
-            Incidence(*map(on_device, both_ways)) for both_ways in incidences
-        )
+    def __init__(self, planes: Tensor, indices: Indices) -> None:
+        self.counts, lengths, joined = indices
+        places, *lists = send(joined, planes.device).split(lengths)
+        self.places = places.long()
+        sets = list(map(Sets, lists[::2], lists[1::2]))
+        self.senders, self.receivers, self.boards = map(Incidence, sets[::2], sets[1::2])
         self.batch, _, self.height, self.width = planes.shape
 
     def rows_of(self, boards: Tensor) -> Tensor:
@@ -85,6 +95,23 @@ class SparseLines:
         sums_by_kind = self.senders.gather(rows).split(self.counts)
         messages = list(map(functional.linear, sums_by_kind, weights.unbind(), biases.unbind()))
         return self.receivers.scatter(torch.cat(messages).relu_())
+
+
+def lines_in(planes: NDArray[Any], k: int, gravity: bool) -> Indices:
+    marks = planes[:, [OWN_STONES, OTHER_STONES, FOCUS]] > 0
+    return _native.lines_of(k, gravity, np.ascontiguousarray(marks))
+
+
+def attach_lines(planes: Tensor, indices: Indices) -> None:
+    """A line net then need not fetch the planes back from their device to find them."""
+    vars(planes)["_lines"] = planes._version, SparseLines(planes, indices)
+
+
+def sparse_lines(planes: Tensor, k: int, gravity: bool) -> SparseLines:
+    version, lines = getattr(planes, "_lines", (None, None))
+    if lines is not None and version == planes._version:
+        return lines
+    return SparseLines(planes, lines_in((planes > 0).cpu().numpy(), k, gravity))
 
 
 def windows_of(height: int, width: int, k: int) -> Tensor:

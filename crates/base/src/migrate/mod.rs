@@ -15,16 +15,18 @@ use crate::settings::{Entry, entries, key_of};
 type Step = fn(&mut Json);
 
 /// In order: a format, the last of its versions that needs a step, and the step.
-const STEPS: [(&str, u64, Step); 10] = [
+const STEPS: [(&str, u64, Step); 12] = [
     ("inarow-run", 2, runs::state_of_run),
     ("inarow-run", 3, runs::efforts_of_run),
     ("inarow-run", 4, runs::teaching_of_run),
+    ("inarow-run", 5, runs::games_of_run),
     ("inarow-training", 1, runs::state_of_training),
     ("inarow-training", 2, runs::labels_of_training),
     ("inarow-sweep", 1, runs::sweep),
     ("inarow-sweep", 2, runs::efforts_of_sweep),
     ("inarow-selfplay", 1, players::dataset),
     ("inarow-selfplay", 2, players::recipe),
+    ("inarow-selfplay", 3, players::resignation),
     ("inarow-tournament", 1, players::tournament),
 ];
 

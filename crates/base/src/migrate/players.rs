@@ -160,6 +160,10 @@ pub(super) fn recipe(json: &mut Json) {
     fill(json, json!({ "middle": 0.0, "prove": 0.0, "draw_chance": 1.0 }));
 }
 
+pub(super) fn resignation(json: &mut Json) {
+    fill(json, json!({ "resign": 0.0 }));
+}
+
 pub(super) fn tournament(json: &mut Json) {
     fill(json, json!({ "program": FIRST_RELEASES }));
     let conditions = json.clone();

@@ -131,6 +131,26 @@ pub(super) fn teaching_of_run(json: &mut Json) {
     record.pointer_mut("/config/selfplay").into_iter().for_each(recipe);
 }
 
+/// Our search played itself, from random stones. A net from Python kept its size, and had no
+/// auxiliary targets, whatever was recorded.
+pub(super) fn games_of_run(json: &mut Json) {
+    let is_from_python = json["tensors"] == json!(["bytes"]);
+    let Some(record) = json.pointer_mut("/progress/record") else { return };
+    let selfplay = json!({
+        "openings": "", "earlier_share": 0.0, "opponent": "", "opponent_share": 0.2, "resign": 0.0,
+    });
+    let own = json!({ "search": null, "has_targets": false });
+    fill(record, json!({ "openings_hash": "", "own": own, "config": { "selfplay": selfplay } }));
+    let left_out = [
+        ("/config/train/auxiliary_weight", json!(0.0)),
+        ("/config/grow/blocks", json!([])),
+        ("/config/grow/channels", json!([])),
+    ];
+    for (key, value) in left_out.into_iter().filter(|_| is_from_python) {
+        record.pointer_mut(key).into_iter().for_each(|recorded| *recorded = value.clone());
+    }
+}
+
 pub(super) fn efforts_of_sweep(json: &mut Json) {
     let lacking = json!({
         "config": { "fraction": 1.0 },

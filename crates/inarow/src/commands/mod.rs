@@ -13,6 +13,7 @@ mod engines;
 mod learning;
 mod manual;
 mod model;
+mod model_card;
 mod openings;
 mod perft;
 mod play;

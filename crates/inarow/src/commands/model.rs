@@ -23,6 +23,14 @@ pub enum Command {
         #[arg(long, value_enum, default_value = "table")]
         format: Format,
     },
+    /// Write a page of Markdown with a model's recipe, cost, strength and version
+    Card {
+        /// A model file, a run folder, or a game's name for its shipped model
+        model: PathBuf,
+        /// The file to write, which must be new; without it the page is printed
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
     /// Write a model as ONNX, for any batch size
     Export {
         /// A model file, a run folder, or a game's name for its shipped model
@@ -83,6 +91,12 @@ impl Command {
         match self {
             Command::Info { model, format } => {
                 model_named(&model).and_then(|(model, hash)| info(&model, &hash, format))
+            }
+            Command::Card { model, out } => {
+                let card = super::model_card::card(&model)?;
+                let Some(out) = out else { return console::print(&card) };
+                files::publish_new(&out, card)?;
+                console::print(&format!("Wrote {}\n", out.display()))
             }
             Command::Export { model, out } => {
                 let model = model_named(&model)?.0;

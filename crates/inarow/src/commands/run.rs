@@ -28,7 +28,7 @@ pub struct Arguments {
     /// The same as --set seed=N
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// Where to train, and with selfplay.batch where to evaluate
+    /// Where the net trains, and on a GPU plays in batches
     #[arg(long, value_enum, default_value = "cpu")]
     device: super::device::DeviceName,
     #[command(flatten)]
@@ -55,7 +55,6 @@ mod work {
     use crate::commands::learning;
     use crate::commands::slurm::Work;
     use crate::console;
-    use crate::ctrl_c::CANCEL;
 
     struct Plan<'a> {
         arguments: &'a Arguments,
@@ -88,7 +87,7 @@ mod work {
                 true => self.arguments.device.find().map(BuiltIn),
                 false => Ok(BuiltIn(Device::CPU)),
             };
-            play_part(&self.arguments.out, index, backend, &CANCEL)
+            play_part(&self.arguments.out, index, backend, &learning::host(self.arguments.device))
         }
 
         fn gather(&self, seconds: f64) -> Result<()> {

@@ -195,7 +195,7 @@ fn the_migration_gives_an_older_run_every_setting() {
     use inarow_base::settings::leaves;
 
     for (version, number) in
-        [("version-1", 1), ("version-2", 2), ("version-3", 3), ("version-4", 4)]
+        [("version-1", 1), ("version-2", 2), ("version-3", 3), ("version-4", 4), ("version-5", 5)]
     {
         let state = with_samples_of(version).bytes("run/state.safetensors");
         let length = u64::from_le_bytes(state[..8].try_into().unwrap()) as usize;
@@ -316,4 +316,31 @@ fn a_run_with_a_teacher_goes_on_with_both_nets() {
         let gap = weight_gap(&sandbox, ["before.safetensors", name]);
         assert!(gap > 0.0 && gap < 0.002, "{name}: {gap}");
     }
+}
+
+#[cfg(feature = "torch")]
+#[test]
+fn a_run_with_openings_and_opponents_goes_on_with_them() {
+    let sandbox = with_samples_of("version-6");
+    sandbox.run("run tictactoe --generations 3 --out run");
+    assert!(starts_in(&sandbox, "run/shards/gen-0003").iter().all(|start| start.len() == 2));
+    assert!(format!("{:?}", sandbox.games("run/shards/gen-0003")).contains("against rules"));
+}
+
+#[test]
+fn a_card_tells_what_a_run_or_a_lone_model_records() {
+    let sandbox = with_samples_of("version-5");
+    let elo = sandbox.text("run/elo.csv");
+    for (model, row) in [("run", 2), ("run/checkpoints/gen-0001.safetensors", 1)] {
+        let card = sandbox.run(&format!("model card {model}"));
+        for name in ["elo", "games", "evaluations"] {
+            assert!(card.contains(&column(&elo, name)[row].replace(',', "")), "{name}: {card}");
+        }
+        assert!(card.contains("inarow run tictactoe") && card.contains("0.3.0"), "{card}");
+    }
+    sandbox.run("model export run --out lone.safetensors");
+    sandbox.run("model card lone.safetensors --out card.md");
+    let card = sandbox.text("card.md");
+    assert!(card.contains("at 16 simulations") && card.contains("[selfplay]"), "{card}");
+    sandbox.refuses("model card lone.safetensors --out card.md", 1, "card.md");
 }

@@ -208,10 +208,12 @@ impl Config {
         start
     }
 
+    /// Without what its settings only name, such as the openings.
     pub(crate) fn method(&self) -> Method {
         let Config { game, seed, init_games, net, selfplay, replay, train, grow, .. } =
             self.clone();
-        Method { game, seed, init_games, net, selfplay, replay, train, grow }
+        let given = Default::default();
+        Method { game, seed, init_games, net, selfplay, replay, train, grow, given }
     }
 
     /// Without what may change from one sitting to the next, as it changes nothing that is learned.

@@ -19,7 +19,7 @@ use inarow_game::{Cell, Rules};
 use inarow_zero::replay::Played;
 
 pub(crate) use names::name_at;
-pub(crate) use plan::{Candidate, is_landmark};
+pub(crate) use plan::Candidate;
 pub(crate) use standings::Standings;
 
 use grouping::Grouping;

@@ -7,7 +7,7 @@
 use inarow_arena::Fixture;
 use inarow_base::{Cancel, Result};
 use inarow_engines::Blueprint;
-use inarow_zero::{Checkpoint, Checkpoints};
+use inarow_zero::{Checkpoint, Checkpoints, is_landmark};
 
 use super::meetings::Meetings;
 use super::names::name_at;
@@ -31,12 +31,6 @@ const RECENT_GENERATIONS: u64 = 5;
 
 /// Its multiples spread evenly between whole numbers.
 const GOLDEN_SECTION: f64 = 0.618_034;
-
-/// Landmarks are the checkpoints that later ones are rated against: 0, 1, 2, 3, 4, 6, 8, 12, 16, 24
-/// and so on. Each meets many, so that its own rating becomes firm.
-pub(crate) fn is_landmark(generation: u64) -> bool {
-    generation == 0 || generation >> generation.trailing_zeros() <= 3
-}
 
 /// Two players, and their share of the pairs.
 pub(super) struct Pairing {

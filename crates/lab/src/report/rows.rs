@@ -105,12 +105,12 @@ pub struct Metrics {
     pub rating_seconds: f64,
 }
 
-fn if_counted(multiply_adds: f64) -> f64 {
-    if multiply_adds > 0.0 { multiply_adds } else { f64::NAN }
+fn if_counted(count: f64) -> f64 {
+    if count > 0.0 { count } else { f64::NAN }
 }
 
 impl Metrics {
-    pub const FIGURES: [Figure<Metrics>; 21] = [
+    pub const FIGURES: [Figure<Metrics>; 23] = [
         Figure::new("generation", 0, |row| row.generation as f64),
         Figure::new("seconds", 2, |row| row.seconds),
         Figure::new("games", 0, |row| row.played.games as f64),
@@ -132,6 +132,10 @@ impl Metrics {
         Figure::new("own_loss", 5, |row| row.losses.own().unwrap_or(f64::NAN)),
         Figure::new("selfplay_multiply_adds", 0, |row| if_counted(row.played.multiply_adds)),
         Figure::new("train_multiply_adds", 0, |row| if_counted(row.training_multiply_adds)),
+        Figure::new("tested_resignations", 0, |row| {
+            if_counted(row.played.tested_resignations as f64)
+        }),
+        Figure::new("false_resignation_share", 4, Metrics::false_resignation_share),
     ];
 
     pub(crate) fn game_length(&self) -> f64 {
@@ -144,6 +148,10 @@ impl Metrics {
 
     pub(crate) fn draw_share(&self) -> f64 {
         self.played.draws as f64 / self.played.games as f64
+    }
+
+    fn false_resignation_share(&self) -> f64 {
+        self.played.false_resignations as f64 / self.played.tested_resignations as f64
     }
 
     pub(crate) fn evaluations_per_second(&self) -> f64 {

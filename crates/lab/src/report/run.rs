@@ -3,6 +3,7 @@
 use inarow_arena::{Game, Rating, Ratings};
 use inarow_base::text::{counted, grouped};
 use inarow_game::{Cell, Position, Rules};
+use inarow_zero::replay::Played;
 use maud::html;
 
 use crate::accuracy;
@@ -54,6 +55,15 @@ impl RunReport<'_> {
             add(
                 format!("{:.1}%", 100.0 * rate),
                 &format!("bare policy's {}", accuracy::name_of_errors(self.rules)),
+            );
+        }
+        let played: Played = self.metrics.iter().map(|row| row.played).sum();
+        if played.tested_resignations > 0 {
+            let share = played.false_resignations as f64 / played.tested_resignations as f64;
+            let tested = grouped(played.tested_resignations);
+            add(
+                format!("{:.1}%", 100.0 * share),
+                &format!("false resignations, of {tested} played out"),
             );
         }
         if let Some(Strength { costs, .. }) = self.strength.last() {

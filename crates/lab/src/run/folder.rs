@@ -14,6 +14,7 @@ use super::rater::Rater;
 use crate::events::{Reporter, Stage, Summary};
 use crate::history::{Generation, History};
 use crate::ladder::Standings;
+use crate::report::Metrics;
 
 pub(crate) struct RunFolder {
     claim: Folder<Saved<History>>,
@@ -140,7 +141,7 @@ impl RunFolder {
             newest.generation,
             oldest_in_window,
         )?;
-        reporter.rated(self.summary.insert(summarise(history, &standings)));
+        reporter.rated(self.summary.insert(summarise(history, &standings, &self.checkpoints)));
         Ok(())
     }
 
@@ -168,10 +169,14 @@ impl RunFolder {
     }
 }
 
-fn summarise(history: &History, standings: &Standings) -> Summary {
+fn summarise(history: &History, standings: &Standings, checkpoints: &Checkpoints) -> Summary {
     let generation = history.latest();
     let newest = history.newest();
+    let row = newest.metrics(generation);
+    let figures = Metrics::FIGURES.iter().filter(|_| generation > 0);
     Summary {
+        checkpoint: checkpoints.path(generation),
+        metrics: figures.filter_map(|figure| Some((figure.name, figure.of(&row)?))).collect(),
         generation,
         seconds: newest.seconds,
         games: history.total_games(),

@@ -1,6 +1,7 @@
 //! A run: the loop of `inarow-zero`, with a budget and a folder.
 
 mod folder;
+mod given;
 mod models;
 mod output;
 mod pace;
@@ -30,6 +31,7 @@ use crate::players::Players;
 use crate::record::RunRecord;
 use crate::resolve::{first_model, resolve, unused};
 use folder::{RunFolder, window_after};
+pub(crate) use given::{OwnParts, method_of, read_openings};
 use rater::Rater;
 pub(crate) use sitting::pace_of;
 
@@ -51,10 +53,12 @@ fn begin(
     let config = resolve(asked, Machine::of(host, backend), backend)?;
     let (init, init_hash) = first_model(&config.init)?.unzip();
     let (teacher, teacher_hash) = first_model(&config.init_teacher)?.unzip();
-    let hashes = [init_hash, teacher_hash].map(Option::unwrap_or_default);
+    let (_, openings_hash) = read_openings(config.selfplay.openings.as_ref(), &config)?;
+    let hashes = [init_hash, teacher_hash, Some(openings_hash)].map(Option::unwrap_or_default);
     let players =
-        Players::new(&config.rating.ladder, &config.rating.opponents, config.game, &host.registry)?;
-    Ok((RunRecord::new(config, command, hashes, players), [init, teacher]))
+        Players::new(&config.rating.ladder, &config.rating.opponents, config.game, &host.registry)?
+            .with_selfplay_opponent(&config.selfplay.opponent, config.game, &host.registry)?;
+    Ok((RunRecord::new(config, command, hashes, OwnParts::of(backend), players), [init, teacher]))
 }
 
 /// The record of the run in `folder`, as it is to go on.
@@ -115,6 +119,7 @@ impl Run {
         }
         let rungs = record.players.rungs(config.game, &host.registry)?;
         let opponents = record.players.opponents(config.game, &host.registry)?;
+        let method = method_of(&record, path, backend, &host.registry)?;
         let mut start = config.start();
         start.init = init.as_ref();
         start.teacher = teacher.as_ref();
@@ -128,6 +133,7 @@ impl Run {
         let claim = Folder::claim(path)?;
         let mut saved = claim.resume_or_begin(fresh)?;
         trainer.restore(&saved.trainer).map_err(|cause| Error::in_file(path, cause))?;
+        given::keep_openings(&method, path)?;
         let kept_settings = record.kept_against(asked);
         let history = &mut saved.progress;
         history.read_archives(path)?;
@@ -155,7 +161,7 @@ impl Run {
             unused(&config, backend),
         )?;
         let learning = Loop {
-            method: config.method(),
+            method,
             trainer,
             checkpoints,
             window: window_after(folder.history()),

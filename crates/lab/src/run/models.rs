@@ -14,12 +14,14 @@ use crate::record::RunRecord;
 /// They hold nothing that differs between machines or sittings.
 pub(super) fn notes(record: &RunRecord, generation: u64, games: u64) -> Result<Notes> {
     let (init, init_teacher) = (record.init_hash.clone(), record.teacher_hash.clone());
-    let config = Config { init, init_teacher, ..record.config.lasting() };
+    let mut config = Config { init, init_teacher, ..record.config.lasting() };
+    config.selfplay.openings = record.openings_hash.clone();
     Ok(Notes::from([
         ("command".to_owned(), record.command.clone()),
         ("config".to_owned(), to_toml(&config)?),
         ("generation".to_owned(), generation.to_string()),
         ("games".to_owned(), games.to_string()),
+        ("program".to_owned(), record.programs.join(", ")),
     ]))
 }
 

@@ -119,20 +119,7 @@ impl Output<'_> {
 
     fn metrics(&self) -> Vec<Metrics> {
         let trained = (0..).zip(self.history.generations()).skip(1);
-        trained
-            .map(|(number, generation)| Metrics {
-                generation: number,
-                seconds: generation.seconds,
-                played: generation.played,
-                losses: generation.losses,
-                window: generation.window,
-                rate_factor: generation.rate_factor,
-                training_multiply_adds: generation.multiply_adds,
-                selfplay_seconds: generation.selfplay_seconds,
-                train_seconds: generation.train_seconds,
-                rating_seconds: generation.rating_seconds,
-            })
-            .collect()
+        trained.map(|(number, generation)| generation.metrics(number)).collect()
     }
 
     fn config_text(&self) -> Result<String> {
@@ -151,6 +138,12 @@ impl Output<'_> {
                 text += &format!("# The model of {key} has the hash {hash}\n");
             }
         }
+        if let Some(name) = &record.own.search {
+            text += &format!("# Self-play searches with {name:?}, which is the user's own code\n");
+        }
+        if record.own.has_targets {
+            text += "# Further targets come from the user's own code\n";
+        }
         let rated = record.players.checkpoint(self.newest, self.config.rating.effort(), 0);
         text += &format!("# Checkpoints are rated as {}\n", rated.resolved());
         Ok(text + &config_text(self.config, self.unused)?)
@@ -164,15 +157,16 @@ impl Output<'_> {
         let mut sims = config.selfplay.sims;
         let mut considered = config.selfplay.search.considered;
         let mut batch = config.train.batch;
+        let is_our_search = self.history.record.own.search.is_none();
         for (number, generation) in self.history.generations().enumerate().skip(1) {
             let mut note =
                 |change: &str| text += &format!("# From generation {number}: {change}\n");
-            if sims != config.sims_after(games) {
+            if is_our_search && sims != config.sims_after(games) {
                 sims = config.sims_after(games);
                 note(&format!("{sims} simulations a move"));
             }
             let is_gumbel = config.selfplay.search.selection == Selection::Gumbel;
-            if is_gumbel && considered != config.considered_after(games) {
+            if is_our_search && is_gumbel && considered != config.considered_after(games) {
                 considered = config.considered_after(games);
                 note(&format!("{considered} root moves considered"));
             }

@@ -2,10 +2,9 @@
 
 use inarow_base::Result;
 use inarow_data::store::files;
-use inarow_zero::{Checkpoints, shard_folder};
+use inarow_zero::{Checkpoints, is_landmark, shard_folder};
 
 use crate::config::Config;
-use crate::ladder::is_landmark;
 
 /// Remembers how far it has come, so that a generation costs the same however long the run is.
 #[derive(Default)]

@@ -1,6 +1,7 @@
 //! The loop, over a stand-in for a net.
 
 mod damage;
+mod games;
 mod instruments;
 mod record;
 mod settings;
@@ -9,7 +10,7 @@ mod stand_in;
 use std::fs;
 use std::path::Path;
 
-use inarow_base::{Cancel, Error, fingerprint};
+use inarow_base::{Error, fingerprint};
 use inarow_data::Dataset;
 use inarow_lab::{Config, Event, Host, OnCluster, Run, Stage, play_part};
 use tempfile::tempdir;
@@ -210,7 +211,8 @@ fn rounds_of_cluster_jobs_give_the_local_run() {
             let gather =
                 || OnCluster(&mut open(&settings, cluster.path())).gather(0.0, |_| ()).unwrap();
             let play = |&task: &u64| {
-                play_part(cluster.path(), task, |_| Ok(StandIn::default()), &Cancel::new()).unwrap()
+                play_part(cluster.path(), task, |_| Ok(StandIn::default()), &Host::default())
+                    .unwrap()
             };
             // One task fails in the third round, and the gathering job may come between the tasks.
             let tasks = &round.tasks[usize::from(number == 2).min(round.tasks.len())..];

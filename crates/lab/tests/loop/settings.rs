@@ -7,7 +7,7 @@ use crate::{column, text, try_open};
 
 /// Other settings that it needs, and then a value for it. `net` and most of `train` are up to the
 /// backend, whose own tests try them.
-const HONOURED: [(&str, &str); 43] = [
+const HONOURED: [(&str, &str); 48] = [
     ("", "game=mnk:width=6,height=5,k=4"),
     ("", "seed=1"),
     ("", "minutes=1e-4"),
@@ -25,6 +25,11 @@ const HONOURED: [(&str, &str); 43] = [
     ("selfplay.random_plies=[2,3] game=gomoku:size=9", "selfplay.middle=1"),
     ("game=gomoku:size=9", "selfplay.prove=0"),
     ("", "selfplay.draw_chance=0.5"),
+    ("game=renju", "selfplay.openings=renju26"),
+    ("", "selfplay.earlier_share=1"),
+    ("selfplay.games=20", "selfplay.opponent=rules"),
+    ("selfplay.opponent=rules", "selfplay.opponent_share=1"),
+    ("", "selfplay.resign=0.5"),
     ("", "selfplay.temperature=9"),
     ("selfplay.temperature=9", "selfplay.temperature_plies=1"),
     ("", "selfplay.lag=1"),
@@ -62,7 +67,7 @@ const RATED: [&str; 5] = [
 ];
 
 /// What makes a setting idle, and then that setting.
-const REFUSED: [(&str, &str); 26] = [
+const REFUSED: [(&str, &str); 29] = [
     ("", "milestones=2"),
     ("total_games=9", "spacing=log"),
     ("rating.games=0", "rating.ms=3"),
@@ -75,6 +80,9 @@ const REFUSED: [(&str, &str); 26] = [
     ("selfplay.random_plies=[0,0]", "selfplay.balance=2"),
     ("selfplay.random_plies=[0,0]", "selfplay.middle=1"),
     ("game=connect4", "selfplay.prove=1"),
+    ("game=renju selfplay.openings=renju26", "selfplay.balance=2"),
+    ("", "selfplay.opponent_share=0.5"),
+    ("selfplay.earlier_share=0.5", "selfplay.batch=8"),
     ("selfplay.search=puct", "grow.considered=[[1,9]]"),
     ("net.blocks=1 net.channels=16", "grow.student=false"),
     ("total_games=9", "grow.student=false"),

@@ -4,7 +4,7 @@ use inarow_game::{Player, Position, Rules};
 use ndarray::{Array1, Array2, ArrayView4, aview1};
 
 use crate::replay::auxiliary::{self, Auxiliary, Future};
-use crate::replay::input::{Encoder, Encoding, Input};
+use crate::replay::input::{Encoder, Encoding, Input, LineInput};
 use crate::replay::sampler::Pick;
 
 /// How a trainer wants the positions of a step.
@@ -14,11 +14,14 @@ pub struct Form {
     pub encoding: Encoding,
     /// They come in this many batches, to be worked on side by side.
     pub parts: usize,
+    /// For a line net that reads planes: its lines and its auxiliary targets come beside them.
+    #[doc(hidden)]
+    pub with_lines: bool,
 }
 
 impl Form {
     pub fn new(encoding: Encoding, parts: usize) -> Form {
-        Form { encoding, parts }
+        Form { encoding, parts, with_lines: false }
     }
 }
 
@@ -40,17 +43,52 @@ pub struct Batch {
     pub plies_left: Array1<i32>,
     /// The cell of the opponent's next move, or -1 where the game ended before it.
     pub reply: Array1<i64>,
+    /// The game's result: 1, 0 or -1.
+    pub result: Array1<f32>,
+    /// The search's value, or NaN where it gave none.
+    pub search_value: Array1<f32>,
+    /// The game's number in its run or its dataset.
+    pub game: Array1<i64>,
+    /// The moves that led to the position.
+    pub ply: Array1<i32>,
     /// For the built-in line net.
     #[doc(hidden)]
     pub auxiliary: Vec<Auxiliary>,
+    #[doc(hidden)]
+    pub lines: Option<Box<LineInput>>,
+    /// A user's targets, as the game was played. With them comes, for each cell of the turned
+    /// board, the cell that it was.
+    #[doc(hidden)]
+    pub own: Option<(Array2<f32>, Array2<u16>)>,
+}
+
+fn own_targets(rules: Rules, picks: &[Pick]) -> Option<(Array2<f32>, Array2<u16>)> {
+    let of_row = |row: usize| picks[row].buffer.sample(picks[row].index).own;
+    if picks.is_empty() || of_row(0).is_empty() {
+        return None;
+    }
+    let mut numbers = Array2::zeros((picks.len(), of_row(0).len()));
+    let mut sources = Array2::zeros((picks.len(), rules.cell_count()));
+    for (row, pick) in picks.iter().enumerate() {
+        numbers.row_mut(row).assign(&aview1(of_row(row)));
+        for cell in rules.cells() {
+            sources[(row, pick.symmetry.apply(rules, cell).index())] = cell.index() as u16;
+        }
+    }
+    Some((numbers, sources))
 }
 
 impl Batch {
     #[doc(hidden)]
     pub fn new(rules: Rules, picks: &[Pick], encoding: Encoding) -> Batch {
+        Batch::in_form(rules, picks, Form::new(encoding, 1))
+    }
+
+    fn in_form(rules: Rules, picks: &[Pick], form: Form) -> Batch {
         let rows = picks.len();
         let by_cell = (rows, rules.cell_count());
-        let mut encoder = Encoder::new(rules, encoding);
+        let mut encoder = Encoder::new(rules, form.encoding);
+        let mut lines = form.with_lines.then(|| Encoder::new(rules, Encoding::Lines));
         let mut legal = Array2::from_elem(by_cell, false);
         let mut policy = Array2::zeros(by_cell);
         let mut wdl = Array2::zeros((rows, 3));
@@ -68,6 +106,7 @@ impl Batch {
             let mut position = empty_board.clone();
             game[..ply].iter().for_each(|&cell| position.play_unchecked(cell));
             encoder.push(&position);
+            lines.iter_mut().for_each(|lines| lines.push(&position));
             position.legal_moves().for_each(|cell| legal[(row, cell.index())] = true);
 
             for (cell, weight) in sample.policy {
@@ -90,18 +129,37 @@ impl Batch {
             });
         }
         let input = encoder.finish();
-        let auxiliary = match &input {
-            Input::Lines(lines) => auxiliary::targets(rules, &futures, lines.places.view()),
-            Input::Planes(_) => Vec::new(),
+        let lines = lines.map(Encoder::into_lines);
+        let auxiliary = match (&input, &lines) {
+            (Input::Lines(lines), _) | (_, Some(lines)) => {
+                auxiliary::targets(rules, &futures, lines.places.view())
+            }
+            _ => Vec::new(),
         };
-        Batch { input, legal, policy, wdl, final_board, plies_left, reply, auxiliary }
+        let facts = || picks.iter().map(|pick| pick.buffer.sample(pick.index).row);
+        Batch {
+            input,
+            legal,
+            policy,
+            wdl,
+            final_board,
+            plies_left,
+            reply,
+            result: facts().map(|row| row.result).collect(),
+            search_value: facts().map(|row| row.search_value).collect(),
+            game: facts().map(|row| row.game_number as i64).collect(),
+            ply: facts().map(|row| i32::from(row.ply)).collect(),
+            auxiliary,
+            lines,
+            own: own_targets(rules, picks),
+        }
     }
 
     /// The picks in order, shared among the form's parts.
     #[doc(hidden)]
     pub fn parts(rules: Rules, picks: &[Pick], form: Form) -> Vec<Batch> {
         let each = picks.len().div_ceil(form.parts.max(1)).max(1);
-        picks.chunks(each).map(|picks| Batch::new(rules, picks, form.encoding)).collect()
+        picks.chunks(each).map(|picks| Batch::in_form(rules, picks, form)).collect()
     }
 
     pub fn len(&self) -> usize {

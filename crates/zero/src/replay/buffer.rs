@@ -3,6 +3,7 @@
 use inarow_data::{GameRecord, Search};
 use inarow_game::{Cell, Player, Position};
 
+use crate::replay::own_targets::GameTargets;
 use crate::replay::targets::wdl_targets;
 
 /// What a memory budget counts for a position, and for each move of its policy. They decide how a
@@ -22,6 +23,9 @@ pub struct ReplayBuffer {
     /// The search policies, back to back.
     policies: Vec<(Cell, f32)>,
     rows: Vec<Row>,
+    /// The targets of a user's own, row after row, and any weights that came with them.
+    own: Vec<f32>,
+    pub(super) weights: Vec<f32>,
 }
 
 /// A position: where its game and its policy lie, and its other targets.
@@ -39,6 +43,10 @@ pub(crate) struct Row {
     pub evaluations: u32,
     pub wdl: [f32; 3],
     pub near_value: f32,
+    /// For the side to move. The search's value is NaN where there is none.
+    pub result: f32,
+    pub search_value: f32,
+    pub game_number: u64,
 }
 
 pub(crate) struct Sample<'a> {
@@ -46,6 +54,7 @@ pub(crate) struct Sample<'a> {
     pub game: &'a [Cell],
     pub is_in_winning_line: &'a [bool],
     pub policy: &'a [(Cell, f32)],
+    pub own: &'a [f32],
 }
 
 impl ReplayBuffer {
@@ -91,11 +100,24 @@ impl ReplayBuffer {
                 evaluations: search.evaluations,
                 wdl: targets[offset],
                 near_value: near_win - near_loss,
+                result: record.outcome.value_for(Player::at_ply(ply)),
+                search_value: search.value.unwrap_or(f32::NAN),
+                game_number: record.number,
             });
             policies.extend_from_slice(&search.policy);
         }
         let is_in_winning_line = record.moves.iter().map(|at| winning_line.contains(at)).collect();
-        ReplayBuffer { moves: record.moves.clone(), is_in_winning_line, policies, rows }
+        let moves = record.moves.clone();
+        ReplayBuffer { moves, is_in_winning_line, policies, rows, ..ReplayBuffer::default() }
+    }
+
+    /// For the buffer of one game, which was searched from the ply `start` on.
+    pub(super) fn add_own(&mut self, targets: &GameTargets, start: usize) {
+        for row in &self.rows {
+            let offset = usize::from(row.ply) - start;
+            self.own.extend(targets.numbers.row(offset));
+            self.weights.extend(targets.weights.as_ref().map(|weights| weights[offset]));
+        }
     }
 
     /// Value targets run backwards from the result, taking `value_mix` of each search's value.
@@ -113,6 +135,8 @@ impl ReplayBuffer {
         self.moves.extend(&other.moves);
         self.is_in_winning_line.extend(&other.is_in_winning_line);
         self.policies.extend(&other.policies);
+        self.own.extend(&other.own);
+        self.weights.extend(&other.weights);
     }
 
     pub fn len(&self) -> usize {
@@ -130,8 +154,10 @@ impl ReplayBuffer {
     pub(crate) fn sample(&self, index: usize) -> Sample<'_> {
         let row = self.rows[index];
         let span = |start: u32, length: u16| start as usize..start as usize + usize::from(length);
+        let own_columns = self.own.len() / self.rows.len();
         Sample {
             row,
+            own: &self.own[index * own_columns..][..own_columns],
             game: &self.moves[span(row.game_start, row.game_length)],
             is_in_winning_line: &self.is_in_winning_line[span(row.game_start, row.game_length)],
             policy: &self.policies[span(row.policy_start, row.policy_length)],

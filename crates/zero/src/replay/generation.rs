@@ -9,7 +9,9 @@ use inarow_data::{Dataset, GameRecord};
 use inarow_game::{Outcome, Player, Rules};
 use serde::{Deserialize, Serialize};
 
+use crate::method::Method;
 use crate::replay::buffer::ReplayBuffer;
+use crate::selfplay::resignation_was_false;
 
 /// Few enough for a buffer's 32-bit offsets on the largest board.
 const GAMES_PER_BUFFER: usize = 16_384;
@@ -23,6 +25,12 @@ pub struct Played {
     pub evaluations: u64,
     pub first_wins: u64,
     pub draws: u64,
+    /// The games that were played out although a side would have resigned, and those of them that
+    /// it did not lose.
+    #[serde(default)]
+    pub tested_resignations: u64,
+    #[serde(default)]
+    pub false_resignations: u64,
     /// Of their evaluations; 0 where the net's cost is not known.
     #[serde(default)]
     pub multiply_adds: f64,
@@ -33,7 +41,8 @@ pub struct Played {
 }
 
 impl Played {
-    fn of(record: &GameRecord) -> Played {
+    fn of(record: &GameRecord, resign: f64) -> Played {
+        let was_false = resignation_was_false(record, resign);
         Played {
             games: 1,
             positions: record.positions().count() as u64,
@@ -41,6 +50,8 @@ impl Played {
             evaluations: record.evaluations,
             first_wins: (record.outcome == Outcome::Win(Player::First)).into(),
             draws: (record.outcome == Outcome::Draw).into(),
+            tested_resignations: was_false.is_some().into(),
+            false_resignations: (was_false == Some(true)).into(),
             ..Played::default()
         }
     }
@@ -59,6 +70,8 @@ impl Sum for Played {
             evaluations: sum.evaluations + one.evaluations,
             first_wins: sum.first_wins + one.first_wins,
             draws: sum.draws + one.draws,
+            tested_resignations: sum.tested_resignations + one.tested_resignations,
+            false_resignations: sum.false_resignations + one.false_resignations,
             multiply_adds: sum.multiply_adds + one.multiply_adds,
             planned_flops: sum.planned_flops + one.planned_flops,
         })
@@ -69,7 +82,7 @@ impl Sum for Played {
 fn read_games<T: Send>(
     folder: &Path,
     rules: Rules,
-    keep: impl Fn(&GameRecord) -> T + Sync,
+    keep: impl Fn(GameRecord) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
     let dataset = Dataset::open(&[folder.to_owned()])?;
     let read_shard = |_: &mut (), shard: usize| {
@@ -80,7 +93,7 @@ fn read_games<T: Send>(
                 let cause = format!("holds {}, and the run plays {rules}", record.rules);
                 return Err(Error::in_file(path, cause));
             }
-            games.push((record.number, keep(&record)));
+            games.push((record.number, keep(record)?));
             Ok(())
         })?;
         Ok(games)
@@ -99,10 +112,18 @@ pub struct Games {
 }
 
 impl Games {
-    /// Reads on the current rayon pool.
-    pub fn load(folder: &Path, rules: Rules, value_mix: f64) -> Result<Games> {
-        let keep = |record: &_| (Played::of(record), ReplayBuffer::of_game(record, value_mix));
-        let games = read_games(folder, rules, keep)?;
+    /// Reads on the current rayon pool. The games are numbered on from the `games_before` them.
+    pub fn load(folder: &Path, method: &Method, games_before: u64) -> Result<Games> {
+        let keep = |mut record: GameRecord| {
+            let played = Played::of(&record, method.selfplay.resign);
+            record.number += games_before;
+            let mut buffer = ReplayBuffer::of_game(&record, method.train.value_mix);
+            if let Some(targets) = method.given.targets.as_ref().filter(|_| !buffer.is_empty()) {
+                buffer.add_own(&targets.of_game(&record)?, record.start());
+            }
+            Ok((played, buffer))
+        };
+        let games = read_games(folder, method.game, keep)?;
         let join = |games: &[(Played, ReplayBuffer)]| {
             let mut joined = ReplayBuffer::default();
             games.iter().for_each(|(_, buffer)| joined.append(buffer));

@@ -213,6 +213,10 @@ impl Encoder {
                 sets.push(line.iter().map(|&row| first_row + i32::from(row)));
             }
         }
+        // The value reads a row for each position, also for one with no cell in focus.
+        if self.sparse.cells.is_empty() {
+            self.lines[BOARD].push(std::iter::empty());
+        }
     }
 
     /// Adds the positions of another encoder of the same game and encoding.
@@ -240,12 +244,14 @@ impl Encoder {
                 let in_memory = Array4::from_shape_vec(shape, self.bytes).expect(WHOLE);
                 Input::Planes(in_memory.permuted_axes([0, 3, 1, 2]))
             }
-            Encoding::Lines => {
-                let rows = self.places.len();
-                Input::Lines(Box::new(self.finish_lines(rows, planes::COUNT)))
-            }
+            Encoding::Lines => Input::Lines(self.into_lines()),
             Encoding::PaddedLines => Input::Lines(Box::new(self.finish_padded_lines())),
         }
+    }
+
+    pub(super) fn into_lines(self) -> Box<LineInput> {
+        let rows = self.places.len();
+        Box::new(self.finish_lines(rows, planes::COUNT))
     }
 
     fn finish_padded_lines(mut self) -> LineInput {

@@ -4,6 +4,7 @@ use inarow_base::seed::Stream;
 use inarow_base::{Error, Result};
 use inarow_game::{Position, Rules, Symmetry};
 use rand::Rng;
+use rand::distr::weighted::WeightedIndex;
 use rand::seq::IndexedRandom;
 
 use crate::replay::buffer::ReplayBuffer;
@@ -55,6 +56,8 @@ pub struct Sampler<'a> {
     ends: Vec<u64>,
     positions: u64,
     settled_weight: f64,
+    /// Where a user has given the positions different weights.
+    by_weight: Option<WeightedIndex<f64>>,
 }
 
 impl<'a> Sampler<'a> {
@@ -69,7 +72,14 @@ impl<'a> Sampler<'a> {
         if positions == 0 {
             return Err(Error::failed("there are no positions to train on"));
         }
-        Ok(Sampler { buffers, ends, positions, settled_weight })
+        // They are counted from each buffer's end.
+        let weights = || buffers.iter().flat_map(|buffer| buffer.weights.iter().rev());
+        let first = weights().next();
+        let are_alike = weights().all(|weight| Some(weight) == first && *weight > 0.0);
+        let by_weight = (!are_alike).then(|| WeightedIndex::new(weights().copied().map(f64::from)));
+        let no_weight = |_| Error::usage("the targets give every position a weight of 0");
+        let by_weight = by_weight.transpose().map_err(no_weight)?;
+        Ok(Sampler { buffers, ends, positions, settled_weight, by_weight })
     }
 
     pub fn positions(&self) -> u64 {
@@ -78,7 +88,10 @@ impl<'a> Sampler<'a> {
 
     fn draw_one(&self, rng: &mut Stream) -> Pick<'a> {
         loop {
-            let drawn = rng.random_range(0..self.positions);
+            let drawn = match &self.by_weight {
+                Some(by_weight) => rng.sample(by_weight) as u64,
+                None => rng.random_range(0..self.positions),
+            };
             let which = self.ends.partition_point(|&end| end <= drawn);
             let buffer = self.buffers[which];
             let index = (self.ends[which] - 1 - drawn) as usize;

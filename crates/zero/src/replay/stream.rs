@@ -41,6 +41,8 @@ pub struct BatchStream {
     reading: Option<(PathBuf, ShardReader)>,
     /// Dealt from the end.
     waiting: Vec<(Arc<ReplayBuffer>, usize)>,
+    /// Its place among the processes that train side by side, and their number.
+    rank: [usize; 2],
 }
 
 impl BatchStream {
@@ -60,7 +62,14 @@ impl BatchStream {
             unread_shards: shards.into_iter().skip(part).step_by(parts.max(1)).collect(),
             reading: None,
             waiting: Vec::new(),
+            rank: [0, 1],
         }
+    }
+
+    /// For one of several processes that step together. All read the same shards and deal the same
+    /// hands, so that each gets other positions, and as many batches as the rest.
+    pub fn for_rank(self, rank: [usize; 2]) -> BatchStream {
+        BatchStream { rank, ..self }
     }
 
     fn next_game(&mut self) -> Result<Option<GameRecord>> {
@@ -103,13 +112,16 @@ impl BatchStream {
 
     /// The last batch may be smaller.
     pub fn next_batch(&mut self, encoding: Encoding, cancel: &Cancel) -> Result<Option<Batch>> {
-        while self.waiting.len() < self.settings.size && self.refill(cancel)? {}
-        let dealt = self.waiting.split_off(self.waiting.len().saturating_sub(self.settings.size));
+        let [rank, ranks] = self.rank;
+        let for_all = self.settings.size * ranks;
+        while self.waiting.len() < for_all && self.refill(cancel)? {}
+        let dealt = self.waiting.split_off(self.waiting.len().saturating_sub(for_all));
         let mut picks: Vec<_> =
             dealt.iter().map(|(buffer, index)| Pick::as_played(buffer, *index)).collect();
         if self.settings.augment {
             picks = with_random_symmetries(self.rules, picks, &mut self.rng);
         }
-        Ok((!picks.is_empty()).then(|| Batch::new(self.rules, &picks, encoding)))
+        let own: Vec<_> = picks.iter().copied().skip(rank).step_by(ranks).collect();
+        Ok((picks.len() >= ranks).then(|| Batch::new(self.rules, &own, encoding)))
     }
 }

@@ -2,7 +2,7 @@ use inarow_base::seed::{self, Stream};
 use inarow_base::{Cancel, Error, Result};
 use inarow_data::{GameRecord, Search};
 use inarow_engines::{Analysis, Engine, Limits, starts};
-use inarow_game::{Cell, Outcome, Position};
+use inarow_game::{Cell, Outcome, Player, Position};
 use rand::Rng;
 
 use crate::selfplay::hindsight;
@@ -14,6 +14,17 @@ pub(crate) const DEAD_DRAW: &str = "dead-draw";
 const DEAD_PLIES: usize = 4;
 /// One game in so many is played out all the same, so that the net learns where it is wrong.
 const PLAYED_OUT_EVERY: u64 = 10;
+
+fn gives_up(search: &Search, resign: f64) -> bool {
+    search.value.is_some_and(|value| (1.0 + f64::from(value)) / 2.0 < resign)
+}
+
+/// For a game that was played out although a side would have resigned: whether that side did not lose.
+pub(crate) fn resignation_was_false(record: &GameRecord, resign: f64) -> Option<bool> {
+    let (ply, _) = record.positions().find(|(_, search)| gives_up(search, resign))?;
+    let has_lost = record.outcome == Outcome::Win(!Player::at_ply(ply));
+    record.number.is_multiple_of(PLAYED_OUT_EVERY).then_some(!has_lost)
+}
 
 /// A game under way. Whoever searches, all else goes through here, so the games come out the same.
 pub(crate) struct Game {
@@ -70,18 +81,35 @@ impl Game {
         Ok(())
     }
 
-    /// By the rules, or as a dead draw.
-    pub fn is_over(&self, recipe: &Recipe) -> bool {
+    /// A move of another engine than the learner. It teaches nothing.
+    fn play_opposing(&mut self, recipe: &Recipe, cell: Cell) -> Result<()> {
+        let searched = self.searches.len();
+        self.play(recipe, &Analysis::new(cell))?;
+        self.searches[searched..].iter_mut().for_each(|search| search.policy.clear());
+        Ok(())
+    }
+
+    /// The outcome and the reason, if the searches have seen enough.
+    fn early_end(&self, recipe: &Recipe) -> Option<(Outcome, &'static str)> {
+        if self.number.is_multiple_of(PLAYED_OUT_EVERY) {
+            return None;
+        }
+        if gives_up(self.searches.last()?, recipe.resign) {
+            return Some((Outcome::Win(self.position.mover()), "resignation"));
+        }
         let is_dead =
             |search: &Search| search.draw.is_some_and(|draw| f64::from(draw) > recipe.draw_chance);
-        let has_died =
-            self.searches.last_chunk::<DEAD_PLIES>().is_some_and(|last| last.iter().all(is_dead));
-        self.position.is_over() || (has_died && !self.number.is_multiple_of(PLAYED_OUT_EVERY))
+        let has_died = self.searches.last_chunk::<DEAD_PLIES>()?.iter().all(is_dead);
+        has_died.then_some((Outcome::Draw, DEAD_DRAW))
+    }
+
+    pub fn is_over(&self, recipe: &Recipe) -> bool {
+        self.position.is_over() || self.early_end(recipe).is_some()
     }
 
     pub fn record(&self, recipe: &Recipe) -> Result<GameRecord> {
-        let mut record =
-            GameRecord::from_moves(&self.position, self.start, Outcome::Draw, DEAD_DRAW);
+        let (outcome, reason) = self.early_end(recipe).unwrap_or((Outcome::Draw, ""));
+        let mut record = GameRecord::from_moves(&self.position, self.start, outcome, reason);
         record.searches[..self.searches.len()].clone_from_slice(&self.searches);
         record.number = self.number;
         record.evaluations = self.evaluations;
@@ -101,23 +129,33 @@ pub(crate) fn label(chosen: Cell, analysis: &Analysis) -> Search {
 
 /// Plays game `number`. The record's `engine` and `model` are left for the caller.
 pub fn play(recipe: &Recipe, engine: &mut dyn Engine, number: u64) -> Result<GameRecord> {
-    play_until(recipe, engine, number, &Cancel::new())
+    play_until(recipe, engine, None, number, &Cancel::new())
 }
 
+/// An `opponent` plays its side, and `engine` every other.
 pub(crate) fn play_until(
     recipe: &Recipe,
     engine: &mut dyn Engine,
+    mut opponent: Option<(&mut dyn Engine, Player)>,
     number: u64,
     cancel: &Cancel,
 ) -> Result<GameRecord> {
     let mut limits = Limits::cancelled_by(cancel);
     limits.wants_policy = true;
     engine.new_game()?;
+    opponent.iter_mut().try_for_each(|(opponent, _)| opponent.new_game())?;
     let mut game = Game::begin(recipe, number, |start| engine.static_evaluation(start))?;
     while !game.is_over(recipe) {
         cancel.check()?;
-        let analysis = engine.think(&game.position, &limits, &mut game.rng)?;
-        game.play(recipe, &analysis)?;
+        if let Some((opponent, side)) = &mut opponent
+            && *side == game.position.mover()
+        {
+            let analysis = opponent.think(&game.position, &limits, &mut game.rng)?;
+            game.play_opposing(recipe, analysis.best)?;
+        } else {
+            let analysis = engine.think(&game.position, &limits, &mut game.rng)?;
+            game.play(recipe, &analysis)?;
+        }
     }
     game.record(recipe)
 }

@@ -1,5 +1,6 @@
 //! Fills a folder with shards, and takes up where it stopped.
 
+use std::collections::HashMap;
 use std::ops::ControlFlow;
 use std::path::Path;
 
@@ -14,7 +15,8 @@ use inarow_search::BatchEvaluator;
 
 use crate::selfplay::batched::{self, Batched};
 use crate::selfplay::game::play_until;
-use crate::selfplay::manifest::{Manifest, threads_for};
+use crate::selfplay::manifest::Manifest;
+use crate::selfplay::opponents::Opponents;
 use crate::selfplay::part::{MOST_PARTS, Part};
 use crate::selfplay::recipe::{Recipe, Repeats};
 use crate::selfplay::shards::Shards;
@@ -114,16 +116,47 @@ impl Job {
     /// Plays the missing games on the current rayon pool. `after_game` may break to end early,
     /// and what has been played is then published. Under a clock, no more threads search than there are cores.
     pub fn run(&self, after_game: impl FnMut() -> ControlFlow<()> + Send) -> Result<()> {
+        self.run_against(&Opponents::default(), None, after_game)
+    }
+
+    /// The same with `opponents` in some games. Any `games_at_once` each get a thread, and their
+    /// leaves join into batches.
+    pub(crate) fn run_against(
+        &self,
+        opponents: &Opponents,
+        games_at_once: Option<usize>,
+        after_game: impl FnMut() -> ControlFlow<()> + Send,
+    ) -> Result<()> {
         let stop = self.cancel_or_deadline();
+        let build =
+            if games_at_once.is_some() { Blueprint::build_batched } else { Blueprint::build };
         let worker = |queue: &Queue<GameRecord>| {
             let mut engine = None;
+            let mut others = HashMap::new();
             while let Some(item) = queue.claim() {
-                let engine = engine.get_or_insert_with(|| self.engine.build());
+                let engine = engine.get_or_insert_with(|| build(&self.engine));
                 let number = self.shards.game_number(item);
-                queue.deliver(item, play_until(&self.recipe, engine.as_mut(), number, &stop));
+                let mut against = String::new();
+                let opponent = opponents.of_game(&self.recipe, number).map(|(which, side)| {
+                    let blueprint = &opponents.engines[which];
+                    against = format!(" against {}", blueprint.name());
+                    let other = others.entry(which).or_insert_with(|| build(blueprint));
+                    (other.as_mut() as _, side)
+                });
+                let played = play_until(&self.recipe, engine.as_mut(), opponent, number, &stop);
+                queue.deliver(
+                    item,
+                    played.map(|mut record| {
+                        record.engine = against;
+                        record
+                    }),
+                );
             }
         };
-        parallel::on_threads(threads_for(&self.engine)?, || self.write_games(worker, after_game))
+        let all: Vec<_> = opponents.engines.iter().chain([&self.engine]).collect();
+        let wanted = games_at_once.unwrap_or_else(rayon::current_num_threads);
+        let threads = Blueprint::games_on_the_clock(&all, false, wanted)?.or(games_at_once);
+        parallel::on_threads(threads, || self.write_games(worker, after_game))
     }
 
     /// The same with `Recipe::batch` games in flight on each thread, which has one of `evaluators`.
@@ -183,7 +216,7 @@ impl Job {
         let mut variety = Variety::new(&self.recipe, &self.shards.published, count);
         let played = parallel::with_workers(count, worker, |item, mut record| {
             variety.check(&record)?;
-            record.engine = self.engine.name().to_owned();
+            record.engine.insert_str(0, self.engine.name());
             record.model = self.engine.fingerprint();
             writer.push(item, &record)?;
             Ok(after_game())

@@ -89,12 +89,12 @@ impl Manifest {
 }
 
 /// How many of the current rayon pool's threads may play `engine`, if it watches a clock.
-pub(super) fn threads_for(engine: &Blueprint) -> Result<Option<usize>> {
+fn threads_for(engine: &Blueprint) -> Result<Option<usize>> {
     Blueprint::games_on_the_clock(&[engine], false, rayon::current_num_threads())
 }
 
 fn manifest_file(path: &Path) -> VersionedFile {
-    VersionedFile { path: path.to_owned(), format: "inarow-selfplay", version: 3 }
+    VersionedFile { path: path.to_owned(), format: "inarow-selfplay", version: 4 }
 }
 
 impl Record for Manifest {

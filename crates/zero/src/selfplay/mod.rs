@@ -8,16 +8,17 @@ mod game;
 mod hindsight;
 mod job;
 mod manifest;
+mod opponents;
 mod part;
 mod recipe;
 mod request;
 mod shards;
 mod variety;
 
-pub(crate) use game::DEAD_DRAW;
-pub(crate) use game::label;
 pub use game::play;
+pub(crate) use game::{DEAD_DRAW, label, resignation_was_false};
 pub use job::Job;
+pub(crate) use opponents::Opponents;
 pub use part::Part;
 pub use recipe::{Recipe, Repeats};
 #[doc(hidden)]

@@ -41,6 +41,8 @@ pub struct Recipe {
     pub prove: f64,
     /// A game ends once both sides' searches give a draw more than this chance.
     pub draw_chance: f64,
+    /// A side resigns once its search expects less than this share of the points.
+    pub resign: f64,
     pub temperature: f32,
     /// For how many moves after the start the temperature holds.
     pub temperature_plies: usize,
@@ -68,6 +70,7 @@ impl Recipe {
             middle: 0.0,
             prove: 0.0,
             draw_chance: 1.0,
+            resign: 0.0,
             temperature: 0.0,
             temperature_plies: 1000,
             batch: 0,

@@ -5,6 +5,8 @@ use inarow_base::settings::Unused;
 use inarow_game::Rules;
 use inarow_net::{Architecture, Model};
 
+use crate::own_search::OwnSearch;
+use crate::replay::OwnTargets;
 use crate::train::models::ModelSource;
 use crate::train::settings::Settings;
 use crate::train::trainer::Trainer;
@@ -47,7 +49,8 @@ pub trait Backend {
         Vec::new()
     }
 
-    /// A GPU leaves the cores free while it trains, so a new run then overlaps its stages.
+    /// A GPU leaves the cores free while it trains, so a new run then overlaps its stages. It also
+    /// gets the sizes that fill a GPU.
     fn trains_on_gpu(&self) -> bool {
         false
     }
@@ -55,5 +58,15 @@ pub trait Backend {
     /// A new run's `selfplay.batch`, unless the user sets it.
     fn selfplay_batch(&self) -> usize {
         0
+    }
+
+    /// What plays the self-play games in place of our search. [`OwnSearch::over`] gives a backend one.
+    fn own_search(&self) -> Option<OwnSearch> {
+        None
+    }
+
+    #[doc(hidden)]
+    fn own_targets(&self) -> Option<Arc<dyn OwnTargets>> {
+        None
     }
 }

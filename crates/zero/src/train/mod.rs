@@ -10,13 +10,15 @@ mod rows;
 mod saved;
 mod settings;
 mod shared;
+pub mod student;
 pub mod tensorboard;
+pub mod torchscript;
 mod trainer;
 
 pub use backend::{Backend, Start};
 pub use losses::Losses;
 pub use models::{Answers, BatchNet, ModelSource, OneAtATime};
-pub use rows::SteadyRows;
+pub use rows::{SteadyRows, rows_on_a_gpu};
 pub use saved::{Progress, Saved};
 pub use settings::{Optimizer, Precision, Settings};
 pub use shared::SharedNets;

@@ -16,6 +16,11 @@ const PROBES: usize = 6;
 const BLOCK: usize = 24;
 const MOST_TIMES_THE_BATCH: usize = 4;
 
+/// A GPU's batches vary. They are filled up to few sizes, as each new one is slow.
+pub fn rows_on_a_gpu(positions: usize) -> usize {
+    positions.next_multiple_of((positions.next_power_of_two() / 4).max(32))
+}
+
 /// A size of batch, and those of its rows that may hold positions.
 #[derive(Clone)]
 struct Seating {
@@ -40,8 +45,7 @@ pub struct SteadyRows<N> {
 }
 
 impl<N: BatchNet> SteadyRows<N> {
-    /// `batch` is the usual number of positions. A GPU is not probed: it only gets few sizes of
-    /// batch, as each new one is slow.
+    /// `batch` is the usual number of positions. A GPU is not probed.
     pub fn new(net: N, batch: usize, is_on_gpu: bool) -> SteadyRows<N> {
         SteadyRows { net, batch: batch.max(1), is_on_gpu, seatings: Vec::new() }
     }
@@ -115,7 +119,7 @@ impl<N: BatchNet> BatchNet for SteadyRows<N> {
         let mut answers = Answers::none(planes.dim().2 * planes.dim().3);
         let Some(&first) = boards.first() else { return Ok(answers) };
         if self.is_on_gpu {
-            let rows = boards.len().div_ceil(self.batch).next_power_of_two() * self.batch;
+            let rows = rows_on_a_gpu(boards.len());
             return self.run(&boards, &Seating::all(rows));
         }
         if self.seatings.is_empty() {

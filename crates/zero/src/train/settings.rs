@@ -14,7 +14,7 @@ pub enum Optimizer {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Precision {
-    /// For a plain net, bf16 on a GPU and where the CPU has instructions for it, else f32.
+    /// For a plain net, bf16 where the device has instructions for it, else f32.
     Auto,
     Bf16,
     F32,

@@ -6,8 +6,9 @@
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::mpsc::{self, Sender};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use crate::replay::{Encoder, Encoding};
 use inarow_base::{Error, Result};
@@ -15,6 +16,9 @@ use inarow_game::{Cell, Position, Rules};
 use inarow_search::{BatchEvaluator, Batching, EvalError, Evaluation, Evaluator};
 
 use crate::train::models::{Answers, BatchNet};
+
+/// A batch that is not full goes once no thread has joined it for so long.
+const QUIET: Duration = Duration::from_micros(500);
 
 /// The answers of a whole batch, and the row at which one thread's begin.
 type Reply = Result<(Arc<Answers>, usize), String>;
@@ -34,12 +38,15 @@ enum Message {
 struct State {
     free_nets: Vec<Box<dyn BatchNet>>,
     queue: VecDeque<Request>,
+    /// Whether the queue waits for no more threads.
+    is_due: bool,
 }
 
 pub struct SharedNets {
     rules: Rules,
     encoding: Encoding,
     most_requests: usize,
+    awaited_requests: usize,
     state: Mutex<State>,
 }
 
@@ -52,8 +59,18 @@ impl SharedNets {
     ) -> Result<SharedNets> {
         let first = nets.first().ok_or_else(|| Error::usage("batched play needs a net"))?;
         let encoding = first.encoding();
-        let state = Mutex::new(State { free_nets: nets, queue: VecDeque::new() });
-        Ok(SharedNets { rules, encoding, most_requests, state })
+        let state = Mutex::new(State { free_nets: nets, queue: VecDeque::new(), is_due: false });
+        Ok(SharedNets { rules, encoding, most_requests, awaited_requests: 1, state })
+    }
+
+    /// A batch waits for so many `threads`. Searches that take turns on one core, as Python's do,
+    /// would otherwise find a net free for each single leaf.
+    pub(crate) fn awaiting(
+        rules: Rules,
+        nets: Vec<Box<dyn BatchNet>>,
+        threads: usize,
+    ) -> Result<SharedNets> {
+        Ok(SharedNets { awaited_requests: threads, ..SharedNets::new(rules, nets, usize::MAX)? })
     }
 
     /// For matches, where each thread plays one game. A batch holds at most `batch` positions.
@@ -72,19 +89,47 @@ impl SharedNets {
     fn dispatch_after(&self, change: impl FnOnce(&mut State)) {
         let state = &mut *self.lock();
         change(state);
-        if let Some(first) = state.queue.front().map(|request| request.thread.clone())
+        state.is_due |= state.queue.len() >= self.awaited_requests;
+        if state.is_due
+            && let Some(first) = state.queue.front().map(|request| request.thread.clone())
             && let Some(net) = state.free_nets.pop()
         {
             let count = state.queue.len().min(self.most_requests);
             send(&first, Message::Work(net, state.queue.drain(..count).collect()));
+            state.is_due = false;
+        }
+    }
+
+    /// For the first thread in the queue, until it gets a message or no more threads come.
+    fn wait_for_company(&self, inbox: &Receiver<Message>) -> Option<Message> {
+        let mut waiting = 1;
+        loop {
+            if let Ok(message) = inbox.recv_timeout(QUIET) {
+                return Some(message);
+            }
+            let before = std::mem::replace(&mut waiting, self.lock().queue.len());
+            if waiting == before {
+                self.dispatch_after(|state| state.is_due = !state.queue.is_empty());
+                return None;
+            }
         }
     }
 
     fn ask(&self, leaves: Encoder) -> Reply {
         let (thread, inbox) = mpsc::channel();
-        self.dispatch_after(|state| state.queue.push_back(Request { leaves, thread }));
+        let mut is_first = false;
+        self.dispatch_after(|state| {
+            is_first = state.queue.is_empty();
+            state.queue.push_back(Request { leaves, thread });
+        });
+        let gathers = is_first && self.awaited_requests > 1;
+        let mut early = gathers.then(|| self.wait_for_company(&inbox)).flatten();
         loop {
-            match inbox.recv().map_err(|cause| cause.to_string())? {
+            match early
+                .take()
+                .map_or_else(|| inbox.recv(), Ok)
+                .map_err(|cause| cause.to_string())?
+            {
                 Message::Reply(reply) => return reply,
                 Message::Work(mut net, requests) => {
                     let answers = self.answer_together(net.as_mut(), &requests);
@@ -169,8 +214,6 @@ impl BatchEvaluator for &SharedNets {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::mpsc::Receiver;
-
     use crate::replay::Input;
 
     use super::*;
