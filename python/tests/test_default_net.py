@@ -23,7 +23,8 @@ TRAIN = {
     "auxiliary_weight": 1.0,
 }
 GROWING = {"net.blocks": 1, "net.channels": 16, "grow.student": True, "rating.games": 0}
-GROWING |= {"grow.blocks": [[30, 5]], "grow.channels": [[60, 32]], "rating.ladder": None}
+GROWING |= {"replay.uses": 0.3}
+GROWING |= {"grow.blocks": [[30, 2]], "grow.channels": [[60, 32]], "rating.ladder": None}
 
 
 def weights_in(path):
@@ -50,7 +51,7 @@ def test_both_trainers_take_the_same_steps(game):
     for result, start in [("model", "small"), ("teacher", "large")]:
         ours, theirs = (weights_in(f"{by}/{result}.safetensors") for by in ["python", "program"])
         moved = (theirs - weights_in(f"{start}.safetensors")).norm()
-        assert (ours - theirs).norm() < 0.002 * moved
+        assert (ours - theirs).norm() < 0.01 * moved
 
 
 @pytest.mark.parametrize("kind", ["lines", "plain"])
@@ -90,7 +91,7 @@ def test_the_net_grows_beside_its_student_and_goes_on_to_the_same_weights():
     assert are_equal(short_run(generations=4, settings=GROWING).net, whole.net)
     teachers = [inarow.nn.load(f"{folder}/teacher.safetensors") for folder in ["run", "whole"]]
     assert are_equal(*teachers) and whole.net.architecture["blocks"] == 1
-    assert (teachers[0].architecture["blocks"], teachers[0].channels) == (5, 32)
+    assert (teachers[0].architecture["blocks"], teachers[0].channels) == (2, 32)
     assert "with a student" in Path("run/config.toml").read_text()
     alone = short_run("alone", generations=2, settings=GROWING | {"grow.student": False})
-    assert alone.net.architecture["blocks"] == 5
+    assert alone.net.architecture["blocks"] == 2

@@ -5,6 +5,8 @@ import nbclient
 import nbformat
 import pytest
 
+import inarow
+
 ROOT = Path(__file__).parents[2]
 SHORT = {"GAMES": 100, "GENERATIONS": 2, "FLOPS": 2e9}
 # Rating takes most of a short sweep's time, and a preset's first generations are large.
@@ -33,10 +35,25 @@ def shortened(assignment):
     return f"{assignment[1]} = {SHORT[assignment[1]]}"
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_the_examples_of_a_page_run(page, capsys):
+def run_examples(page):
     code = "\n".join(re.findall(r"(?s)```python\n(.*?)```", (ROOT / page).read_text()))
     code = re.sub(r"minutes=\d+", "generations=1", code)
     code = re.sub(r"(games|budget)=\d+", lambda found: f"{found[1]}=4", code)
     exec(code, {})
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_examples_of_a_page_run(page, capsys):
+    run_examples(page)
     assert "table" in capsys.readouterr().out
+
+
+def test_the_manuals_tracker_reaches_mlflow(tmp_path, monkeypatch):
+    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path}/mlflow.db")
+    import mlflow
+
+    run_examples("docs/own-loop.md")
+    logged = mlflow.MlflowClient().get_metric_history(mlflow.last_active_run().info.run_id, "elo")
+    assert [metric.step for metric in logged] == [0, 1]
+    assert logged[-1].value == pytest.approx(inarow.Run.open("runs/tracked").elo[-1]["elo"], abs=0.1)

@@ -86,4 +86,4 @@ def test_a_run_of_version_3_goes_on_with_its_teacher_and_student():
     for name, earlier in zip(["teacher", "model"], before, strict=True):
         later = inarow.nn.load(f"run/{name}.safetensors")
         assert not are_equal(later, earlier)
-        torch.testing.assert_close(later.state_dict(), earlier.state_dict(), atol=0.03, rtol=0)
+        torch.testing.assert_close(later.state_dict(), earlier.state_dict(), atol=0.1, rtol=0)

@@ -4,6 +4,7 @@ The new units have random weights, so they fire and can learn. But no old unit r
 a new block adds nothing yet. Every old weight keeps what the optimisers remember of it.
 """
 
+import copy
 from typing import Any
 
 import torch
@@ -42,7 +43,7 @@ def silence_new_weights(small: dict[str, Layer], large: dict[str, Layer]) -> Non
 
 def grown_state(state: dict[str, Any], like: Tensor, readings: int, shrinkage: Tensor) -> Any:
     """What an optimiser remembers of one parameter."""
-    grown = dict(state)
+    grown = copy.deepcopy(state)
     for key in state.keys() & POWERS.keys():
         # Adam's steps start at the usual size only if a new weight's variance is a usual one.
         fresh = torch.zeros_like(like) + (state[key].mean() if key == "exp_avg_sq" else 0)

@@ -72,7 +72,8 @@ fn any_engine_teaches_a_run_and_is_made_anew_for_each_game() {
         drop(run);
         for game in games_in(folder.path()) {
             assert_eq!((&game.engine[..], game.evaluations), ("mine", game.searches.len() as u64));
-            assert_eq!([0, 2].map(|at| game.searches[at].value), [Some(0.0), Some(0.02)]);
+            let mut moves = (0_u8..).zip(&game.searches);
+            assert!(moves.all(|(made, search)| search.value == Some(f32::from(made) / 100.0)));
             assert!(game.searches[0].policy.len() > 1);
         }
         let refusal = with_search("other", settings, folder.path()).err().unwrap().to_string();
