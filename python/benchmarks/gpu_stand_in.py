@@ -19,11 +19,10 @@ import inarow
 from inarow._torch import devices
 from inarow._torch.learner import Learner
 from inarow._torch.playing import ModuleEvaluator
-from inarow.nn._lines import lines_in
 
 CALL_SECONDS = 0.002
-THREES = [inarow.PLANES.index(f"{side}_lack_2") for side in ("own", "other")]
-TWOS = [inarow.PLANES.index(f"{side}_lack_3") for side in ("own", "other")]
+WINDOWS = [inarow.PLANES.index(f"{side}_lack_{n}") for n in (2, 3) for side in ("own", "other")]
+WORTH = np.array([2, 2, 1, 1], np.float32)
 
 
 class StandIn:
@@ -37,15 +36,15 @@ class StandIn:
         with self.device:
             time.sleep(CALL_SECONDS)
 
-    def evaluate(self, planes: Any) -> tuple[Any, Any]:
-        # The cores do this for a real GPU too.
-        lines_in(planes.transpose(0, 3, 1, 2), 5, False)
+    def evaluate(self, positions: Any) -> tuple[Any, Any]:
+        count, rows, (_, lengths, indices) = positions
         started = time.thread_time()
-        logits = sum(2 * planes[..., a] + planes[..., b] for a, b in zip(THREES, TWOS, strict=True))
-        policy = np.reshape(logits, (len(planes), -1)).astype(np.float32)
+        policy = np.zeros((count, 15 * 15), np.float32)
+        policy.ravel()[indices[: lengths[0]]] = 4 + rows[:, WINDOWS] @ WORTH
         self.own_seconds += time.thread_time() - started
+        self.batches.append(count)
         self.wait()
-        return policy, np.zeros((len(planes), 1), np.float32)
+        return policy, np.zeros((count, 1), np.float32)
 
     def report(self, generation: inarow.Generation) -> None:
         (wall, cores), self.marks = self.marks, (time.perf_counter(), time.process_time())
@@ -63,14 +62,6 @@ class StandIn:
 def main(generations: str = "4") -> None:
     stand_in = StandIn()
 
-    def evaluate(_: object, planes: Any) -> tuple[Any, Any]:
-        # The rows that fill a batch up are copies of its first.
-        is_filler = (planes[::-1, :, :, 1:3][: len(planes) // 4 + 32] == planes[0, :, :, 1:3]).all(
-            (1, 2, 3)
-        )
-        stand_in.batches.append(len(planes) - max(0, int(np.argmin([*is_filler, False]))) or 1)
-        return stand_in.evaluate(planes)
-
     def step(_: object, batch: Any, *rest: object) -> Any:
         stand_in.wait()
         return batch.policy, batch.wdl
@@ -78,7 +69,7 @@ def main(generations: str = "4") -> None:
     with (
         tempfile.TemporaryDirectory() as out,
         patch.object(devices, "is_gpu", lambda device: True),
-        patch.object(ModuleEvaluator, "__call__", evaluate),
+        patch.object(ModuleEvaluator, "__call__", stand_in.evaluate),
         patch.object(Learner, "step", step),
     ):
         count = int(generations)

@@ -32,7 +32,7 @@ class Counting(TorchDispatchMode):
 
 
 def of_a_step(net: Callable[[], nn.Module] | None) -> Counter[str]:
-    """The last of a short run, by name. Views and allocations are left out, as they launch nothing."""
+    """The last of a short run, by name. Views and allocations launch nothing, and are left out."""
     steps, step = [], Trainer.step
 
     def counting(*given: Any) -> None:

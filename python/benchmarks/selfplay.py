@@ -61,7 +61,8 @@ def main(threads: str = "2", device: str = "cpu", blocks: str = "3", width: str 
         best, size = max((module_rate(net, planes), len(planes)) for planes in inputs)
         games = int(threads) * (500 if device == "cpu" else 1500)
         computed, answered = selfplay_rates(engine, games, int(threads))
-        shares.append(computed / best)
+        # Rows that only fill a batch up reach the module too, and count for nothing.
+        shares.append(min(computed, answered) / best)
         print(f"the module alone {best:,.0f}/s at batch {size}")
         print(f"self-play {computed:,.0f}/s, and {answered:,.0f}/s with its cache")
     print(f"median share {statistics.median(shares):.0%}")

@@ -10,7 +10,7 @@ from torch.nn import functional
 import inarow
 from inarow import Engine, Position
 from inarow._torch.playing import ModuleEvaluators
-from own_nets import SMALL, are_equal, short_run
+from own_nets import SMALL, Small, are_equal, short_run
 
 pytestmark = pytest.mark.filterwarnings("ignore:`torch.jit")
 
@@ -136,3 +136,21 @@ def test_the_value_targets_are_probabilities(dataset):
     assert short_run(loss=loss).metrics[-1]["own_loss"] > 0
     for batch in dataset.batches(4096):
         assert batch.wdl.min() >= 0 and abs(batch.wdl.sum(1) - 1).max() < 1e-6
+
+
+class Peeking(Small):
+    """It reads its convolution before the batch norm, so the two must stay apart."""
+
+    def forward(self, planes):
+        policy, value = super().forward(planes)
+        return policy + self.trunk[0](planes)[:, :1], value
+
+
+@pytest.mark.parametrize("make", [Small, Peeking])
+def test_folding_batch_norms_changes_no_answer(make):
+    net, position = make().eval(), Position("connect4", "4453")
+    net.trunk[1].running_var.fill_(0.1)
+    (policy,), (value,) = Engine(net, "connect4").evaluate([position])
+    logits, expected = net(torch.from_numpy(position.planes())[None])
+    shares = logits.flatten()[[position.cell_of(move) for move in policy]].softmax(0)
+    assert [*policy.values(), value] == pytest.approx([*shares.tolist(), expected.item()], abs=1e-5)

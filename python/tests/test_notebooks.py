@@ -56,4 +56,6 @@ def test_the_manuals_tracker_reaches_mlflow(tmp_path, monkeypatch):
     run_examples("docs/own-loop.md")
     logged = mlflow.MlflowClient().get_metric_history(mlflow.last_active_run().info.run_id, "elo")
     assert [metric.step for metric in logged] == [0, 1]
-    assert logged[-1].value == pytest.approx(inarow.Run.open("runs/tracked").elo[-1]["elo"], abs=0.1)
+    assert logged[-1].value == pytest.approx(
+        inarow.Run.open("runs/tracked").elo[-1]["elo"], abs=0.1
+    )

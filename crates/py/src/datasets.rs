@@ -39,7 +39,7 @@ pub fn arrays(py: Python<'_>, batch: Batch) -> PyResult<Bound<'_, PyDict>> {
 
     // The rest are for a trainer.
     if let Some(lines) = batch.lines {
-        arrays.set_item("lines", lines_for_python(py, *lines)?)?;
+        arrays.set_item("lines", lines_for_python(py, &lines)?)?;
         let of_head = |Auxiliary { head, chances, columns }| {
             let columns: Vec<_> = columns.iter().map(|it| [it.weight, it.usual_logit]).collect();
             (head, chances.into_pyarray(py), columns)

@@ -98,20 +98,22 @@ pub fn lines_of<'py>(
     let [height, width] = [marks.shape()[2], marks.shape()[3]];
     let rules = Rules::new(width, height, k, gravity, WinRule::Freestyle).map_err(exception)?;
     let marks = marks.as_slice()?;
-    lines_for_python(py, py.detach(|| LineInput::of_marks(rules, marks)))
+    lines_for_python(py, &py.detach(|| LineInput::of_marks(rules, marks)))
 }
 
 /// The lines of each kind, the lengths of 13 lists of indices, and those lists as one array, which
 /// goes to a device in one copy. `inarow.nn._lines.SparseLines` takes them apart.
-pub fn lines_for_python(py: Python<'_>, lines: LineInput) -> PyResult<Bound<'_, PyTuple>> {
-    let mut lists = vec![lines.places.iter().map(|&place| place as i32).collect()];
-    for Incidence { cells_of_sets, sets_of_cells } in [lines.senders, lines.receivers, lines.boards]
+pub fn lines_for_python<'py>(py: Python<'py>, lines: &LineInput) -> PyResult<Bound<'py, PyTuple>> {
+    let places: Vec<_> = lines.places.iter().map(|&place| place as i32).collect();
+    let mut lists = vec![&places[..]];
+    for Incidence { cells_of_sets, sets_of_cells } in
+        [&lines.senders, &lines.receivers, &lines.boards]
     {
         for Sets { members, bounds } in [cells_of_sets, sets_of_cells] {
-            lists.extend([members, bounds]);
+            lists.extend([&members[..], &bounds[..]]);
         }
     }
-    let lengths: Vec<_> = lists.iter().map(Vec::len).collect();
+    let lengths: Vec<_> = lists.iter().map(|list| list.len()).collect();
     (lines.lines_of_kinds, lengths, lists.concat().into_pyarray(py)).into_pyobject(py)
 }
 

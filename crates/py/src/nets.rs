@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use inarow_base::{Error, Result};
+use inarow_base::Result;
 use inarow_game::Rules;
 use inarow_search::{Batching, Evaluators};
 use inarow_zero::replay::{Encoding, Input};
@@ -11,6 +11,7 @@ use numpy::{PyReadonlyArray2, ToPyArray};
 use pyo3::prelude::*;
 
 use crate::errors::Raised;
+use crate::model_files::lines_for_python;
 
 /// Every game of a match has a thread, so there cannot be as many as in self-play.
 const MATCH_BATCH: usize = 32;
@@ -34,8 +35,9 @@ pub struct PythonNets {
 
 impl PythonNets {
     pub fn new(source: &Bound<PyAny>, raised: &Raised) -> PyResult<PythonNets> {
+        let reads_rows = source.getattr_opt("reads_rows")?.map_or(Ok(false), |it| it.extract())?;
         Ok(PythonNets {
-            encoding: encoding_of(source)?,
+            encoding: if reads_rows { Encoding::Lines } else { encoding_of(source)? },
             most: source.getattr("most")?.extract()?,
             is_on_gpu: source.getattr_opt("is_on_gpu")?.map(|it| it.extract()).transpose()?,
             source: Arc::new(source.clone().unbind()),
@@ -54,8 +56,10 @@ impl PythonNets {
 
     pub fn for_selfplay(&self, batch: usize, threads: usize) -> Vec<Box<dyn BatchNet>> {
         let make = |_| match self.is_on_gpu {
-            Some(is_on_gpu) => Box::new(SteadyRows::new(self.net(batch), batch, is_on_gpu)) as _,
-            None => Box::new(self.net(batch)) as _,
+            Some(is_on_gpu) if self.encoding != Encoding::Lines => {
+                Box::new(SteadyRows::new(self.net(batch), batch, is_on_gpu)) as _
+            }
+            _ => Box::new(self.net(batch)) as _,
         };
         (0..threads.clamp(1, self.most)).map(make).collect()
     }
@@ -73,25 +77,37 @@ struct PythonNet {
     function: Option<Py<PyAny>>,
 }
 
+fn for_python<'py>(
+    py: Python<'py>,
+    input: &Input,
+    encoding: Encoding,
+) -> PyResult<Bound<'py, PyAny>> {
+    if let Input::Lines(lines) = input {
+        let rows = (input.positions(), lines.planes.to_pyarray(py), lines_for_python(py, lines)?);
+        return Ok(rows.into_pyobject(py)?.into_any());
+    }
+    let planes = input.planes().expect("every other input is planes");
+    // With the channels last, the axes go over in the order of the memory.
+    let in_memory = match encoding {
+        Encoding::PlanesChannelsLast => planes.permuted_axes([0, 2, 3, 1]),
+        _ => planes,
+    };
+    Ok(in_memory.to_pyarray(py).into_any())
+}
+
 impl BatchNet for PythonNet {
     fn encoding(&self) -> Encoding {
         self.nets.encoding
     }
 
     fn forward(&mut self, input: &Input) -> Result<Answers> {
-        let planes = input.planes().ok_or_else(|| Error::failed("this net reads planes"))?;
         let PythonNet { nets, batch, function } = self;
         nets.raised.call(|py| {
             let function = match function {
                 Some(function) => function,
                 None => function.insert(nets.source.call_method1(py, "open", (*batch,))?),
             };
-            // With the channels last, the axes go over in the order of the memory.
-            let in_memory = match nets.encoding {
-                Encoding::PlanesChannelsLast => planes.permuted_axes([0, 2, 3, 1]),
-                _ => planes,
-            };
-            let returned = function.bind(py).call1((in_memory.to_pyarray(py),))?;
+            let returned = function.bind(py).call1((for_python(py, input, nets.encoding)?,))?;
             let (logits, values): (PyReadonlyArray2<f32>, PyReadonlyArray2<f32>) =
                 returned.extract()?;
             Ok(Answers::from_outputs(logits.as_array().to_owned(), values.as_array()))

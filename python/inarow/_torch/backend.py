@@ -180,8 +180,9 @@ class Backend:
             set_weights(net, checkpoint)
             return net
 
-        in_bf16 = self.newest_trainer.learner.in_bf16
-        return ModuleEvaluators(make, self.game, self.device, self.channels_last, in_bf16)
+        trainer = self.newest_trainer
+        routes = trainer.learner.in_bf16, self.plays_in_int8 and trainer.reads_lines
+        return ModuleEvaluators(make, self.game, self.device, self.channels_last, *routes)
 
     def finish(self, model: bytes) -> nn.Module:
         """Gives the trained net the weights of `model`. Returns a copy, where the net was given."""

@@ -3,11 +3,12 @@
 import functools
 import threading
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import nn
+from torch import Tensor, nn
 
 from inarow import _native
 from inarow._evaluators import CPU_BATCH, GPU_BATCH, Floats, Forward, checked_answers
@@ -15,8 +16,8 @@ from inarow._torch import devices, packing, probes, script
 from inarow._torch.wrappers import is_compiled, room_to_compile
 from inarow.nn._built_in import BuiltInNet
 from inarow.nn._files import read_net
-from inarow.nn._line_net import reads_lines
-from inarow.nn._lines import attach_lines, lines_in
+from inarow.nn._line_net import LineNet, reads_lines
+from inarow.nn._lines import Indices, SparseLines, attach_lines, lines_in
 
 # Each takes the GIL between any two layers, so more of them would only wait for each other.
 MOST_ON_A_CPU = 4
@@ -33,21 +34,36 @@ class ModuleEvaluator:
         self.reads_lines = reads_lines(net)
         self.is_compiled = is_compiled(net)
 
-    def __call__(self, planes: NDArray[np.uint8]) -> tuple[Floats, Floats]:
-        source, device = self.source, self.source.device
+    def __call__(self, positions: Any) -> tuple[Floats, Floats]:
         if isinstance(threading.current_thread(), threading._DummyThread):
             # This is one of the library's threads, of which each core has its own.
             devices.use_threads(1)
-        if source.channels_last:
-            planes = planes.transpose(0, 3, 1, 2)
+        device, in_bf16 = self.source.device, self.source.in_bf16
         with devices.turn_on(device), torch.no_grad():
-            batch = devices.send(planes, device).float()
-            if self.reads_lines:
-                attach_lines(batch, lines_in(planes, source.k, source.gravity))
-            with devices.autocast(device, source.in_bf16), room_to_compile(self.is_compiled):
-                policy, value = probes.outputs_on(self.net, batch)
+            with devices.autocast(device, in_bf16), room_to_compile(self.is_compiled):
+                policy, value = (self.on_rows if self.source.reads_rows else self.on_planes)(
+                    positions
+                )
             both = torch.cat([policy.float(), value.float()], 1).cpu().numpy()
         return checked_answers(both[:, : policy.shape[1]], both[:, policy.shape[1] :])
+
+    def on_planes(self, planes: NDArray[np.uint8]) -> tuple[Tensor, Tensor]:
+        board = self.source.board
+        if self.source.channels_last:
+            planes = planes.transpose(0, 3, 1, 2)
+        batch = devices.send(planes, self.source.device).float()
+        if self.reads_lines:
+            attach_lines(batch, lines_in(planes, board.k, board.gravity))
+        return probes.outputs_on(self.net, batch)
+
+    def on_rows(self, positions: tuple[int, NDArray[np.uint8], Indices]) -> tuple[Tensor, Tensor]:
+        """For our line net, which needs only the planes of the cells in focus."""
+        count, rows, indices = positions
+        net: Any = self.net
+        board, device = self.source.board, self.source.device
+        lines = SparseLines(indices, (count, rows.shape[1], board.height, board.width), device)
+        cells = net.blocks(net.stem(devices.send(rows, device).float()), lines)
+        return net._answers(cells, lines)
 
 
 class ModuleEvaluators:
@@ -60,23 +76,23 @@ class ModuleEvaluators:
         device: torch.device,
         channels_last: bool,
         in_bf16: bool,
+        is_our_line_net: bool,
     ) -> None:
-        board = _native.Position(game)
         self.make = make
-        self.k, self.gravity = board.k, board.gravity
+        self.board = _native.Position(game)
         self.device = device
         self.channels_last = channels_last
         self.in_bf16 = in_bf16
         self.is_on_gpu = devices.is_gpu(device)
+        # On a CPU its answers must not depend on the batch, and for that they need whole boards.
+        self.reads_rows = is_our_line_net and self.is_on_gpu
         self.most = MOST_ON_A_GPU if self.is_on_gpu else MOST_ON_A_CPU
         self.selfplay_batch = GPU_BATCH if self.is_on_gpu else CPU_BATCH
 
     def open(self, batch: int) -> Forward:
         with devices.turn_on(self.device):
             net = self.make().to(self.device).eval()
-            return ModuleEvaluator(
-                probes.with_channels_last(net) if self.channels_last else net, self
-            )
+            return ModuleEvaluator(probes.streamlined(net) if self.channels_last else net, self)
 
 
 def playable(
@@ -104,7 +120,6 @@ def playable(
         content = packing.pack(net.state_dict())
         make = functools.partial(probes.copy_of, net)
     layout = probes.takes_channels_last(net, game)
-    evaluators = ModuleEvaluators(
-        make, game, device, layout, probes.computes_in_bf16(net, game, "auto")
-    )
+    in_bf16 = probes.computes_in_bf16(net, game, "auto")
+    evaluators = ModuleEvaluators(make, game, device, layout, in_bf16, type(net) is LineNet)
     return evaluators, _native.fingerprint(content), net if is_module else None

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import functools
+import itertools
 import random
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.nn.utils.fusion import fuse_conv_bn_eval
 from torch.utils.flop_counter import FlopCounterMode
 
 from inarow._native import Position
@@ -163,24 +165,35 @@ def check_rows(net: nn.Module, planes: Tensor) -> None:
         )
 
 
-def with_channels_last(net: nn.Module) -> nn.Module:
-    """Or else each convolution would lay its weights out anew at every call."""
+def streamlined(net: nn.Module) -> nn.Module:
+    """A copy that only plays, with the channels last. Each batch norm that follows a convolution
+    in a `Sequential` is folded into it."""
+    for chain in [part for part in net.modules() if type(part) is nn.Sequential]:
+        for place, (first, second) in enumerate(itertools.pairwise(chain)):
+            is_a_pair = type(first) is nn.Conv2d and type(second) is nn.BatchNorm2d
+            if is_a_pair and second.running_var is not None:
+                chain[place] = fuse_conv_bn_eval(first, second)  # type: ignore[type-var, arg-type]
+                chain[place + 1] = nn.Identity()
     for part in net.modules():
         if isinstance(part, nn.Conv2d):
+            # Or else it would lay its weights out anew at every call.
             part.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     return net
 
 
 def takes_channels_last(net: nn.Module, game: str, for_training: bool = False) -> bool:
-    """Convolutions are faster with a cell's channels side by side, but `view` may then fail."""
-    trial = copy_of(net)
+    """Convolutions are faster with a cell's channels side by side, but `view` may then fail.
+
+    For play, it is the `streamlined` net that must give the same answers.
+    """
+    trial = shaken(net)
     planes = sample(game, 4, trial)
     with torch.no_grad(), uncompiled():
         usual = outputs_on(trial, planes)
     try:
         with torch.set_grad_enabled(for_training), uncompiled():
             turned = planes.contiguous(memory_format=torch.channels_last)
-            trial = trial if for_training else with_channels_last(trial)
+            trial = trial if for_training else streamlined(trial)
             is_same = are_close(outputs_on(trial, turned), usual)
             if for_training:
                 outputs = trial.train()(turned)

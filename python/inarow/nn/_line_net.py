@@ -32,7 +32,9 @@ class LineNet(BuiltInNet):
         if type(self).trunk is not LineNet.trunk or type(self).heads is not LineNet.heads:
             return super().forward(planes)
         # The same, without laying the channels out on the board.
-        cells, lines = self._cells(planes)
+        return self._answers(*self._cells(planes))
+
+    def _answers(self, cells: Tensor, lines: SparseLines | DenseLines) -> tuple[Tensor, Tensor]:
         return lines.boards_of(self.policy(cells)).flatten(1), self.value(cells, lines)
 
 

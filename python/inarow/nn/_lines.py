@@ -4,6 +4,7 @@ A line is a window of k cells that one side can still fill. Its kind says whose 
 stones it lacks. Three more kinds are the cell above, the cell beneath, and the whole board.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -70,13 +71,14 @@ class Incidence(NamedTuple):
 class SparseLines:
     """The cells in focus of a whole batch as rows, and its lines as rows in the order of kinds."""
 
-    def __init__(self, planes: Tensor, indices: Indices) -> None:
+    def __init__(self, indices: Indices, shape: Sequence[int], device: torch.device) -> None:
+        """`shape` is that of the planes."""
         self.counts, lengths, joined = indices
-        places, *lists = send(joined, planes.device).split(lengths)
+        places, *lists = send(joined, device).split(lengths)
         self.places = places.long()
         sets = list(map(Sets, lists[::2], lists[1::2]))
         self.senders, self.receivers, self.boards = map(Incidence, sets[::2], sets[1::2])
-        self.batch, _, self.height, self.width = planes.shape
+        self.batch, _, self.height, self.width = shape
 
     def rows_of(self, boards: Tensor) -> Tensor:
         return boards.permute(0, 2, 3, 1).flatten(0, 2).index_select(0, self.places)
@@ -104,14 +106,15 @@ def lines_in(planes: NDArray[Any], k: int, gravity: bool) -> Indices:
 
 def attach_lines(planes: Tensor, indices: Indices) -> None:
     """A line net then need not fetch the planes back from their device to find them."""
-    vars(planes)["_lines"] = planes._version, SparseLines(planes, indices)
+    vars(planes)["_lines"] = planes._version, SparseLines(indices, planes.shape, planes.device)
 
 
 def sparse_lines(planes: Tensor, k: int, gravity: bool) -> SparseLines:
     version, lines = getattr(planes, "_lines", (None, None))
     if lines is not None and version == planes._version:
         return lines
-    return SparseLines(planes, lines_in((planes > 0).cpu().numpy(), k, gravity))
+    indices = lines_in((planes > 0).cpu().numpy(), k, gravity)
+    return SparseLines(indices, planes.shape, planes.device)
 
 
 def windows_of(height: int, width: int, k: int) -> Tensor:
