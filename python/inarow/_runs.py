@@ -16,7 +16,7 @@ from inarow._players import Search
 from inarow._settings import PathName, assignments, call_text
 from inarow._stored_runs import Run
 from inarow._targets import OwnTargets
-from inarow._tasks import perform
+from inarow._tasks import Errands, perform
 
 if TYPE_CHECKING:
     from inarow._torch.backend import Backend, Loss, NetSource, OptimizerSource
@@ -114,19 +114,20 @@ def run(
     with Fingerprints() as scope:
         backend = Backend(played, net, loss, optimizer, device, scope, True, player, targets)
         export = exporter(backend, folder)
+        errands = Errands()
 
         def goes_on_after(news: dict[str, Any] | None) -> bool:
             export()
             if news is None:
                 return True
             generation = Generation(news["number"], Path(news["checkpoint"]), news["figures"])
-            answers = [callback(generation) for callback in callbacks]
+            answers = errands.ask(lambda: [callback(generation) for callback in callbacks])
             return not any(isinstance(answer, str) and answer == "stop" for answer in answers)
 
         def work(task: _native.Task) -> list[str]:
             return _native.run(task, request, backend, goes_on_after)
 
-        for warning in perform(work, threads, progress):
+        for warning in perform(work, threads, progress, errands):
             logger.warning(warning)
         export()
         ended = Run(folder, backend.device_of_matches)

@@ -207,6 +207,9 @@ def test_a_callback_gets_each_generation_once_and_may_stop_the_run(lag):
     with pytest.raises(ZeroDivisionError):
         short_run(generations=6, callbacks=[lambda generation: 1 / 0])
     assert inarow.Run.open("run").generation == 5
+    with pytest.raises(SystemExit):
+        short_run(generations=8, callbacks=[sys.exit])
+    assert inarow.Run.open("run").generation == 6
 
 
 def test_any_run_opens_and_stays_as_it_is():
