@@ -76,14 +76,18 @@ pub(crate) fn rule_number(rule: WinRule) -> u8 {
     }
 }
 
-/// Yixin-Board sends 2 for Renju.
-pub(crate) fn rule_of(number: i64) -> Option<WinRule> {
+/// To Yixin-Board 2 is Renju. To everyone else it is the bit of a continuous game.
+pub(crate) fn rule_of(number: i64, is_yixin_board: bool) -> Result<WinRule, String> {
     match number {
-        0 => Some(WinRule::Freestyle),
-        1 => Some(WinRule::Standard),
-        2 | 4 | 5 => Some(WinRule::Renju),
-        8 => Some(WinRule::Caro6),
-        9 => Some(WinRule::Caro),
-        _ => None,
+        0 => Ok(WinRule::Freestyle),
+        1 => Ok(WinRule::Standard),
+        2 if is_yixin_board => Ok(WinRule::Renju),
+        4 | 5 => Ok(WinRule::Renju),
+        8 => Ok(WinRule::Caro6),
+        9 => Ok(WinRule::Caro),
+        2 | 3 | 6 | 7 | 10 | 11 => {
+            Err(format!("rule {number} is a continuous game, which is not supported"))
+        }
+        _ => Err(format!("rule {number} is not supported")),
     }
 }

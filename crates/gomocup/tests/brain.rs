@@ -95,6 +95,79 @@ fn yxnbest_shows_its_lines_and_then_moves() {
 }
 
 #[test]
+fn rule_2_is_renju_only_to_yixin_board() {
+    assert!(talk("table", "START 15\nINFO rule 2\nBEGIN\n")[1].contains("continuous game"));
+    assert_eq!(talk("table", "yxshowinfo\nSTART 15\nINFO rule 2\nBEGIN\n")[3], "7,7");
+}
+
+/// The replies to Yixin-Board under Renju, without the word MESSAGE.
+fn ask_as_yixin_board(commands: &str) -> Vec<String> {
+    let replies = talk("net:sims=30", &format!("yxshowinfo\nSTART 15\nINFO rule 2\n{commands}\n"));
+    replies[3..].iter().map(|reply| reply.trim_start_matches("MESSAGE ").to_owned()).collect()
+}
+
+/// The first two words of each.
+fn heads(replies: &[String]) -> String {
+    let head = |reply: &String| reply.split(' ').take(2).collect::<Vec<_>>().join(" ");
+    replies.iter().map(head).collect::<Vec<_>>().join(", ")
+}
+
+#[test]
+fn yixin_board_gets_each_step_of_swap2() {
+    let after = |stones: &str, step| {
+        ask_as_yixin_board(&format!("yxboard\n{stones}done\nyxswap2step{step}"))
+    };
+    let begun = ask_as_yixin_board("yxswap2step1");
+    assert_eq!(heads(&begun), "SWAP2 MOVE1, SWAP2 MOVE2, SWAP2 MOVE3");
+    assert_eq!(after("7,7,2\n0,0,1\n7,8,2\n", 2), ["SWAP2 SWAP1 YES"]);
+    assert_eq!(after("0,0,2\n7,7,1\n14,14,2\n", 2), ["SWAP2 SWAP1 NO"]);
+    assert_eq!(after("7,7,2\n0,0,1\n7,8,2\n14,0,1\n8,8,2\n", 3), ["SWAP2 SWAP2 YES"]);
+    assert_eq!(after("0,0,2\n7,7,1\n14,14,2\n7,8,1\n0,14,2\n", 3), ["SWAP2 SWAP2 NO"]);
+    // It may go on with a TURN, which must find the three stones on the board.
+    let first_stone = begun[0]["SWAP2 MOVE1 ".len()..].replace(' ', ",");
+    assert!(ask_as_yixin_board(&format!("yxswap2step1\nturn {first_stone}"))[3].contains("taken"));
+}
+
+#[test]
+fn yixin_board_gets_each_step_of_soosyrv() {
+    let step = |name: &str, stones: &str| {
+        ask_as_yixin_board(&format!("yxsoosorvstep{name}\n{stones}done"))
+    };
+    let begun = ask_as_yixin_board("yxsoosorvstep1");
+    assert_eq!(heads(&begun), "SOOSORV MOVE1, SOOSORV MOVE2, SOOSORV MOVE3");
+    assert_eq!(begun[0], "SOOSORV MOVE1 7 7");
+    let three = "7,7\n6,7\n6,8\n";
+    assert_eq!(heads(&step("2", three)), "SOOSORV SWAP1");
+    let fourth = step("3", three);
+    assert!(heads(&fourth) == "SOOSORV MOVE4" && fourth[0].split(' ').count() == 5, "{fourth:?}");
+    // With White's stone in a corner, Black is glad to stay Black.
+    let four = format!("{three}0,0\n");
+    assert_eq!(step("4 1", &four), ["SOOSORV SWAP2 NO"]);
+    let offers = step("5 3", &four);
+    assert_eq!(
+        (offers.len(), &*offers[0], &*offers[4]),
+        (5, "SOOSORV MOVE5 REFRESH", "SOOSORV MOVE5 DONE")
+    );
+    assert_eq!(step("6", &format!("{four}7,8\n14,14\n")), ["SOOSORV MOVE5C 14 14"]);
+    assert!(step("6", three)[0].starts_with("ERROR"));
+}
+
+#[test]
+fn yixin_board_gets_balancing_moves_and_defences() {
+    let ask = |stones: &str, command: &str| {
+        ask_as_yixin_board(&format!("info timeout_turn 300\nyxboard\n{stones}done\n{command}"))
+    };
+    let open_three = "7,5,2\n0,0,1\n7,6,2\n0,14,1\n7,7,2\n";
+    let defences = ask(open_three, "yxsearchdefend");
+    assert!(defences.iter().any(|line| line.starts_with("(1) ") && line.contains(" | ")));
+    assert!(defences.last().unwrap().starts_with("7,"), "{defences:?}");
+    // Black's open three must be stopped, or nothing is even.
+    let blocked = ask("7,5,2\n8,6,1\n7,6,2\n8,8,1\n7,7,2\n", "yxbalanceone 0");
+    assert!(["7,4", "7,8"].contains(&blocked[0].as_str()), "{blocked:?}");
+    assert_eq!(ask("7,7,2\n", "yxbalancetwo 0")[0].split([' ', ',']).count(), 4);
+}
+
+#[test]
 fn mistakes_are_answered_and_change_nothing() {
     let replies = talk(
         "table",
@@ -124,6 +197,9 @@ fn it_outlives_any_input() {
         "INFO time_left",
         "INFO max_memory",
         "yxshowforbid",
+        "yxsoosorvstep6",
+        "yxsoosorvstep5",
+        "yxswap2step3",
         "",
         "",
         "",

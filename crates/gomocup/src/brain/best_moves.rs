@@ -8,13 +8,13 @@ use inarow_game::{Cell, Position, Rules};
 use inarow_search::Proof;
 
 use super::thinker::{Thinker, say};
-use crate::wire::{point_text, points_text};
+use crate::wire::{point_of, point_text, points_text};
 
 /// Each round takes twice as long as the one before. The first is short enough to show at once.
 const FIRST_ROUND_SECONDS: f64 = 0.1;
 const ROUNDS_WITHOUT_A_CLOCK: i32 = 3;
 /// Yixin-Board shows scores, in which this is a win rate of 73%.
-const SCORE_SCALE: f32 = 200.0;
+pub(super) const SCORE_SCALE: f32 = 200.0;
 
 fn score(line: &Line, win_rate: f32) -> String {
     match line.proof {
@@ -27,15 +27,27 @@ fn score(line: &Line, win_rate: f32) -> String {
     }
 }
 
+/// As Yixin-Board labels the cell. It takes a point's first number for the row.
+fn label(rules: Rules, cell: Cell) -> String {
+    let [row, column] = point_of(rules, cell);
+    format!("{}{}", char::from(b'A' + column as u8), rules.width() as i64 - row)
+}
+
 fn describe(rules: Rules, lines: &[Line], round: i32) -> String {
     let mut text = String::new();
     for (place, line) in lines.iter().enumerate() {
         text += &format!("INFO PV {place}\nINFO NUMPV {}\nINFO DEPTH {round}\n", lines.len());
+        let mut shown = "?".to_owned();
         if let Some(value) = line.value {
             let win_rate = (value + 1.0) / 2.0;
-            text += &format!("INFO EVAL {}\nINFO WINRATE {win_rate:.4}\n", score(line, win_rate));
+            shown = score(line, win_rate);
+            text += &format!("INFO EVAL {shown}\nINFO WINRATE {win_rate:.4}\n");
         }
         text += &format!("INFO BESTLINE {}\nINFO PV DONE\n", points_text(rules, &line.moves));
+        // Its log shows only messages.
+        let labels: Vec<_> = line.moves.iter().map(|&cell| label(rules, cell)).collect();
+        text +=
+            &format!("MESSAGE ({}) {shown} | round {round} | {}\n", place + 1, labels.join(" "));
     }
     text + "MESSAGE REALTIME BEST " + &point_text(rules, lines[0].moves[0])
 }

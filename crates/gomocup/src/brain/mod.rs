@@ -1,10 +1,12 @@
 //! One of our engines as a Gomocup brain.
 
+mod balance;
 mod best_moves;
 mod board;
 mod limits;
-mod swap2;
+mod openings;
 mod thinker;
+mod yixin;
 
 use std::io::{self, Read, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -67,6 +69,8 @@ struct Brain<'a> {
     board: Board,
     /// The command whose stones are being listed, and their lines so far.
     listing: Option<(String, Vec<String>)>,
+    /// Whether the manager has sent one of Yixin-Board's commands.
+    is_yixin_board: bool,
     engine: Option<Built>,
     rng: Stream,
     output: &'a mut dyn Write,
@@ -87,6 +91,7 @@ pub fn serve(
         size: None,
         board: Board::default(),
         listing: None,
+        is_yixin_board: false,
         engine: None,
         rng,
         output: &mut output,
@@ -120,10 +125,11 @@ impl Brain<'_> {
         let is_stone = command.line.starts_with(|c: char| c.is_ascii_digit() || c == '-');
         match self.listing.take() {
             Some((opened_by, listed)) if word == "DONE" => {
-                return match opened_by.as_str() {
+                return match wire::split(&opened_by).0.as_str() {
                     "BOARD" => self.answer(Board::with_us_to_move(&listed)?, command),
                     "YXBOARD" => self.keep(Board::in_playing_order(&listed)?).map(|()| None),
-                    _ => self.negotiate(Board::in_playing_order(&listed)?, command),
+                    "SWAP2BOARD" => self.negotiate(Board::in_playing_order(&listed)?, command),
+                    _ => self.soosyrv(&opened_by, &listed, command),
                 };
             }
             Some((opened_by, mut listed)) if is_stone => {
@@ -145,11 +151,7 @@ impl Brain<'_> {
             }
             "BEGIN" => self.answer(self.board.clone(), command),
             "TURN" => self.answer(self.board.clone().after(point()?), command),
-            "YXNBEST" => {
-                let count = rest.parse::<usize>().map_err(|_| "expected a number after YXNBEST")?;
-                self.analyse(count.max(1), command)
-            }
-            "BOARD" | "YXBOARD" | "SWAP2BOARD" => {
+            "BOARD" | "SWAP2BOARD" => {
                 self.listing = Some((word, Vec::new()));
                 Ok(None)
             }
@@ -159,18 +161,9 @@ impl Brain<'_> {
                 env!("CARGO_PKG_VERSION"),
                 "\", author=\"the inarow project\""
             )),
-            "YXSHOWFORBID" => {
-                let position = self.position(&self.board)?;
-                let points =
-                    position.forbidden_points().map(|cell| wire::point_of(position.rules(), cell));
-                say(&format!(
-                    "FORBID {}.",
-                    points.map(|[x, y]| format!("{x:02}{y:02}")).collect::<String>()
-                ))
-            }
-            "YXSHOWINFO" => say("MESSAGE INFO MAX_THREAD_NUM 1\nMESSAGE INFO MAX_HASH_SIZE 20"),
-            // The rest of Yixin-Board's extensions get silence, and so do the lines of their lists.
-            _ if word.starts_with("YX") || word == "STOP" || word == "DONE" || is_stone => Ok(None),
+            _ if word.starts_with("YX") => self.handle_yixin(&word, rest, command),
+            // These end or fill the lists of those of Yixin-Board's commands that get silence.
+            _ if word == "STOP" || word == "DONE" || is_stone => Ok(None),
             _ => say(&format!("UNKNOWN {}", excerpt(&word, 40))),
         }
     }
@@ -195,12 +188,14 @@ impl Brain<'_> {
         Ok(())
     }
 
-    fn position(&self, board: &Board) -> Result<Position, String> {
+    fn rules(&self) -> Result<Rules, String> {
         let (width, height) = self.size.ok_or("START must come first")?;
-        let rule = wire::rule_of(self.info.rule)
-            .ok_or(format!("rule {} is not supported", self.info.rule))?;
-        board
-            .position(Rules::new(width, height, 5, false, rule).map_err(|error| error.to_string())?)
+        let rule = wire::rule_of(self.info.rule, self.is_yixin_board)?;
+        Rules::new(width, height, 5, false, rule).map_err(|error| error.to_string())
+    }
+
+    fn position(&self, board: &Board) -> Result<Position, String> {
+        board.position(self.rules()?)
     }
 
     fn take_engine(&mut self, rules: Rules) -> inarow_base::Result<Built> {
@@ -265,20 +260,11 @@ impl Brain<'_> {
         Ok(Some(remark.to_owned() + &self.play(board, rules, &[cell])))
     }
 
-    /// Shows `count` lines as they deepen, and then moves.
-    fn analyse(&mut self, count: usize, command: &Command) -> Reply {
-        let position = self.position(&self.board)?;
-        let rules = position.rules();
-        let cell =
-            self.on_the_clock(rules, command, |at| best_moves::deepen(at, &position, count))?;
-        Ok(Some(self.play(self.board.clone(), rules, &[cell])))
-    }
-
     fn negotiate(&mut self, board: Board, command: &Command) -> Reply {
         let position = self.position(&board)?;
         let rules = position.rules();
-        let opening = swap2::opening_at(&position)?;
-        let cells = self.on_the_clock(rules, command, |at| swap2::answer(at, opening))?;
+        let opening = openings::swap2_at(&position)?;
+        let cells = self.on_the_clock(rules, command, |at| openings::add_stones(at, opening))?;
         let points = self.play(board, rules, &cells);
         Ok(Some(if cells.is_empty() { "SWAP".to_owned() } else { points }))
     }
