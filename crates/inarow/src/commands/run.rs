@@ -152,7 +152,7 @@ mod work {
                     ));
                 }
                 plan.tasks = in_force.slurm.tasks;
-                return self.slurm.run(&in_force.slurm, &self.out, &plan);
+                return self.slurm.run(&in_force.slurm, self.device, &self.out, &plan);
             }
             let mut run = plan.open(self.device.find()?)?;
             run.greetings().iter().for_each(|line| console::note(line));

@@ -220,7 +220,7 @@ impl Arguments {
         let recipe = self.recipe(&engine, rules)?;
         let plan = Plan { arguments: &self, recipe, engine, tasks: settings.tasks };
         if self.slurm.is_on() {
-            self.slurm.run(&settings, &self.out, &plan)
+            self.slurm.run(&settings, self.device, &self.out, &plan)
         } else {
             plan.play(self.shard)
         }

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use inarow_base::{Error, IoContext, Result};
-use inarow_lab::slurm::{Cluster, Role, Round, Scripts, Settings};
+use inarow_lab::slurm::{Cluster, Role, Round, Scripts, Settings, warn_of_ignored_variables};
 
+use super::device::DeviceName;
 use crate::console;
 use crate::ctrl_c::CANCEL;
 
@@ -100,6 +101,7 @@ fn submit(scripts: &Scripts, out: &Path, work: &impl Work) -> Result<()> {
     {
         return show(cluster);
     }
+    warn_of_ignored_variables();
     let round = work.next_round(0.0)?;
     let mut cluster = earlier.map_or_else(|| Cluster::open(out), Ok)?;
     cluster.start(scripts, round)?;
@@ -140,8 +142,17 @@ impl Slurm {
         self.slurm.is_some()
     }
 
-    pub fn run<W: Work>(&self, settings: &Settings, out: &Path, work: &W) -> Result<()> {
-        let scripts = scripts(settings)?;
+    pub fn run<W: Work>(
+        &self,
+        settings: &Settings,
+        device: DeviceName,
+        out: &Path,
+        work: &W,
+    ) -> Result<()> {
+        let mut scripts = scripts(settings)?;
+        if device == DeviceName::Cuda {
+            scripts.settings = scripts.settings.with_a_gpu();
+        }
         match self.slurm.unwrap_or(Action::Submit) {
             Action::Submit => submit(&scripts, out, work),
             Action::Wait => submit(&scripts, out, work).and_then(|()| wait(out)),

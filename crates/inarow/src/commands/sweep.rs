@@ -115,7 +115,7 @@ mod work {
                 Sweep::load(&self.file, &self.set, &self.out, &learning::host(self.device))?;
             let plan = Plan { arguments: &self, sweep };
             if self.slurm.is_on() {
-                return self.slurm.run(plan.sweep.slurm(), &self.out, &plan);
+                return self.slurm.run(plan.sweep.slurm(), self.device, &self.out, &plan);
             }
             let conclusion = plan.sweep.run(&BuiltIn(self.device.find()?), &listener())?;
             plan.print(&conclusion)

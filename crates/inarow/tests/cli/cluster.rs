@@ -102,6 +102,37 @@ fn scripts_are_printed_with_the_configs_resources() {
 }
 
 #[test]
+fn any_option_of_sbatch_can_be_set_and_cuda_asks_for_a_gpu() {
+    let sandbox = Sandbox::new();
+    let line = "run gomoku --generations 3 --out r --slurm=print";
+    let jobs_with = |flags: &str, option: &str| {
+        let printed = sandbox.run(&format!("{line} {flags}"));
+        let scripts = printed.split("#!/bin/sh").skip(1);
+        scripts
+            .map(|script| u8::from(script.contains(&format!("#SBATCH --{option}"))))
+            .collect::<Vec<_>>()
+    };
+    let own_request = r#"--device cuda --set 'slurm.options=["--gres=gpu:2", "--comment=a b"]'"#;
+    for (flags, option, jobs) in [
+        ("--device cuda", "gpus-per-node=1\n", [1, 1, 0]),
+        ("--set slurm.train.gpu_type=a100", "gpus-per-node=a100:1\n", [0, 1, 0]),
+        ("--set 'slurm.constraint=zen4|zen5'", "constraint=zen4|zen5\n", [1, 1, 1]),
+        ("--device cuda --set slurm.constraint=gpu", "constraint", [1, 1, 0]),
+        ("--set slurm.options=--qos=long", "qos=long\n", [1, 1, 1]),
+        (own_request, "gres=gpu:2\n", [1, 1, 0]),
+        (own_request, "comment=\"a b\"\n", [1, 1, 1]),
+        (own_request, "gpus", [0, 0, 0]),
+    ] {
+        assert_eq!(jobs_with(flags, option), jobs, "{flags}");
+    }
+    for (option, cause) in
+        [("--array=1", "for inarow"), ("--time=5", "slurm.minutes"), ("--a=1\n#b", "--NAME=VALUE")]
+    {
+        sandbox.refuses(&format!("{line} --set 'slurm.options={option}'"), 2, cause);
+    }
+}
+
+#[test]
 fn the_watcher_keeps_off_the_gpus() {
     let sandbox = Sandbox::new();
     let line = "run gomoku --generations 3 --out r --slurm=print --set slurm.partition=gpu";

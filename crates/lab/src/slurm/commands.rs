@@ -23,6 +23,17 @@ impl Retries {
     pub const IN_THE_WATCHER: Retries = Retries(8);
 }
 
+/// A user who has set such a variable expects it to count.
+pub fn warn_of_ignored_variables() {
+    for (name, _) in std::env::vars_os() {
+        let name = name.to_string_lossy();
+        let is_kept = KEPT_VARIABLES.contains(&name.as_ref()) || name == "SBATCH_ACCOUNT";
+        if name.starts_with("SBATCH_") && !is_kept {
+            log::warn!("{name} is not passed on; say it in the settings' slurm section");
+        }
+    }
+}
+
 pub(crate) fn command(program: &str) -> Command {
     let mut command = Command::new(program);
     for (name, _) in std::env::vars_os() {

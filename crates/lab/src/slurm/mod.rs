@@ -10,5 +10,6 @@ mod script;
 mod settings;
 
 pub use cluster::{Cluster, Round};
+pub use commands::warn_of_ignored_variables;
 pub use script::{Role, Scripts};
 pub use settings::Settings;

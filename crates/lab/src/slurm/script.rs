@@ -64,13 +64,20 @@ impl Scripts {
             ("account", self.settings.account.clone()),
             ("time", count(resources.minutes)),
             ("cpus-per-task", count(resources.cpus)),
-            ("gpus-per-node", count(resources.gpus)),
+            ("gpus-per-node", resources.gpus_per_node().unwrap_or_default()),
             ("mem", count(resources.memory_mb)),
             ("partition", resources.partition),
+            ("constraint", resources.constraint),
         ];
         let mut text = "#!/bin/sh\n#SBATCH --nodes=1\n".to_owned();
         for (name, value) in options.iter().filter(|option| !option.1.is_empty()) {
             text += &format!("#SBATCH --{name}={value}\n");
+        }
+        for option in &resources.options {
+            text += &match option.split_once('=').filter(|(_, value)| value.contains(' ')) {
+                Some((name, value)) => format!("#SBATCH {name}=\"{value}\"\n"),
+                None => format!("#SBATCH {option}\n"),
+            };
         }
         // Nothing watches the watcher, so Slurm must bring it back. It counts the others' tries.
         text += if role == Role::Watch { "#SBATCH --requeue\n" } else { "#SBATCH --no-requeue\n" };
