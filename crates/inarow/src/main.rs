@@ -55,11 +55,13 @@ fn exit_code() -> i32 {
         }
     };
     console::show_warnings();
+    let goes_on = arguments.command.goes_on();
     let Err(error) = run(arguments) else { return 0 };
     match error {
-        Error::Interrupted => {
+        Error::Interrupted if goes_on => {
             console::note("Stopped. Finished work is saved, and the same command goes on from it.")
         }
+        Error::Interrupted => console::note("Stopped. The same command begins anew."),
         _ => console::note(&format!("error: {error}")),
     }
     error.exit_code().into()

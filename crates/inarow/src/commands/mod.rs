@@ -98,6 +98,13 @@ impl Command {
         !matches!(self, Command::Perft(_) | Command::Bench(_) | Command::Rate(_) | Command::Play(_))
     }
 
+    /// Whether it keeps its finished work, and goes on from that when it is given again.
+    pub fn goes_on(&self) -> bool {
+        use Command::{Dataset, Run, Selfplay, Sweep, Tournament, Train, Tune};
+        matches!(self, Run(_) | Selfplay(_) | Train(_) | Tournament(_) | Tune(_) | Sweep(_))
+            || matches!(self, Dataset(dataset::Command::Relabel(_)))
+    }
+
     pub fn run(self) -> Result<()> {
         match self {
             Command::Run(arguments) => arguments.run(),

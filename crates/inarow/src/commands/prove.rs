@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::{Args, ValueEnum};
-use inarow_base::Result;
 use inarow_base::text::grouped;
+use inarow_base::{Error, Result};
 use inarow_data::records::{Variation, tree_to_sgf};
 use inarow_data::store::files;
 use inarow_engines::{By, Finding, GuidedProver, Limits, Win};
@@ -169,13 +169,18 @@ impl Arguments {
                 }
             },
         );
-        match &self.sgf {
-            Some(path) if trees.is_empty() => {
-                log::warn!("no win was proven, so {} is not written", path.display())
-            }
-            Some(path) => files::publish_new(path, trees)?,
-            None => {}
+        let Some(path) = &self.sgf else { return answered };
+        if trees.is_empty() {
+            log::warn!("no win was proven, so {} is not written", path.display());
+            return answered;
         }
-        answered
+        files::publish_new(path, trees)?;
+        match answered {
+            Err(Error::Interrupted) => Err(Error::failed(format!(
+                "stopped; {} has the wins proven so far. To begin anew, remove it or give --sgf another name",
+                path.display()
+            ))),
+            other => other,
+        }
     }
 }

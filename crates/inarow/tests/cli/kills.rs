@@ -145,3 +145,25 @@ fn a_second_writer_is_refused_and_ctrl_c_stops_cleanly() {
     );
     assert!(sandbox.run("dataset verify run").starts_with("OK"));
 }
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_does_not_promise_that_a_proof_goes_on() {
+    use std::io::BufRead;
+
+    let sandbox = Sandbox::new();
+    let open_game = "h8h9i9g7i7i8j9g9g8\n".repeat(10_000);
+    sandbox.write("many.txt", format!("h8a1i8a3j8a5\n{open_game}"));
+    let line = "prove --game gomoku --positions many.txt --ms 200 --format json";
+    for (flags, advice) in [("", "begins anew"), ("--sgf wins.sgf", "has the wins proven so far")] {
+        let mut command = sandbox.command(&format!("{line} {flags}"));
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut answers = std::io::BufReader::new(child.stdout.take().unwrap()).lines();
+        answers.next();
+        let interrupt = format!("kill -INT {}", child.id());
+        std::process::Command::new("sh").args(["-c", &interrupt]).status().unwrap();
+        answers.for_each(drop);
+        let message = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
+        assert!(message.contains(advice) && !message.contains("goes on"), "{message}");
+    }
+}
