@@ -83,6 +83,10 @@ class Trainer:
         nets: list[Any] = [learner.net for learner in self.learners() if self.writes_model_files]
         return [{"kind": net.kind, **net.architecture} for net in nets]
 
+    def sizes(self) -> list[list[int]]:
+        """The blocks and channels of each."""
+        return [[shape["blocks"], shape["channels"]] for shape in self.shapes()]
+
     def describe(self) -> str:
         net = unwrapped(self.learner.net)
         name = "LineNet" if isinstance(net, WithAuxiliaryHeads) else type(net).__name__
@@ -142,14 +146,13 @@ class Trainer:
     def grow(self, blocks: int, channels: int, steps: int) -> None:
         if not self.may_grow:
             return
-        shape = self.shapes()[0]
-        size = shape["blocks"], shape["channels"]
-        larger = max(blocks, size[0]), max(channels, size[1])
+        size = self.sizes()[0]
+        larger = [max(blocks, size[0]), max(channels, size[1])]
         if larger == size:
             return
         devices.seed_generators(self.device, steps)
         small = self.learner
-        self.learner = self.our_learner(*larger, small.settings)
+        self.learner = self.our_learner(larger[0], larger[1], small.settings)
         growth.carry_over(small, self.learner)
         if self.student is None and self.start["teacher_share"] is not None:
             self.student = small
@@ -184,7 +187,7 @@ class Trainer:
             "version": STATE_VERSION,
             "identity": self.identity,
             "code": self.code,
-            "sizes": [[shape["blocks"], shape["channels"]] for shape in self.shapes()],
+            "sizes": self.sizes(),
             **self.learner.state(),
             "student": None if self.student is None else self.student.state(),
         }
@@ -214,7 +217,7 @@ class Trainer:
 
     def resize(self, sizes: list[list[int]]) -> None:
         """To the blocks and channels of a saved learner, and of any student."""
-        if sizes and sizes != [[shape["blocks"], shape["channels"]] for shape in self.shapes()]:
+        if sizes and sizes != self.sizes():
             (blocks, channels), *of_student = sizes
             self.learner = self.our_learner(blocks, channels, self.start["train"])
             self.student = None

@@ -10,11 +10,12 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use crate::replay::{Encoder, Encoding};
 use inarow_base::{Error, Result};
 use inarow_game::{Cell, Position, Rules};
-use inarow_search::{BatchEvaluator, Batching, EvalError, Evaluation, Evaluator};
+use inarow_search::{BatchEvaluator, Batching, EvalError, Evaluation};
 
+use crate::own_search::SearchNet;
+use crate::replay::{Encoder, Encoding};
 use crate::train::models::{Answers, BatchNet};
 
 /// A batch that is not full goes once no thread has joined it for so long.
@@ -78,7 +79,10 @@ impl SharedNets {
         // One more batch gathers while each net works on one.
         let games_at_once = batch * (nets.len() + 1);
         let shared = Arc::new(SharedNets::new(rules, nets, batch)?);
-        Ok(Batching::new(Arc::new(move || Box::new(Sharer(shared.clone()))), games_at_once))
+        Ok(Batching::new(
+            Arc::new(move || Box::new(SearchNet::in_batches(shared.clone()))),
+            games_at_once,
+        ))
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
@@ -164,31 +168,6 @@ fn hand_out(answers: &Result<Arc<Answers>, String>, requests: &[Request]) {
     for request in requests {
         send(&request.thread, Message::Reply(answers.clone().map(|all| (all, first_row))));
         first_row += request.leaves.count();
-    }
-}
-
-/// One game's way to the shared nets.
-struct Sharer(Arc<SharedNets>);
-
-impl Evaluator for Sharer {
-    fn evaluate(
-        &mut self,
-        position: &Position,
-        moves: &[Cell],
-        logits: &mut [f32],
-    ) -> Result<f32, EvalError> {
-        Ok(self.evaluate_with_draw(position, moves, logits)?.0)
-    }
-
-    fn evaluate_with_draw(
-        &mut self,
-        position: &Position,
-        moves: &[Cell],
-        logits: &mut [f32],
-    ) -> Result<(f32, Option<f32>), EvalError> {
-        let answer = self.0.as_ref().evaluate_all_with_draws(&[(position, moves)])?.remove(0);
-        logits.copy_from_slice(&answer.logits);
-        Ok((answer.value, answer.draw))
     }
 }
 
