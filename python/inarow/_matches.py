@@ -93,24 +93,30 @@ def tournament(
 
 
 def rate(
-    games: PathName | Iterable[Sequence[str]],
+    games: PathName | Iterable[PathName] | Iterable[Sequence[str]],
     *,
+    game: str | None = None,
     anchor: str | Mapping[str, float] | None = None,
     advantage: bool = True,
 ) -> Table:
     """Fits Elo ratings with 95% intervals, in the columns of `Tournament.ratings`.
 
     Args:
-        games: A tournament's folder, a CSV or PGN file, or records of games. Or else a list of
+        games: A file or folder as `inarow rate` reads them, or a list of such. Or else a list of
             independent games, each as `(first, second, result)` with a result such as `"1-0"`.
+        game: The game, for records that do not name their rule.
         anchor: The player at 0, or the known Elo of any number of players. The default is `table`,
             or else the first player.
         advantage: Whether to fit an advantage for moving first.
     """
-    file, rows = (games, []) if isinstance(games, str | os.PathLike) else (None, games_in(games))
+    given: list[Any] = [games] if isinstance(games, str | os.PathLike) else list(games)
+    are_paths = all(isinstance(item, str | os.PathLike) for item in given)
+    files, rows = (given, []) if are_paths else ([], games_in(given))
+    if game is not None and not files:
+        raise ValueError("game is for records, and does nothing for a list of results")
     anchors = {anchor: 0.0} if isinstance(anchor, str) else anchor or {}
     table, warnings = perform(
-        lambda task: _native.rate(task, file, rows, list(anchors.items()), advantage), None, False
+        lambda task: _native.rate(task, files, game, rows, list(anchors.items()), advantage), None, False
     )
     for warning in warnings:
         logger.warning(warning)

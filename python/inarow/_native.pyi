@@ -153,7 +153,8 @@ def tournament(
 ) -> dict[str, Any]: ...
 def rate(
     task: Task,
-    file: _Path | None,
+    files: Sequence[_Path],
+    game: str | None,
     games: list[list[str]],
     anchors: list[tuple[str, float]],
     advantage: bool,

@@ -13,7 +13,6 @@ TEXT_COLUMNS = {
     "name",
     "first",
     "second",
-    "moves",
     "move",
     "opening",
     "setting",
@@ -25,6 +24,8 @@ MOST_ROWS_SHOWN = 30
 
 
 def value_of(column: str, cell: str) -> int | float | str | None:
+    if column == "moves":
+        return cell.replace(" ", "")
     if column in TEXT_COLUMNS:
         return unguarded(cell)
     for number in (int, float):

@@ -20,8 +20,7 @@ def exported(request, tmp_path_factory):
     """The shipped line nets, and a plain net for a game that has no shipped one."""
     folder, game = tmp_path_factory.mktemp("export"), request.param
     games, model = folder / "games", game
-    engine = "uct:sims=20" if game.startswith("mnk") else "net:sims=8"
-    inarow("selfplay", "--game", game, "--engine", engine, "--games", 2, "--out", games)
+    inarow("selfplay", "--game", game, "--engine", "uct:sims=20", "--games", 2, "--out", games)
     if game.startswith("mnk"):
         model = folder / "plain.safetensors"
         inarow("train", "--data", games, "--kind", "plain", "--validation", 0, "--out", model)
@@ -47,7 +46,7 @@ def test_the_layouts_hold_the_same_rows(exported):
         assert len(parts) > 1
         np.testing.assert_array_equal(joined, arrays[name])
     assert all(isinstance(array, np.ndarray) for array in arrays.values())
-    rows = pd.read_csv(folder / "all.csv", dtype={"moves": str})
+    rows = pd.read_csv(folder / "all.csv")
     np.testing.assert_array_equal(rows["outcome"], arrays["result"])
     np.testing.assert_array_equal(arrays["planes"][:, 1:3].sum((1, 2, 3)), arrays["ply"])
     np.testing.assert_allclose((arrays["policy"] * arrays["legal"]).sum(1), 1, atol=0.01)
@@ -107,7 +106,7 @@ def test_a_module_plays_the_same_games_in_any_batch_and_layout(tmp_path):
         torch.jit.save(torch.jit.script(module()), model)
         flags = ["--engine", f"net:model={model},sims=8", "--games", 20, "--batch", batch]
         inarow("selfplay", "--game", "connect4", *flags, "--out", out)
-        games = pd.read_json(next(out.glob("*.zst")), lines=True, dtype={"moves": str})
+        games = pd.read_json(next(out.glob("*.zst")), lines=True)
         played.append(list(games["moves"]))
     assert played[0] == played[1] == played[2]
 
@@ -122,6 +121,18 @@ def test_moves_that_pandas_took_for_numbers_are_not_misread(tmp_path):
                 inarow(*words)
         else:
             assert f'"moves":"{outcome}"' in inarow(*words, "--format", "json")
+
+
+def test_the_moves_that_we_write_survive_pandas(tmp_path):
+    inarow("selfplay", "--game", "connect4", "--engine", "table", "--games", 9, "--out", "games")
+    inarow("dataset", "export", "games", "--format", "games", "--out", "games.csv")
+    played = [game["moves"] for game in package.Dataset("games").games()]
+    assert max(map(len, played)) > 20
+    shard = pd.read_json(next(tmp_path.glob("games/*.zst")), lines=True)
+    assert list(shard["moves"].str.replace(" ", "")) == played
+    pd.read_csv("games.csv").to_csv("saved.csv")
+    inarow("dataset", "import", "saved.csv", "--out", "back")
+    assert [game["moves"] for game in package.Dataset("back").games()] == played
 
 
 def test_tensorboard_reads_the_metrics(tmp_path):

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
-use inarow_base::text::table::{Table, text_cell};
+use inarow_base::text::table::{Table, moves_cell, text_cell};
 use inarow_base::{Error, Result};
 use inarow_data::store::read;
 use inarow_game::{Position, Rules};
@@ -30,7 +30,7 @@ pub(crate) fn table(pairs: &[Pair], rules: Rules) -> Table {
                 text_cell(&game.names[1]),
                 game.outcome.to_string(),
                 text_cell(&game.reason),
-                game.moves.clone(),
+                moves_cell(&game.moves),
                 game.start.to_string(),
                 pair.number.to_string(),
                 u8::from(pair.repeat).to_string(),

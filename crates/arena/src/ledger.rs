@@ -12,7 +12,7 @@ use inarow_data::store::{check_version, files};
 use inarow_game::{Position, Rules};
 use serde::{Deserialize, Serialize};
 
-use crate::pair::Pair;
+use crate::pair::{Pair, content_of};
 use crate::{Fixture, Game, Pentanomial, Results, games_file};
 
 const FILE_NAME: &str = "played.jsonl";
@@ -140,12 +140,8 @@ impl Ledger {
     }
 
     fn remember(&mut self, mut pair: Pair) -> &Pair {
-        let mut games = pair
-            .games
-            .each_ref()
-            .map(|game| format!("{}\n{} {}\n", game.names[0], game.moves, game.outcome));
-        games.sort();
-        pair.repeat = !self.contents.insert(inarow_base::fingerprint(games.concat().as_bytes()));
+        let describe = |game: &Game| (game.names.join("\n"), game.moves.clone(), game.outcome);
+        pair.repeat = !self.contents.insert(content_of(pair.games.iter().map(describe)));
         self.slots.insert(slot_of(&pair));
         self.pairs.push(pair);
         &self.pairs[self.pairs.len() - 1]

@@ -1,4 +1,4 @@
-use inarow_game::Player;
+use inarow_game::{Outcome, Player};
 use serde::{Deserialize, Serialize};
 
 use crate::game::Game;
@@ -64,4 +64,12 @@ pub(crate) fn opening_name(moves: &str, stones: usize) -> String {
 /// Stands in for an opening's name, where only a pair's two games are known to belong together.
 pub(crate) fn pair_name([one, other]: &[String; 2], pair: &str) -> String {
     format!("{}\n{}\n{pair}", one.min(other), one.max(other))
+}
+
+/// Equal for games that repeat each other, in any order. Each comes as its players, moves and result.
+pub(crate) fn content_of(games: impl IntoIterator<Item = (String, String, Outcome)>) -> String {
+    let describe = |(players, moves, outcome)| format!("{players}\n{moves} {outcome}\n");
+    let mut games: Vec<_> = games.into_iter().map(describe).collect();
+    games.sort();
+    inarow_base::fingerprint(games.concat().as_bytes())
 }

@@ -355,13 +355,8 @@ fn a_pair_column_pairs_games_in_any_order() {
     let [lone, paired] =
         [false, true].map(|pairs| fit(&games(pairs)).unwrap().get("b").unwrap().estimate.high);
     assert!(paired < lone / 4.0, "{paired} {lone}");
-    for (row, cause) in
-        [("a,b,2-0", "unknown result"), ("a,a,1-0", "plays itself"), (",b,1-0", "no name")]
-    {
-        let message =
-            fit(&format!("first,second,result\na,b,1-0\n{row}\n")).unwrap_err().to_string();
-        assert!(message.contains("line 3") && message.contains(cause), "{message}");
-    }
+    let message = fit("first,second,result\na,b,1-0\na,b,2-0\n").unwrap_err().to_string();
+    assert!(message.contains("line 3: unknown result"), "{message}");
 }
 
 fn add_games(

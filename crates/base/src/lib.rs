@@ -3,6 +3,7 @@
 mod cancel;
 mod clock;
 mod error;
+mod file_kind;
 mod files;
 mod fingerprint;
 pub mod migrate;
@@ -15,6 +16,7 @@ pub mod text;
 pub use cancel::Cancel;
 pub use clock::Clock;
 pub use error::{Error, IoContext, Result};
+pub use file_kind::FileKind;
 pub use files::Files;
 pub use fingerprint::{fingerprint, fingerprint_stream};
 

@@ -4,6 +4,8 @@ use std::fmt::{self, Display};
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
+use crate::text::excerpt;
+
 /// What is wrong with a game or engine description.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
@@ -14,19 +16,35 @@ impl SpecError {
         Self(message.into())
     }
 
-    /// An unknown name, answered with the nearest valid one.
+    /// An unknown name, answered with the nearest valid one if that is close.
     pub fn unknown(what: &str, found: &str, valid: &[&str]) -> Self {
-        let typed = found.to_lowercase();
-        let likeness = |name: &str| strsim::jaro_winkler(&typed, &name.to_lowercase());
-        let mut message = format!("unknown {what} {found:?}");
-        if let Some(nearest) = valid.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-            message += &format!("; did you mean {nearest:?}?");
-            if (2..=20).contains(&valid.len()) {
-                message += &format!(" (valid: {})", valid.join(", "));
-            }
+        let distances = valid.iter().filter_map(|&name| Some((slips(found, name)?, name)));
+        let nearest = distances.min_by_key(|&(slips, _)| slips).map(|(_, name)| name);
+        let Self(mut message) = Self::suggesting(what, found, nearest);
+        if (1..=20).contains(&valid.len()) {
+            message += &format!(" (valid: {})", valid.join(", "));
         }
         Self(message)
     }
+
+    /// An unknown name, where the caller knows what is `meant`.
+    pub fn suggesting(what: &str, found: &str, meant: Option<&str>) -> Self {
+        let question = meant.map(|name| format!("; did you mean {name:?}?"));
+        Self(format!("unknown {what} {found:?}{}", question.unwrap_or_default()))
+    }
+}
+
+/// The slips of typing between `typed` and `name`, if the one may stand for the other: as a
+/// misspelling, as a part of it, or as the key in a section.
+fn slips(typed: &str, name: &str) -> Option<usize> {
+    let [typed, name] = [typed, name].map(|text| excerpt(text, 100).to_lowercase());
+    let [typed_key, key] = [&typed, &name].map(|text| text.rsplit('.').next().unwrap_or(text));
+    let allowed = typed_key.chars().count().max(key.chars().count()).div_ceil(4);
+    let in_key = strsim::damerau_levenshtein(typed_key, key);
+    let in_all = strsim::damerau_levenshtein(&typed, &name);
+    let is_part = typed_key.len().min(key.len()) >= 3
+        && (key.contains(typed_key) || typed_key.starts_with(key));
+    (in_key <= allowed || is_part).then_some(in_key + in_all)
 }
 
 /// A parsed description. Names and keys ignore case.

@@ -20,6 +20,9 @@ impl Dataset {
     pub fn open(paths: &[PathBuf]) -> Result<Dataset> {
         let is_shard = |name: &str| name.ends_with(SHARD_SUFFIX);
         for path in paths {
+            if path.is_file() && !is_shard(&path.to_string_lossy()) {
+                crate::shard::check_kind(path)?;
+            }
             if files::find(std::slice::from_ref(path), &is_shard)?.is_empty() {
                 return Err(Error::in_file(path, format!("holds no shards (*{SHARD_SUFFIX})")));
             }

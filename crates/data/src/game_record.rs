@@ -1,6 +1,7 @@
 //! One game, and its line of JSON.
 
 use crate::store::check_version;
+use inarow_base::text::table::moves_cell;
 use inarow_game::{Cell, Outcome, Position, Rules};
 use serde::{Deserialize, Serialize};
 
@@ -149,7 +150,7 @@ impl GameRecord {
             game: self.rules,
             number: self.number,
             start: self.start(),
-            moves: self.rules.notation(&self.moves),
+            moves: moves_cell(&self.rules.notation(&self.moves)),
             result: self.outcome.to_string(),
             reason: self.reason.clone(),
             engine: self.engine.clone(),

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
 use crate::store::files::Draft;
-use inarow_base::{Error, IoContext, Result};
+use inarow_base::{Error, FileKind, IoContext, Result};
 
 use crate::GameRecord;
 
@@ -78,6 +78,20 @@ impl ShardSeries<'_> {
     }
 }
 
+/// Refuses a file that is plainly something else than a shard.
+pub(crate) fn check_kind(path: &Path) -> Result<()> {
+    let mut start = Vec::new();
+    let file = File::open(path).reading(path)?;
+    file.take(FileKind::TELLING_BYTES as u64).read_to_end(&mut start).reading(path)?;
+    let (kind, advice) = match FileKind::of(&start) {
+        None | Some(FileKind::Zstd) => return Ok(()),
+        Some(kind @ FileKind::NumPy) => (kind, "; give the dataset that it was exported from"),
+        Some(kind @ FileKind::Text) => (kind, "; `inarow dataset import` makes shards of records"),
+        Some(kind) => (kind, ""),
+    };
+    Err(Error::in_file(path, format!("it is {kind}, and not a shard (*{SHARD_SUFFIX}){advice}")))
+}
+
 /// The games of a shard, each replayed and checked. The checksum is known good only at the end.
 pub struct ShardReader {
     path: PathBuf,
@@ -94,6 +108,7 @@ impl ShardReader {
         if file.metadata().reading(path)?.len() == 0 {
             return Err(Error::in_file(path, "the shard is empty"));
         }
+        check_kind(path)?;
         let mut decoder = zstd::Decoder::new(file).reading(path)?;
         decoder.window_log_max(LARGEST_WINDOW_LOG).reading(path)?;
         let lines = BufReader::new(decoder);

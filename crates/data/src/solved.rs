@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::Path;
 
 use inarow_base::text::Document;
-use inarow_base::text::table::TableReader;
+use inarow_base::text::table::{TableReader, moves_cell};
 use inarow_base::{Error, Result};
 use inarow_game::{Cell, Position, Rules};
 
@@ -47,7 +47,7 @@ pub fn header(rules: Rules) -> Vec<String> {
 pub fn row(position: &Position, scores: &[(Cell, i32)]) -> Vec<String> {
     let rules = position.rules();
     let mut cells = vec![String::new(); header(rules).len()];
-    cells[0] = position.notation();
+    cells[0] = moves_cell(&position.notation());
     cells[1] =
         scores.iter().map(|entry| entry.1).max().map(|best| best.to_string()).unwrap_or_default();
     scores.iter().for_each(|&(cell, score)| cells[2 + column_of(rules, cell)] = score.to_string());
@@ -67,7 +67,7 @@ pub const COLUMNS_OF_WINS: [&str; 2] = ["moves", "wins"];
 
 pub fn row_of_wins(position: &Position, wins: &[Cell]) -> Vec<String> {
     let names: Vec<_> = wins.iter().map(|&cell| position.rules().move_name(cell)).collect();
-    vec![position.notation(), names.join(" ")]
+    vec![moves_cell(&position.notation()), names.join(" ")]
 }
 
 /// Each position as it is typed, with the moves that win there.

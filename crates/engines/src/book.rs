@@ -5,7 +5,7 @@ use std::io::Cursor;
 use std::path::Path;
 
 use inarow_base::seed::Stream;
-use inarow_base::text::table::{Table, TableReader};
+use inarow_base::text::table::{Table, TableReader, moves_cell};
 use inarow_base::{Error, Files, Result};
 use inarow_game::{Cell, Outcome, Position, Rules};
 use rand::seq::IndexedRandom;
@@ -129,7 +129,7 @@ impl BookBuilder {
         for Tally { moves, games, points } in kept {
             let (before, reply) = moves.split_at(moves.len() - 1);
             table.push([
-                rules.notation(before),
+                moves_cell(&rules.notation(before)),
                 rules.notation(reply),
                 points.to_string(),
                 games.to_string(),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use inarow_base::spec::Spec;
 use inarow_base::system::Disk;
-use inarow_base::{Error, Files, Result, fingerprint};
+use inarow_base::{Error, FileKind, Files, Result, fingerprint};
 use inarow_game::{Cell, Position, Rules};
 use inarow_net::{FloatNet, Int8Net, Model, Network, Wdl};
 use inarow_search::{Batching, EvalError, Evaluator, Evaluators};
@@ -15,8 +15,6 @@ use crate::kind::OptionInfo;
 use crate::shipped;
 
 const LARGEST_TORCHSCRIPT_MB: u64 = 2048;
-/// PyTorch saves ZIP archives.
-const PYTORCH_SIGNATURE: &[u8] = b"PK\x03\x04";
 
 pub(crate) const MODEL: OptionInfo =
     OptionInfo("model", "the shipped one", "a model file, a run folder, or a TorchScript .pt file");
@@ -81,7 +79,7 @@ pub fn named_formerly(path: &Path, fingerprint: &str) -> bool {
 fn read_model_from(files: &dyn Files, path: &Path) -> Result<(Model, String)> {
     let path = if files.is_folder(path) { &path.join("model.safetensors") } else { path };
     let bytes = files.read(path, Model::LARGEST_FILE_MB)?;
-    if bytes.starts_with(PYTORCH_SIGNATURE) {
+    if FileKind::of(&bytes) == Some(FileKind::PyTorch) {
         let cause = "is a PyTorch file, and this needs an inarow model (.safetensors); a TorchScript module can only be played, as net:model=NAME.pt";
         return Err(Error::in_file(path, cause));
     }

@@ -155,7 +155,11 @@ fn check_keys(spec: &Spec, options: &[OptionInfo]) -> Result<(), SpecError> {
         let is_meant =
             |option: &&OptionInfo| option.2.split([' ', ',', ':']).any(|word| word == key);
         if let Some(meant) = options.iter().find(is_meant) {
-            return Err(SpecError::unknown(&format!("{} option", spec.name()), key, &[meant.0]));
+            return Err(SpecError::suggesting(
+                &format!("{} option", spec.name()),
+                key,
+                Some(meant.0),
+            ));
         }
     }
     spec.check_keys(&keys)

@@ -4,8 +4,15 @@ use crate::notation::is_separator;
 use crate::{NotationError, Position, Rules};
 
 const DASHES: [char; 4] = ['-', '–', '—', '→'];
-/// Results, and the words by which PlayOK notes the choice of colours.
-const NO_MOVES: [&str; 8] = ["1-0", "0-1", "1/2-1/2", "½-½", "*", "white", "black", "--"];
+/// Results, and choices under an opening rule, as we and PlayOK note them.
+const NO_MOVES: [&str; 10] =
+    ["1-0", "0-1", "1/2-1/2", "½-½", "*", "white", "black", "--", "add-two", "offer-ten"];
+
+fn is_no_move(word: &str) -> bool {
+    let word = word.to_lowercase();
+    let is_declaration = word.strip_prefix("n=").is_some_and(|count| count.parse::<u8>().is_ok());
+    NO_MOVES.contains(&word.as_str()) || is_declaration || word.starts_with("offer:")
+}
 
 fn link_error(cause: &str) -> NotationError {
     NotationError::Link { cause: cause.to_owned() }
@@ -82,7 +89,7 @@ impl Position {
         let mut last_number = 0;
         for word in moves.split(is_separator) {
             let word = without_number(word, &mut last_number);
-            if NO_MOVES.iter().any(|marker| word.eq_ignore_ascii_case(marker)) {
+            if is_no_move(word) {
                 continue;
             }
             // After `4453`, a `-5` is a score and no move.
@@ -142,6 +149,7 @@ mod tests {
             "1. h8 1... i9 2. j7",
             "h8 - i9 – j7",
             "1. h8 i9 2. j7 white 3. --",
+            "h8 i9 n=2 white offer:g8 offer:j7 j7",
             "gomocalc.com/#/h8i9j7",
             "https://a1.example/renju.html#H8I9J7%%%15%0",
             "https://www.playok.com/p/?g=gm+h8i9j7#2",

@@ -230,6 +230,7 @@ fn games_print_as_they_parse_and_mistakes_are_named() {
         assert_eq!(game.parse::<Rules>().unwrap().to_string(), game);
     }
     let error = |game: &str| game.parse::<Rules>().unwrap_err().to_string();
+    assert!(!error("pente").contains("did you mean") && error("pente").contains("valid: "));
     assert!(error("conect4").contains("did you mean \"connect4\""));
     assert!(error("gomoku:size=23").contains("3 to 22"));
     assert!(error("gomoku:size=4").contains("k must be"));

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use inarow_base::FileKind;
 use inarow_game::Rules;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
@@ -19,6 +20,8 @@ const MODULE_ADVICE: &str = "it holds the weights of a PyTorch module, without i
 pub enum ModelError {
     #[error("not a whole safetensors file; it may be cut off ({0})")]
     Damaged(String),
+    #[error("it is {0}, and not a model")]
+    WrongKind(FileKind),
     #[error("not an inarow model: {0}")]
     Foreign(String),
     #[error("{what} version {found} is newer than this inarow reads ({known}); upgrade inarow")]
@@ -96,7 +99,10 @@ impl Model {
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Model, ModelError> {
-        let damaged = |error: safetensors::SafeTensorError| ModelError::Damaged(error.to_string());
+        let damaged = |error: safetensors::SafeTensorError| match FileKind::of(bytes) {
+            None | Some(FileKind::Safetensors) => ModelError::Damaged(error.to_string()),
+            Some(other) => ModelError::WrongKind(other),
+        };
         let (_, header) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
         let entry = |key| header.metadata().as_ref().and_then(|entries| entries.get(key));
         let cause = match entry(Model::MODULE_KEY) {

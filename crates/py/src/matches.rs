@@ -73,19 +73,21 @@ pub fn tournament<'py>(
     Ok(pythonize(py, &outcome?)?)
 }
 
-/// The ratings, and warnings about them. `games` are added to those of `file`.
+/// The ratings, and warnings about them. `games` are added to those of `files`.
 #[pyfunction]
 pub fn rate(
     py: Python,
     task: &Task,
-    file: Option<PathBuf>,
+    files: Vec<PathBuf>,
+    game: Option<String>,
     games: Vec<[String; 3]>,
     anchors: Vec<(String, f64)>,
     advantage: bool,
 ) -> PyResult<(String, Vec<String>)> {
     task.work(py, [], || {
+        let rules = game.as_deref().map(str::parse).transpose()?;
         let mut results =
-            file.map_or_else(|| Ok(Results::default()), |file| Results::read(&file))?;
+            if files.is_empty() { Results::default() } else { Results::read_all(&files, rules)? };
         for (row, [first, second, result]) in games.into_iter().enumerate() {
             let outcome = result.try_into().map_err(Error::Usage);
             let added = outcome.and_then(|outcome| results.add_game(&first, &second, outcome));

@@ -6,7 +6,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use inarow_base::text::table::{text_cell, write_row};
+use inarow_base::text::table::{moves_cell, text_cell, write_row};
 use inarow_base::{Error, IoContext, Result};
 use inarow_data::store::{Lock, check_version, files, read};
 use inarow_game::{Opening, OpeningRule, Outcome, Player, Rules};
@@ -90,7 +90,7 @@ impl Stats {
             white,
             ending.outcome().to_string(),
             ending.name().to_owned(),
-            end.notation(),
+            moves_cell(&end.notation()),
             format!("{seconds:.1}"),
             FORMAT_VERSION.to_string(),
         ];

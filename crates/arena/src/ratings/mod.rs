@@ -1,6 +1,7 @@
 //! Elo ratings by maximum likelihood.
 
 mod curve;
+mod files;
 mod fit;
 mod likelihood;
 mod model;
@@ -54,6 +55,7 @@ impl Ratings {
         if results.players.is_empty() {
             return Ok(Ratings::default());
         }
+        let with_advantage = with_advantage && !results.lacks_colours;
         let names: Vec<_> = results.names().collect();
         let mut known = Vec::new();
         for &(name, elo) in anchors {

@@ -1,15 +1,13 @@
 //! Results, counted by pairing and by opening.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
 
 use inarow_base::text::excerpt;
 use inarow_base::{Error, Result};
-use inarow_data::records::read_results;
 use inarow_game::{Outcome, Player};
 
 use super::likelihood::Edge;
-use crate::pair::{Pair, opening_name, pair_name};
+use crate::pair::{Pair, opening_name};
 
 const MOST_PLAYERS: usize = 1000;
 
@@ -34,14 +32,16 @@ pub struct Results {
     openings: usize,
     /// The games that ended on the board, once any other has not.
     pub(super) without_forfeits: Option<Box<Results>>,
+    /// Whether some games do not say who moved first.
+    pub(super) lacks_colours: bool,
 }
 
 #[derive(Clone, Copy)]
-struct Played {
-    outcome: Outcome,
-    opening: usize,
-    is_forfeit: bool,
-    is_repeat: bool,
+pub(super) struct Played {
+    pub outcome: Outcome,
+    pub opening: usize,
+    pub is_forfeit: bool,
+    pub is_repeat: bool,
 }
 
 impl Played {
@@ -56,7 +56,7 @@ impl Results {
     }
 
     /// The players' numbers. New ones get the next.
-    fn enrol(&mut self, names: [&str; 2]) -> Result<[usize; 2], String> {
+    pub(super) fn enrol(&mut self, names: [&str; 2]) -> Result<[usize; 2], String> {
         if names.contains(&"") {
             return Err("a player has no name".to_owned());
         } else if names[0] == names[1] {
@@ -75,7 +75,7 @@ impl Results {
     }
 
     /// An opening without a name is taken to differ from all others.
-    fn opening_number(&mut self, name: String) -> usize {
+    pub(super) fn opening_number(&mut self, name: String) -> usize {
         let next = self.openings;
         let number =
             if name.is_empty() { next } else { *self.named_openings.entry(name).or_insert(next) };
@@ -83,7 +83,7 @@ impl Results {
         number
     }
 
-    fn add(&mut self, names: [&str; 2], game: Played) -> Result<(), String> {
+    pub(super) fn add(&mut self, names: [&str; 2], game: Played) -> Result<(), String> {
         if game.is_forfeit && self.without_forfeits.is_none() {
             self.without_forfeits = Some(Box::new(self.clone()));
         }
@@ -159,33 +159,6 @@ impl Results {
         Ok(())
     }
 
-    /// Reads a CSV of `first,second,result`, a PGN file, or records of games. Games are one cluster
-    /// if their first `start` `moves` are the same, or else if their players and `pair` cells are. A
-    /// `repeat` cell of 1 keeps a game out of the fit. A folder stands for its `games.csv`.
-    pub fn read(path: &Path) -> Result<Results> {
-        let path = if path.is_dir() { &path.join("games.csv") } else { path };
-        let mut results = Results::default();
-        read_results(path, |game| {
-            let mut opening = opening_name(&game.moves, game.start);
-            if opening.is_empty() && !game.pair.is_empty() {
-                opening = pair_name(&game.names, &game.pair);
-            }
-            let played = Played {
-                outcome: game.outcome,
-                opening: results.opening_number(opening),
-                is_forfeit: game.is_forfeit,
-                is_repeat: game.is_repeat,
-            };
-            let [first, second] = &game.names;
-            let added = results.add([first, second], played);
-            added.map_err(|cause| Error::at_line(path, game.line, cause))
-        })?;
-        match results.players.is_empty() {
-            true => Err(Error::in_file(path, "holds no games")),
-            false => Ok(results),
-        }
-    }
-
     /// One for each two players who have met, the lower-numbered first.
     pub(super) fn edges(&self) -> Vec<Edge> {
         self.pairings.values().cloned().collect()
@@ -196,7 +169,7 @@ impl Results {
         self.players.iter().map(|player| player.name.as_str())
     }
 
-    /// A sentence for each two names that differ only in letter case, and may mean one player.
+    /// Says if colours are missing, and which names differ only in letter case, and may mean one player.
     #[doc(hidden)]
     pub fn warnings(&self) -> Vec<String> {
         let mut seen = HashMap::new();
@@ -206,6 +179,9 @@ impl Results {
                 "{other:?} and {name:?} differ only in letter case, and are rated as two players"
             ))
         };
-        self.names().filter_map(warning).collect()
+        let colours =
+            "Some results do not say who moved first, so no advantage is fitted for that.";
+        let colours = self.lacks_colours.then(|| colours.to_owned());
+        self.names().filter_map(warning).chain(colours).collect()
     }
 }

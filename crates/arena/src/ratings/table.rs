@@ -56,7 +56,8 @@ impl Ratings {
         self.players.iter().map(count).sum()
     }
 
-    fn interval_of(&self, player: &Rating) -> String {
+    #[doc(hidden)]
+    pub fn interval_of(&self, player: &Rating) -> String {
         if self.is_anchor(&player.name) { "anchor".to_owned() } else { player.interval() }
     }
 

@@ -108,9 +108,10 @@ impl<T: Serialize + DeserializeOwned> Layers<T> {
         let keys: Vec<_> = known.iter().map(|(key, _)| key.as_str()).collect();
         // A bare key most likely means the one of that name inside a section.
         let ending = format!(".{key}");
-        let inside: Vec<_> = keys.iter().copied().filter(|key| key.ends_with(&ending)).collect();
-        let offered = if inside.is_empty() { &keys } else { &inside };
-        SpecError::unknown("key", key, offered).to_string()
+        match keys.iter().copied().find(|key| key.ends_with(&ending)) {
+            None => SpecError::unknown("key", key, &keys).to_string(),
+            inside => SpecError::suggesting("key", key, inside).to_string(),
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use std::io::Write;
 use std::path::Path;
 
 use crate::store::files::{self, Draft};
-use inarow_base::text::table::{text_cell, write_row};
+use inarow_base::text::table::{moves_cell, text_cell, write_row};
 use inarow_base::{IoContext, Result};
 
 use crate::Dataset;
@@ -30,7 +30,7 @@ pub fn to_positions_csv(dataset: &Dataset, out: &Path, symmetries: bool) -> Resu
             row.game.to_string(),
             row.position.ply().to_string(),
             row.symmetry.to_string(),
-            row.position.notation(),
+            moves_cell(&row.position.notation()),
             rules.move_name(row.played),
             row.result.to_string(),
             row.value.map(|value| value.to_string()).unwrap_or_default(),
@@ -49,7 +49,7 @@ pub fn to_games_csv(dataset: &Dataset, out: &Path) -> Result<u64> {
         let cells = [
             record.rules.to_string(),
             record.start().to_string(),
-            record.rules.notation(&record.moves),
+            moves_cell(&record.rules.notation(&record.moves)),
             record.outcome.to_string(),
             text_cell(&record.reason),
             text_cell(&record.engine),

@@ -9,38 +9,62 @@ use inarow_game::{Outcome, Player, Position, Rules};
 use super::game::{ForeignGame, Visit};
 use super::list;
 
+/// The names that a column of whole positions may have.
+const MOVES: [&str; 3] = ["moves", "board", "grid"];
 const STONES: [&str; 2] = ["black", "white"];
-const TO_MOVE: [&str; 7] =
-    ["to_move", "to move", "to-move", "tomove", "side_to_move", "side to move", "turn"];
+const TO_MOVE: [&str; 11] = [
+    "to_move",
+    "tomove",
+    "to_play",
+    "toplay",
+    "side_to_move",
+    "side_to_play",
+    "player_to_move",
+    "next_player",
+    "current_player",
+    "stm",
+    "turn",
+];
 /// These may mean something else in a table of games, so they count only where there are no moves.
-const LOOSELY_TO_MOVE: [&str; 5] = ["side", "player", "mover", "colour", "color"];
+const LOOSELY_TO_MOVE: [&str; 6] = ["side", "player", "mover", "next", "colour", "color"];
+/// These hold a side that is not the one to move.
+const WINNER: [&str; 2] = ["winner", "result"];
 /// A player may be called `a1`, but hardly by so many cells.
 const STONES_THAT_ARE_NO_NAMES: usize = 3;
 /// The word that the result files of a tournament have beside an `opening` of choices.
 const OPENER: &str = "opener";
+/// The columns of our own files of games that say nothing of a game's moves or its result.
+pub(super) const REMARKS: [&str; 7] =
+    [OPENER, "opening", "pair", "repeat", "detail", "seconds", "version"];
+
+fn moves_column(document: &Document) -> Option<&'static str> {
+    MOVES.into_iter().find(|name| TableReader::has_header(document, &[name]))
+}
 
 pub(super) fn has_header(document: &Document) -> bool {
-    let headers: [&[&str]; 3] = [&["moves"], &STONES, &TO_MOVE[..1]];
-    headers.iter().any(|columns| TableReader::has_header(document, columns))
+    let headers: [&[&str]; 2] = [&STONES, &TO_MOVE[..1]];
+    moves_column(document).is_some()
+        || headers.iter().any(|columns| TableReader::has_header(document, columns))
 }
 
 /// Where a row's position is.
-#[derive(Clone, Copy)]
 struct PositionColumns {
     moves: usize,
     stones: [usize; 2],
     to_move: usize,
     /// Beside moves, `black` and `white` are more often the players' names.
     sets_up: bool,
+    /// Those that might say who is to move, under a name that is not known.
+    unknown: Vec<(usize, String)>,
 }
 
 impl PositionColumns {
     fn open(document: Document) -> Result<(TableReader, PositionColumns)> {
         let path = document.path.clone();
-        let has_moves = TableReader::has_header(&document, &["moves"]);
-        let table =
-            TableReader::of_document(document, if has_moves { &["moves"] } else { &STONES })?;
-        let loose = if has_moves { &[][..] } else { &LOOSELY_TO_MOVE };
+        let moves = moves_column(&document);
+        let required = if moves.is_some() { moves.as_slice() } else { &STONES };
+        let table = TableReader::of_document(document, required)?;
+        let loose = if moves.is_some() { &[][..] } else { &LOOSELY_TO_MOVE };
         let to_move = TO_MOVE.iter().chain(loose).find_map(|name| table.column(name));
         let missing: Vec<_> =
             STONES.into_iter().filter(|name| table.column(name).is_none()).collect();
@@ -50,30 +74,47 @@ impl PositionColumns {
                 format!("stones are set up, but the column {name} is missing"),
             ));
         }
-        let [moves] = table.columns(["moves"]);
         let columns = PositionColumns {
-            moves,
+            moves: moves.and_then(|name| table.column(name)).unwrap_or(usize::MAX),
             stones: table.columns(STONES),
             to_move: to_move.unwrap_or(usize::MAX),
-            sets_up: missing.is_empty() && (!has_moves || to_move.is_some()),
+            sets_up: missing.is_empty() && (moves.is_none() || to_move.is_some()),
+            unknown: match to_move.is_none() && moves != Some("moves") {
+                true => table.other_columns(&table.columns(WINNER)),
+                false => Vec::new(),
+            },
         };
         Ok((table, columns))
     }
 
-    fn position(self, row: &Row, rules: Rules) -> Result<Position> {
+    fn used(&self) -> Vec<usize> {
+        let stones = self.stones.into_iter().filter(|_| self.sets_up);
+        stones.chain([self.moves, self.to_move]).collect()
+    }
+
+    fn of_moves(&self, row: &Row, rules: Rules) -> Result<Position> {
+        let [black, white] = self.stones.map(|column| row.get(column));
+        let as_stones = || Position::from_stones(rules, black, white, Some(Player::First));
+        if !black.is_empty()
+            && as_stones().is_ok_and(|diagram| diagram.ply() >= STONES_THAT_ARE_NO_NAMES)
+        {
+            return Err(
+                row.error("black and white look like stones; to set them up, add a to_move column")
+            );
+        }
+        let end = list::position(row.moves(self.moves)?, rules).map_err(|e| row.error(e))?;
+        match Player::parse(row.get(self.to_move)) {
+            Some(side) if side != end.mover() => Err(row.error(format!(
+                "the row says that {} is to move, but the position says otherwise",
+                side.colour()
+            ))),
+            _ => Ok(end),
+        }
+    }
+
+    fn of_stones(&self, row: &Row, rules: Rules) -> Result<Position> {
         let moves = row.moves(self.moves)?;
         let [black, white] = self.stones.map(|column| row.get(column));
-        if !self.sets_up {
-            let as_stones = || Position::from_stones(rules, black, white, Some(Player::First));
-            if !black.is_empty()
-                && as_stones().is_ok_and(|diagram| diagram.ply() >= STONES_THAT_ARE_NO_NAMES)
-            {
-                return Err(row.error(
-                    "black and white look like stones; to set them up, add a to_move column",
-                ));
-            }
-            return list::position(moves, rules).map_err(|cause| row.error(cause));
-        }
         let side = row.get(self.to_move);
         let to_move = Player::parse(side);
         if to_move.is_none() && !side.is_empty() {
@@ -84,6 +125,18 @@ impl PositionColumns {
         let start = Position::from_stones(rules, black, white, to_move);
         let end = start.and_then(|start| Position::from_pasted(rules, &(start.notation() + moves)));
         end.map_err(|cause| row.error(cause))
+    }
+
+    fn position(&self, row: &Row, rules: Rules) -> Result<Position> {
+        let end =
+            if self.sets_up { self.of_stones(row, rules) } else { self.of_moves(row, rules) }?;
+        let disagrees = |column| Player::parse(row.get(column)) == Some(!end.mover());
+        match self.unknown.iter().find(|(column, _)| disagrees(*column)) {
+            Some((_, name)) => Err(row.error(format!(
+                "the column {name} holds a side; call it to_move, or else add such a column"
+            ))),
+            None => Ok(end),
+        }
     }
 }
 
@@ -103,15 +156,18 @@ pub(super) fn read(document: Document, asked: Option<Rules>, visit: Visit) -> Re
     let (table, position) = PositionColumns::open(document)?;
     let columns = table.columns(["game", "result", "reason", "start", "first", "second", "engine"]);
     let choices = table.column(OPENER).and(table.column("opening"));
+    let others = table.columns(REMARKS);
+    let used = [&position.used()[..], &position.stones, &columns, &others].concat();
+    table.warn_of_other_columns(&used);
     for_each_row(table, visit, |row| {
         let opening = choices.map(|column| excerpt(row.get(column), 1000)).unwrap_or_default();
-        Ok(ForeignGame { opening, ..read_row(row, position, columns, asked)? })
+        Ok(ForeignGame { opening, ..read_row(row, &position, columns, asked)? })
     })
 }
 
 fn read_row(
     row: &Row,
-    position: PositionColumns,
+    position: &PositionColumns,
     columns: [usize; 7],
     asked: Option<Rules>,
 ) -> Result<ForeignGame> {
@@ -133,8 +189,10 @@ fn read_row(
             row.error(format!("unknown result {text:?}; write 1-0, 0-1 or 1/2-1/2"))
         })?),
     };
-    let names = [first, second].map(|side| {
-        Some(row.get(side)).filter(|name| !name.is_empty()).unwrap_or(row.get(engine)).to_owned()
+    let [black, white] = if position.sets_up { [usize::MAX; 2] } else { position.stones };
+    let names = [[first, black, engine], [second, white, engine]].map(|columns| {
+        let mut names = columns.into_iter().map(|column| row.get(column));
+        names.find(|name| !name.is_empty()).unwrap_or_default().to_owned()
     });
     let game = ForeignGame::checked(&end, stated, names).map_err(|cause| row.error(cause))?;
     let start = row.number(start)?.unwrap_or(0.0);
@@ -152,6 +210,7 @@ fn read_row(
 /// The positions alone, whatever the other columns hold.
 pub(super) fn read_positions(document: Document, rules: Rules, visit: Visit) -> Result<()> {
     let (table, columns) = PositionColumns::open(document)?;
+    table.warn_of_other_columns(&columns.used());
     for_each_row(table, visit, |row| {
         let game = ForeignGame::of_moves(&columns.position(row, rules)?);
         Ok(ForeignGame { line: row.line(), ..game })

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use inarow_base::text::excerpt;
 use inarow_base::{Error, Result};
-use inarow_game::{Cell, Outcome, Position, Rules};
+use inarow_game::{Cell, Outcome, Player, Position, Rules};
 
 use super::set_up;
 use crate::game_record::GameRecord;
@@ -31,6 +31,10 @@ pub struct ForeignGame {
     pub names: [String; 2],
     /// The last position's exact score for the side to move, where a test set gives it.
     pub score: Option<i32>,
+    /// Whether it is one of the lines of a tree of analysis.
+    pub is_in_a_tree: bool,
+    /// Whether neither the file nor the user has named its rule.
+    pub is_rule_assumed: bool,
     /// Where it begins in its file.
     pub line: u64,
 }
@@ -48,6 +52,8 @@ impl ForeignGame {
             reason: end.ending().map_or("recorded", |ending| ending.name()).to_owned(),
             names,
             score: None,
+            is_in_a_tree: false,
+            is_rule_assumed: false,
             line: 1,
         }
     }
@@ -60,6 +66,26 @@ impl ForeignGame {
     /// Its set-up and its moves, as they are typed.
     pub fn notation(&self) -> String {
         self.set_up.clone() + &self.rules.notation(&self.moves)
+    }
+
+    /// Who had which colour and who won, in a sentence or two.
+    pub fn summary(&self) -> String {
+        let sides = self.rules.side_names();
+        let [first, second] =
+            Player::BOTH.map(|side| match excerpt(&self.names[side.index()], 60) {
+                name if name.is_empty() => sides[side.index()].to_owned(),
+                name => format!("{name} ({})", sides[side.index()]),
+            });
+        let result = match self.outcome {
+            Some(Outcome::Win(Player::First)) => format!("{first} wins."),
+            Some(Outcome::Win(Player::Second)) => format!("{second} wins."),
+            Some(Outcome::Draw) => "A draw.".to_owned(),
+            None => "The game is unfinished.".to_owned(),
+        };
+        match self.names.iter().all(String::is_empty) {
+            true => result,
+            false => format!("{first} against {second}. {result}"),
+        }
     }
 
     /// The position after the last move.
@@ -117,6 +143,8 @@ impl From<&GameRecord> for ForeignGame {
             reason: record.reason.clone(),
             names: [record.engine.clone(), record.engine.clone()],
             score: None,
+            is_in_a_tree: false,
+            is_rule_assumed: false,
             line: 1,
         }
     }

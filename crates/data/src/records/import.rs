@@ -7,31 +7,24 @@ use inarow_base::text::excerpt;
 use inarow_base::{Cancel, Error, Result};
 use inarow_game::{Position, Rules};
 
+use super::folders;
 use super::game::ForeignGame;
 use super::kind::{Kind, Source, read_file};
 use crate::{GameRecord, ShardSeries};
 
-const ENDINGS: [&str; 8] = [".csv", ".tsv", ".psq", ".rec", ".sgf", ".rif", ".sav", ".pos"];
-/// A folder's files with these endings may be anything, and count only if they hold games.
-const LOOSE_ENDINGS: [&str; 3] = [".txt", ".xml", ".pgn"];
-
-fn record_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let has_any =
-        |name: &str, endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
-    let mut found =
-        files::find(paths, &|name| has_any(name, &ENDINGS) || has_any(name, &LOOSE_ENDINGS))?;
-    found.retain(|path| {
-        let holds_games = |source: Source| [Kind::PlayOk, Kind::RenjuNet].contains(&source.kind());
-        let is_loose = has_any(&path.to_string_lossy().to_lowercase(), &LOOSE_ENDINGS);
-        paths.contains(path) || !is_loose || Source::open(path).map_or(true, holds_games)
-    });
-    Ok(found)
+/// A list may be any numbers, and a tree of analysis has no results.
+fn holds_games(source: &Source) -> bool {
+    match source.kind() {
+        Kind::Table => source.has_columns(&["moves"]) || source.has_columns(&["to_move"]),
+        kind => ![Kind::Unknown, Kind::List, Kind::Pgn, Kind::RenLib].contains(&kind),
+    }
 }
 
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Imported {
     pub games: u64,
+    /// Games and files.
     pub skipped: u64,
     pub rules: Option<Rules>,
 }
@@ -69,11 +62,11 @@ pub fn import(
     cancel: &Cancel,
     mut on_fault: impl FnMut(Error) -> Result<()>,
 ) -> Result<Imported> {
-    let sources = record_files(paths)?;
+    let sources = folders::find(paths, holds_games)?;
     files::publish_folder(out, |folder| {
-        let mut done = Imported::default();
+        let mut done = Imported { skipped: sources.passed_over, ..Imported::default() };
         let mut shards = ShardSeries::new(folder);
-        for path in &sources {
+        for path in &sources.files {
             let mut refused = false;
             let read = read_file(path, asked, |game| {
                 cancel.check()?;

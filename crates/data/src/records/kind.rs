@@ -6,14 +6,15 @@ use std::path::Path;
 
 use inarow_base::text::table::TableReader;
 use inarow_base::text::{Document, Text, excerpt};
-use inarow_base::{Error, IoContext, Result};
+use inarow_base::{Error, FileKind, IoContext, Result};
 use inarow_game::Rules;
 
 use super::game::ForeignGame;
-use super::{csv, list, piskvork, renjunet, renlib, sgf, tagged, yixin};
+use super::sgf::Lines;
+use super::{championship, csv, list, piskvork, renjunet, renlib, sgf, tagged, yixin};
 
 /// For messages.
-pub const KINDS: &str = "a CSV with a moves column or with black, white and to_move, a list with moves on each line, SGF, Piskvork's .psq and .rec, RenjuNet's XML, PlayOK's text, Yixin's .sav, .pos and RenLib's .lib";
+pub const KINDS: &str = "a CSV with a moves column or with black, white and to_move, a list with moves or a grid on each line, SGF, Piskvork's .psq and .rec, RenjuNet's XML, PlayOK's text, C5 records, Yixin's .sav, .pos and RenLib's .lib";
 
 const MOST_POSITIONS: u64 = 10_000_000;
 /// A file's signature, or the name of its encoding, is within this many bytes.
@@ -29,6 +30,7 @@ pub enum Kind {
     RenjuNet,
     PlayOk,
     Pgn,
+    Championship,
     Yixin,
     Pos,
     RenLib,
@@ -38,6 +40,8 @@ pub enum Kind {
 enum Content {
     Text(Document),
     Bytes(Box<dyn Read + Send>),
+    /// It holds no records.
+    Other(FileKind),
 }
 
 /// A user's file of games or positions, opened and recognised.
@@ -57,7 +61,8 @@ fn declared_encoding(bytes: &[u8]) -> Option<&[u8]> {
         let at = bytes.windows(mark.len()).position(|window| window == mark)?;
         bytes[at + mark.len()..].split(|byte| b"]\"".contains(byte)).next()
     };
-    after(b"CA[").or_else(|| after(b"encoding=\""))
+    let by_custom = after(championship::SIGNATURE.as_bytes()).map(|_| championship::ENCODING);
+    after(b"CA[").or_else(|| after(b"encoding=\"")).or(by_custom)
 }
 
 fn kind_of_text(document: &Document) -> Kind {
@@ -71,7 +76,8 @@ fn kind_of_text(document: &Document) -> Kind {
             Kind::Sgf
         }
         _ if head.starts_with("Piskvorky ") => Kind::Psq,
-        "sgf" => Kind::Sgf,
+        _ if head.starts_with(championship::SIGNATURE) => Kind::Championship,
+        "sgf" | "sgfs" => Kind::Sgf,
         "psq" => Kind::Psq,
         "rec" => Kind::Rec,
         "sav" => Kind::Yixin,
@@ -99,6 +105,10 @@ impl Source {
     pub fn new(mut source: impl Read + Send + 'static, path: &Path) -> Result<Source> {
         let mut start = Vec::new();
         source.by_ref().take(START_BYTES).read_to_end(&mut start).reading(path)?;
+        if let Some(other) = FileKind::of(&start).filter(|&kind| kind != FileKind::Text) {
+            let content = Content::Other(other);
+            return Ok(Source { path: path.to_owned(), kind: Kind::Unknown, content });
+        }
         let binary_kind = match ending(path).as_str() {
             ending if renlib::begins(&start, ending == "lib") => Some(Kind::RenLib),
             "pos" if yixin::is_binary(&start) => Some(Kind::Pos),
@@ -129,22 +139,27 @@ impl Source {
     pub fn into_document(self) -> Result<Document> {
         match self.content {
             Content::Text(document) => Ok(document),
-            Content::Bytes(_) => Err(Error::in_file(&self.path, "is not text")),
+            _ => Err(Error::in_file(&self.path, "is not text")),
+        }
+    }
+
+    /// The beginning of its text, if it is text.
+    pub fn head(&self) -> &str {
+        match &self.content {
+            Content::Text(text) => text.head(),
+            _ => "",
         }
     }
 
     /// For a file that is none of `kinds`.
     pub fn refusal(&self, kinds: &str) -> Error {
-        let first_line = match &self.content {
-            Content::Text(text) => text.first_line(),
-            Content::Bytes(_) => Some("\0"),
-        };
-        let found = match first_line {
-            Some(line) if line.contains('\0') || line.starts_with("PK\u{3}") => {
-                "is not text".to_owned()
-            }
-            Some(line) => format!("begins {:?}", excerpt(line, 60)),
-            None => "is empty".to_owned(),
+        let found = match &self.content {
+            Content::Other(kind) => format!("is {kind}"),
+            Content::Text(text) if !text.head().contains('\0') => match text.first_line() {
+                Some(line) => format!("begins {:?}", excerpt(line, 60)),
+                None => "is empty".to_owned(),
+            },
+            _ => "is not text".to_owned(),
         };
         Error::in_file(&self.path, format!("the file {found}. These can be read: {kinds}"))
     }
@@ -176,6 +191,7 @@ impl Source {
         };
         match self.kind {
             Kind::Table => csv::read_positions(self.into_document()?, rules, &mut visit),
+            Kind::Sgf => sgf::read(self.into_document()?, Some(rules), Lines::All, &mut visit),
             _ => self.read(Some(rules), visit),
         }
     }
@@ -186,17 +202,19 @@ impl Source {
         asked: Option<Rules>,
         mut visit: impl FnMut(Result<ForeignGame>) -> Result<()>,
     ) -> Result<()> {
-        if self.kind == Kind::Unknown {
-            return Err(self.refusal(KINDS));
-        }
+        let refusal = self.refusal(KINDS);
         let path = &self.path;
         match (self.kind, self.content) {
+            (Kind::Unknown, _) | (_, Content::Other(_)) => Err(refusal),
             (Kind::Pos, Content::Bytes(bytes)) => visit(yixin::read_pos(bytes, path, asked)),
             (_, Content::Bytes(bytes)) => renlib::read(bytes, path, asked, &mut visit),
             (Kind::Table, Content::Text(text)) => csv::read(text, asked, &mut visit),
             (Kind::Psq, Content::Text(text)) => visit(piskvork::read_psq(text, asked)),
             (Kind::Rec, Content::Text(text)) => visit(piskvork::read_rec(text, asked)),
-            (Kind::Sgf, Content::Text(text)) => sgf::read(text, asked, &mut visit),
+            (Kind::Sgf, Content::Text(text)) => sgf::read(text, asked, Lines::Main, &mut visit),
+            (Kind::Championship, Content::Text(text)) => {
+                championship::read(text, asked, &mut visit)
+            }
             (Kind::RenjuNet, Content::Text(text)) => renjunet::read(text, asked, &mut visit),
             (Kind::PlayOk, Content::Text(text)) => tagged::read_playok(text, asked, &mut visit),
             (Kind::Pgn, _) => Err(Error::in_file(

@@ -1,11 +1,12 @@
 //! Lists with one position a line: moves in any pasted form, offsets from the centre
-//! (`0,0, 1,-1`), or moves and then a score, as in Pascal Pons's test sets.
+//! (`0,0, 1,-1`), a grid, or moves and then a score, as in Pascal Pons's test sets.
 
-use inarow_base::text::Document;
+use inarow_base::text::{Document, excerpt};
 use inarow_base::{Error, Result};
 use inarow_game::{Cell, Position, Rules, is_link};
 
 use super::game::{ForeignGame, Visit};
+use super::grid;
 
 fn is_padding(c: char) -> bool {
     c.is_whitespace() || ",;\"".contains(c)
@@ -39,7 +40,23 @@ fn could_be_moves(line: &str) -> bool {
 
 /// Whether `head` begins as a list does, perhaps after a title.
 pub(super) fn begins(head: &str) -> bool {
-    contents(head).take(2).any(could_be_moves)
+    let mut lines = contents(head).take(2);
+    lines.any(|line| could_be_moves(line) || grid::is_grid(line) || begins_with_cells(line))
+}
+
+/// As `h8i9 favourite` does.
+fn begins_with_cells(line: &str) -> bool {
+    let first_word = line.split(is_padding).next().unwrap_or_default();
+    Position::from_notation(Rules::GOMOKU, first_word).is_ok_and(|start| start.ply() > 1)
+}
+
+/// A title has words, and no moves. Under gravity a short number among its words is none.
+fn is_title(line: &str, rules: Rules) -> bool {
+    let plies = |word| position(word, rules).map_or(0, |position| position.ply());
+    let fewest = |place| if rules.gravity() && place > 0 { 3 } else { 1 };
+    let words = line.split_whitespace().map(|word| word.trim_matches(is_padding));
+    let has_moves = words.enumerate().any(|(place, word)| plies(word) >= fewest(place));
+    has_words(line) && !has_moves && !grid::is_grid(line)
 }
 
 fn split_score(line: &str) -> Option<(&str, i32)> {
@@ -79,6 +96,9 @@ fn offsets(text: &str, rules: Rules) -> Result<Vec<Cell>, String> {
 
 /// One position, as a line of a list or a cell of a table has it.
 pub(super) fn position(text: &str, rules: Rules) -> Result<Position, String> {
+    if grid::is_grid(text) {
+        return grid::position(text, rules);
+    }
     let is_offsets = !rules.gravity() && !text.is_empty() && !text.contains(char::is_alphabetic);
     let position = match is_offsets {
         true => Position::from_moves(rules, &offsets(text, rules)?),
@@ -112,10 +132,13 @@ pub(super) fn read(document: Document, asked: Option<Rules>, visit: Visit) -> Re
         if text.is_empty() {
             continue;
         }
-        let may_be_title = std::mem::take(&mut is_first) && has_words(text);
+        let is_first = std::mem::take(&mut is_first);
         match game_of(text, rules, has_scores) {
             Ok(game) => visit(Ok(ForeignGame { line, ..game }))?,
-            Err(_) if may_be_title => {}
+            Err(_) if is_first && is_title(text, rules) => {
+                let cause = format!("{:?} is passed over as a title", excerpt(text, 60));
+                log::warn!("{}", Error::at_line(&path, line, cause));
+            }
             Err(cause) => visit(Err(Error::at_line(&path, line, cause)))?,
         }
     }

@@ -102,7 +102,7 @@ pub(super) fn read_psq(document: Document, asked: Option<Rules>) -> Result<Forei
     }
     let trailer = Trailer::of(rest);
     let league = trailer.as_ref().and_then(|trailer| trailer.judged).map(|(_, league)| league);
-    let stated = league.map_or(Ok(None), |name| rules_by_name(name, size));
+    let stated = league.map_or(Ok(None), |name| rules_by_name(name, size, asked));
     let stated = stated.map_err(|cause| Error::in_file(path, cause))?;
 
     let mut points = points(path, moves, 1)?;
@@ -132,6 +132,7 @@ pub(super) fn read_psq(document: Document, asked: Option<Rules>) -> Result<Forei
     let outcome = if end.is_over() { named } else { verdict.map(|(outcome, _)| outcome) };
     let game = ForeignGame::checked(&end, outcome, names);
     let game = game.map_err(|cause| Error::in_file(path, cause))?;
+    let game = ForeignGame { is_rule_assumed: stated.or(asked).is_none(), ..game };
     Ok(game.ended_by(verdict.map_or("", |(_, reason)| reason), &end))
 }
 
@@ -151,7 +152,7 @@ pub(super) fn read_rec(document: Document, asked: Option<Rules>) -> Result<Forei
         [.., first, second] => [first.1.clone(), second.1.clone()],
         _ => Default::default(),
     };
-    Ok(ForeignGame::new(&end, None, names))
+    Ok(ForeignGame { is_rule_assumed: asked.is_none(), ..ForeignGame::new(&end, None, names) })
 }
 
 /// Writes `game` into `folder` as the Gomocup judge would, with the winning colour ending its name.

@@ -99,7 +99,8 @@ pub(super) fn read(
             continue;
         }
         line += 1;
-        let game = game_of(&points, rules).map(|game| ForeignGame { line, ..game });
+        let game =
+            game_of(&points, rules).map(|game| ForeignGame { line, is_in_a_tree: true, ..game });
         visit(game.map_err(|cause| Error::at_line(path, line, cause)))?;
         match branches.pop() {
             Some(length) => points.truncate(length),

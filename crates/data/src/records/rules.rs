@@ -1,5 +1,6 @@
 //! Which game a file holds, from what it says and what the user asks.
 
+use inarow_base::text::excerpt;
 use inarow_game::{Rules, WinRule};
 
 /// Each of these opening rules is played in Renju alone.
@@ -15,6 +16,11 @@ const RENJU_OPENING_RULES: [&str; 10] = [
     "taraguchi",
     "renju",
 ];
+
+/// Renju in Chinese, Japanese, Korean and Russian, and "with forbidden moves" in Chinese.
+const RENJU_ABROAD: [&str; 6] = ["连珠", "連珠", "렌주", "рэндзю", "рендзю", "有禁"];
+/// These name five in a row, and no rule of it.
+const ANY_RULE: [&str; 6] = ["", "gomoku", "five in a row", "五子棋", "五目並べ", "오목"];
 
 /// The game of a file that gives its board size and perhaps its rule, where the user may have
 /// `asked` for one. Without either, it is freestyle Gomoku.
@@ -44,9 +50,14 @@ pub(super) fn names_renju(text: &str) -> bool {
     text.split(|c: char| !c.is_alphabetic()).any(|word| RENJU_OPENING_RULES.contains(&word))
 }
 
-/// The game that a league's or a rule set's name stands for, on a board of `size`.
-pub(super) fn rules_by_name(name: &str, size: (usize, usize)) -> Result<Option<Rules>, String> {
-    let name = name.trim().to_lowercase();
+/// The game that a league's or a rule set's name stands for, on a board of `size`. A name that is
+/// not known is refused, unless the user has `asked` for a game.
+pub(super) fn rules_by_name(
+    given: &str,
+    size: (usize, usize),
+    asked: Option<Rules>,
+) -> Result<Option<Rules>, String> {
+    let name = given.trim().to_lowercase();
     let names_any = |words: &[&str]| words.iter().any(|word| name.contains(word));
     if let Some(rules) =
         name.parse::<Rules>().ok().filter(|r| (r.width(), r.height()) == size && name != "gomoku")
@@ -61,12 +72,21 @@ pub(super) fn rules_by_name(name: &str, size: (usize, usize)) -> Result<Option<R
         "9" => WinRule::Caro,
         _ if names_any(&["caro6", "caro 6"]) => WinRule::Caro6,
         _ if names_any(&["caro"]) => WinRule::Caro,
-        _ if names_any(&["renju"]) || names_renju(&name) => WinRule::Renju,
+        _ if names_any(&["无禁", "無禁"]) => WinRule::Freestyle,
+        _ if names_any(&["renju"]) || names_any(&RENJU_ABROAD) || names_renju(&name) => {
+            WinRule::Renju
+        }
         _ if names_any(&["standard"]) => WinRule::Standard,
         _ if names_any(&["freestyle", "fastgame"]) => WinRule::Freestyle,
         // Tournaments play Swap2 with exactly five.
         _ if names_any(&["swap2", "swap 2", "exact"]) => WinRule::Standard,
-        _ => return Ok(None),
+        _ if asked.is_some() || ANY_RULE.contains(&name.as_str()) => return Ok(None),
+        _ => {
+            let name = excerpt(given.trim(), 40);
+            return Err(format!(
+                "{name:?} is no known rule of k in a row; if it is one, give --game"
+            ));
+        }
     };
     gomoku(size, rule).map(Some)
 }

@@ -37,7 +37,7 @@ pub(super) fn is_playok(head: &str) -> bool {
 pub(super) struct Tagged {
     pub line: u64,
     tags: Vec<(String, String)>,
-    moves: String,
+    pub moves: String,
     length: usize,
 }
 

@@ -90,6 +90,11 @@ impl<R: Record> Folder<R> {
     }
 }
 
+/// Whether a process has claimed the folder.
+pub fn is_in_use(folder: &Path) -> bool {
+    Lock::is_held(&folder.join(LOCK_FILE))
+}
+
 /// Refuses to go on in `place` with settings other than the `stored` ones, and lists each change.
 pub fn check_unchanged<T: Serialize>(place: &Path, stored: &T, asked: &T) -> Result<()> {
     refuse_changes(place, &changes(stored, asked))

@@ -8,6 +8,6 @@ pub mod read;
 mod scratch;
 mod versioned;
 
-pub use folder::{Folder, Record, check_unchanged};
+pub use folder::{Folder, Record, check_unchanged, is_in_use};
 pub use lock::Lock;
 pub use versioned::{VersionedFile, check_version};

@@ -55,10 +55,10 @@ impl Arguments {
         if openings.len() < count {
             log::warn!("found only {} different openings; allow more --plies", openings.len());
         }
-        let list = inarow_data::openings::format(&openings, rules);
         let ending = self.output.out.as_ref().and_then(|path| path.extension());
-        let is_csv = ending.is_some_and(|ending| ending.eq_ignore_ascii_case("csv"));
-        let header = if is_csv && !list.contains("moves") { "moves\n" } else { "" };
-        self.output.write(&format!("{header}{list}"))
+        self.output.write(&match ending.is_some_and(|ending| ending.eq_ignore_ascii_case("csv")) {
+            true => inarow_data::openings::format_as_csv(&openings, rules),
+            false => inarow_data::openings::format(&openings, rules),
+        })
     }
 }

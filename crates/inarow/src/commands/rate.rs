@@ -10,8 +10,13 @@ use crate::console::{self, Format};
 
 #[derive(Args)]
 pub struct Arguments {
-    /// A CSV or PGN file, records of games, or a folder that holds games.csv
-    file: PathBuf,
+    /// Results in CSV or PGN, records of games, or folders of them, such as a tournament's
+    #[arg(required = true)]
+    paths: Vec<PathBuf>,
+
+    /// The game, for records that do not name their rule
+    #[arg(long)]
+    game: Option<String>,
 
     /// The player at 0; or with =ELO, one of any number whose rating is known [default: table, or
     /// else the first one named]
@@ -47,7 +52,8 @@ fn anchor(text: &str, results: &Results) -> Result<(String, f64)> {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let results = Results::read(&self.file)?;
+        let game = self.game.as_deref().map(str::parse).transpose()?;
+        let results = Results::read_all(&self.paths, game)?;
         let anchors = self.anchor.iter().map(|text| anchor(text, &results));
         let anchors: Vec<_> = anchors.collect::<Result<_>>()?;
         let anchors: Vec<_> = anchors.iter().map(|(name, elo)| (name.as_str(), *elo)).collect();

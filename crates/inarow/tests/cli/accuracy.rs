@@ -17,7 +17,7 @@ fn rows_plies_and_the_report_tell_of_the_same_errors() {
 
     let wrong = column(&rows, "is_error").iter().position(|&cell| cell == "1").unwrap();
     let [moves, chosen] = ["moves", "move"].map(|name| column(&rows, name)[wrong]);
-    let scores = sandbox.run(&format!("solve --game connect4 --moves {moves}"));
+    let scores = sandbox.run(&format!("solve --game connect4 --moves '{moves}'"));
     let [best, own] = ["score", &format!("c{chosen}")].map(|name| numbers(&scores, name)[0] as i32);
     assert!(
         own.signum() < best.signum() && f64::from(best.signum()) == numbers(&rows, "result")[wrong]

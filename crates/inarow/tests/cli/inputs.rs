@@ -138,7 +138,8 @@ fn accuracy_on_moves_with_a_score_equals_that_on_solved_positions() {
     let rows = column(&solved, "moves").into_iter().zip(column(&solved, "score"));
     sandbox.write(
         "Test_L1_R1",
-        rows.map(|(moves, score)| format!("{moves} {score}\n")).collect::<String>(),
+        rows.map(|(moves, score)| format!("{} {score}\n", moves.replace(' ', "")))
+            .collect::<String>(),
     );
     let errors = ["solved.csv", "Test_L1_R1", "bare.txt"].map(|file| {
         last_number(

@@ -16,6 +16,7 @@ mod library;
 mod playing;
 mod real_play;
 mod relabelling;
+mod results;
 mod rooms;
 mod server;
 mod stored;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use inarow_base::text::table::{Table, number_cell, text_cell};
+use inarow_base::text::table::{Table, moves_cell, number_cell, text_cell};
 use inarow_game::{Cell, Rules};
 
 pub struct Answer {
@@ -95,7 +95,7 @@ impl Answers {
         for (name, answers) in &self.sets {
             for answer in answers {
                 table.push([
-                    answer.position.clone(),
+                    moves_cell(&answer.position),
                     self.rules.move_name(answer.chosen),
                     u8::from(answer.is_error).to_string(),
                     number_cell(answer.value.map(f64::from), 4),

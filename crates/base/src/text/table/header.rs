@@ -17,7 +17,8 @@ pub(super) struct Header {
 }
 
 fn column_key(name: &str) -> String {
-    name.trim_matches(|c: char| c.is_whitespace() || "\u{feff}#\"".contains(c)).to_lowercase()
+    let name = name.trim_matches(|c: char| c.is_whitespace() || "\u{feff}#\"".contains(c));
+    name.to_lowercase().replace([' ', '-'], "_")
 }
 
 fn cells(line: &str, delimiter: u8) -> StringRecord {
@@ -49,6 +50,15 @@ impl Header {
             line > self.line && cells(text, self.delimiter).len() == self.names.len()
         };
         rows.take(HEADER_WITHIN_LINES).all(fits)
+    }
+
+    /// The lines above it that say something, and are no comments.
+    pub fn titles<'a>(&self, head: &'a str) -> impl Iterator<Item = (u64, &'a str)> {
+        let is_markup = |text: &str| text.starts_with("sep=") || text.starts_with("```");
+        let is_title = move |text: &str| {
+            text.contains(char::is_alphanumeric) && !is_comment(text) && !is_markup(text)
+        };
+        (1..self.line).zip(head.lines()).filter(move |(_, text)| is_title(text))
     }
 
     /// Whether `record` is this header again, as where files have been joined.

@@ -3,6 +3,14 @@
 /// A float holds this many digits for sure.
 const EXACT_DIGITS: usize = 15;
 
+/// `moves` with spaces between its digits, so that no program takes it for a number.
+pub fn moves_cell(moves: &str) -> String {
+    if !moves.bytes().all(|byte| byte.is_ascii_digit()) {
+        return moves.to_owned();
+    }
+    moves.chars().flat_map(|column| [' ', column]).skip(1).collect()
+}
+
 pub(super) enum Moves<'a> {
     AsWritten,
     /// The digits of a short list that has come back as a float, such as `4453.0`.

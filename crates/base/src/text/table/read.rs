@@ -14,19 +14,18 @@ use crate::{Error, Result};
 
 const KEEP_AS_TEXT: &str =
     "keep that column as text: dtype=str in pandas, or the text format in a spreadsheet";
+const TOTALS: [&str; 5] = ["total", "totals", "total:", "sum", "grand total"];
 
 /// Reads rows by column name.
 ///
 /// The header is the first line that holds the required columns, in any case and order, split by
 /// commas, semicolons, tabs or bars. Titles above it, blank rows, repeats of it and a row of totals
-/// are passed over.
+/// are passed over, and the titles and totals are named in warnings.
 pub struct TableReader {
     header: Header,
     records: Records,
-    /// A row must reach this column.
-    last_required: usize,
-    /// Whether the first column is not required, and so may label a row of totals.
-    has_labels: bool,
+    /// In the order of the header.
+    required: Vec<usize>,
     warning_of_rounding: Once,
 }
 
@@ -42,11 +41,14 @@ impl TableReader {
 
     pub fn of_document(document: Document, required: &[&str]) -> Result<Self> {
         let header = Header::of(&document, required)?;
-        let is_required = |name: &String| required.contains(&name.as_str());
+        for (line, title) in header.titles(document.head()) {
+            let cause = format!("{:?} is above the header, and is passed over", excerpt(title, 60));
+            log::warn!("{}", Error::at_line(&document.path, line, cause));
+        }
+        let is_required = |&column: &usize| required.contains(&header.names[column].as_str());
         Ok(TableReader {
             records: Records::new(document, header.line, header.delimiter)?,
-            last_required: header.names.iter().rposition(is_required).unwrap_or(0),
-            has_labels: !is_required(&header.names[0]),
+            required: (0..header.names.len()).filter(is_required).collect(),
             header,
             warning_of_rounding: Once::new(),
         })
@@ -61,6 +63,20 @@ impl TableReader {
         names.map(|name| self.column(name).unwrap_or(usize::MAX))
     }
 
+    /// The number and the name of each column that is not `used`. An index has no name.
+    pub fn other_columns(&self, used: &[usize]) -> Vec<(usize, String)> {
+        let columns = self.header.names.iter().map(|name| excerpt(name, 40)).enumerate();
+        columns.filter(|(column, name)| !used.contains(column) && !name.is_empty()).collect()
+    }
+
+    pub fn warn_of_other_columns(&self, used: &[usize]) {
+        let names: Vec<_> = self.other_columns(used).into_iter().map(|(_, name)| name).collect();
+        if !names.is_empty() {
+            let names = excerpt(&names.join(", "), 300);
+            log::warn!("{}: these columns are not used: {names}", self.records.path.display());
+        }
+    }
+
     pub fn next_row(&mut self) -> Result<Option<Row<'_>>> {
         self.next_row_or_fault()?.transpose()
     }
@@ -68,30 +84,44 @@ impl TableReader {
     /// The inner error is one row's, and reading can go on after it.
     pub fn next_row_or_fault(&mut self) -> Result<Option<Result<Row<'_>>>> {
         while self.records.advance()? {
-            if self.is_at_data() {
+            if self.is_at_totals() {
+                let row = Row { table: self, line: self.records.line() };
+                log::warn!("{}", row.error("a row of totals is passed over"));
+            } else if self.is_at_data() {
                 return Ok(Some(self.current_row()));
             }
         }
         Ok(None)
     }
 
+    /// A player may be called Total too, but then the rest of the row is there.
+    fn is_at_totals(&self) -> bool {
+        let cell = |column: usize| self.records.current.get(column).unwrap_or_default().trim();
+        let has_label = TOTALS.iter().any(|label| cell(0).eq_ignore_ascii_case(label));
+        has_label
+            && match &self.required[..] {
+                [0, others @ ..] if !others.is_empty() => {
+                    others.iter().any(|&column| cell(column).is_empty())
+                }
+                _ => true,
+            }
+    }
+
     fn is_at_data(&self) -> bool {
         let record = &self.records.current;
-        let first_cell = record.get(0).unwrap_or_default().trim();
         let is_blank = record.as_slice().trim().is_empty();
         let is_fence = record.as_slice().trim() == "```";
-        let is_total = self.has_labels && first_cell.eq_ignore_ascii_case("total");
         // A name may begin with a comment's mark, but then the row is whole.
         let is_whole = record.len() > 1 && record.len() == self.header.names.len();
         let is_comment = record.as_slice().starts_with('#') && !is_whole;
-        !(is_blank || is_fence || is_total || is_comment || self.header.is_repeated_by(record))
+        !(is_blank || is_fence || is_comment || self.header.is_repeated_by(record))
     }
 
     fn current_row(&self) -> Result<Row<'_>> {
         let row = Row { table: self, line: self.records.line() };
         let record = &self.records.current;
-        if record.len() <= self.last_required {
-            let name = &self.header.names[self.last_required];
+        if let Some(&last) = self.required.last().filter(|&&last| record.len() <= last) {
+            let name = &self.header.names[last];
             return Err(row.error(format!("the row ends before the column {name}")));
         }
         let mut beyond_the_header = record.iter().skip(self.header.names.len());

@@ -1,11 +1,11 @@
-//! SGF, whatever its `GM` says. Of each game's variations, the first is the game.
+//! SGF, whatever its `GM` says.
 
 mod parse;
 mod write;
 
 use std::path::Path;
 
-use inarow_base::text::{Document, excerpt};
+use inarow_base::text::{Document, counted, excerpt};
 use inarow_base::{Error, Result};
 use inarow_game::{Cell, Outcome, Player, Position, Rules, WinRule};
 
@@ -21,17 +21,52 @@ const DEFAULT_SIZE: usize = 15;
 /// On boards that do not reach it, this point is a pass.
 const PASS: (i32, i32) = (19, 19);
 
-pub(super) fn read(document: Document, asked: Option<Rules>, visit: Visit) -> Result<()> {
+/// Which of a game's variations are wanted.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Lines {
+    /// The first, which is the game as it was played.
+    Main,
+    All,
+}
+
+pub(super) fn read(
+    document: Document,
+    asked: Option<Rules>,
+    wanted: Lines,
+    visit: Visit,
+) -> Result<()> {
     let path = &document.path.clone();
     let mut parser = Parser::new(document.into_reader());
     let mut games = 0;
-    while let Some(properties) =
-        parser.game().map_err(|cause| Error::at_line(path, parser.line, cause))?
-    {
-        games += 1;
-        visit(Game { path, properties }.interpret(asked))?;
+    let mut left_out = 0;
+    loop {
+        match parser.leaf() {
+            Ok(Some(leaf)) if leaf.is_main_line || wanted == Lines::All => {
+                games += 1;
+                let game =
+                    Game { path, properties: leaf.properties }.interpret(asked, leaf.is_main_line);
+                visit(game.map(|game| ForeignGame { is_in_a_tree: leaf.is_in_a_tree, ..game }))?;
+            }
+            Ok(Some(_)) => left_out += 1,
+            Ok(None) => break,
+            Err(cause) => return Err(Error::at_line(path, parser.line, cause)),
+        }
+    }
+    if left_out > 0 {
+        let variations = counted(left_out, "variation");
+        log::warn!("{}: left out {variations} beside the main line", path.display());
     }
     if games == 0 { Err(Error::in_file(path, "holds no SGF game")) } else { Ok(()) }
+}
+
+/// Gomoku Quest puts the day's rating after a name: `north (1500)`.
+fn without_rating(name: &str) -> &str {
+    let parts = name.strip_suffix(')').and_then(|rest| rest.rsplit_once('('));
+    let is_rating = |text: &str| matches!(text.trim_start_matches('R').parse(), Ok(100..=9999));
+    match parts {
+        Some((bare, rating)) if is_rating(rating) && !bare.trim().is_empty() => bare.trim(),
+        _ => name,
+    }
 }
 
 /// From 0 at the top left.
@@ -76,9 +111,16 @@ struct Move<'a> {
     line: u64,
 }
 
+impl Move<'_> {
+    /// Little Golem writes it as a last move.
+    fn is_resignation(&self) -> bool {
+        self.text.trim().eq_ignore_ascii_case("resign")
+    }
+}
+
 struct Game<'a> {
     path: &'a Path,
-    properties: Vec<Property>,
+    properties: &'a [Property],
 }
 
 impl Game<'_> {
@@ -86,7 +128,8 @@ impl Game<'_> {
         self.properties.iter().find(|p| p.name == name).map(|p| p.value.trim())
     }
 
-    fn rules(&self, asked: Option<Rules>) -> Result<Rules, String> {
+    /// Also returns whether they are assumed.
+    fn rules(&self, asked: Option<Rules>) -> Result<(Rules, bool), String> {
         let size = match self.get("SZ").map(|size| size.split_once(':').unwrap_or((size, size))) {
             None => {
                 asked.map_or((DEFAULT_SIZE, DEFAULT_SIZE), |rules| (rules.width(), rules.height()))
@@ -94,12 +137,28 @@ impl Game<'_> {
             Some((width, height)) => (width.trim().parse().ok().zip(height.trim().parse().ok()))
                 .ok_or_else(|| format!("SZ[{}] is not a board size", excerpt(width, 20)))?,
         };
-        let stated = self.get("RU").map_or(Ok(None), |name| rules_by_name(name, size))?;
-        // A game's name is free text, so it counts only where nothing else tells.
-        match stated.or(asked).is_none() && self.get("GN").is_some_and(names_renju) {
-            true => gomoku(size, WinRule::Renju),
-            false => settle_rules(size, stated, asked),
+        let stated = self.get("RU").map_or(Ok(None), |name| rules_by_name(name, size, asked))?;
+        if stated.or(asked).is_some() {
+            return Ok((settle_rules(size, stated, asked)?, false));
         }
+        // A game's name is free text, so it counts only where nothing else tells.
+        if self.get("GN").is_some_and(names_renju) {
+            return Ok((gomoku(size, WinRule::Renju)?, false));
+        }
+        match self.get("KM").and_then(|komi| komi.parse::<f64>().ok()) {
+            Some(komi) if komi != 0.0 => {
+                Err("a game with a komi is one of Go; if it is not, give --game".to_owned())
+            }
+            _ => Ok((settle_rules(size, None, None)?, true)),
+        }
+    }
+
+    fn names(&self) -> [String; 2] {
+        let given = ["PB", "PW"].map(|name| self.get(name).unwrap_or_default());
+        let bare = given.map(without_rating);
+        // Only we write `TE`, and a number in an engine's name is no rating.
+        let are_ratings = self.get("TE").is_none() && bare[0] != bare[1];
+        if are_ratings { bare } else { given }.map(String::from)
     }
 
     /// The position of the set-up stones: as moves if some order reaches it, and else as a diagram.
@@ -107,7 +166,7 @@ impl Game<'_> {
         let mut stones = [Vec::new(), Vec::new()];
         let mut to_move = None;
         let mut has_moved = false;
-        for Property { name, value, .. } in &self.properties {
+        for Property { name, value, .. } in self.properties {
             match name.as_str() {
                 "B" | "W" | "QPR" => has_moved = true,
                 "PL" if !has_moved => {
@@ -150,7 +209,7 @@ impl Game<'_> {
     fn moves(&self) -> (Vec<Move<'_>>, usize) {
         let mut moves = Vec::new();
         let mut opening = 0;
-        for Property { name, value, line } in &self.properties {
+        for Property { name, value, line } in self.properties {
             let by = |player, text| Move { player, text, line: *line };
             match name.as_str() {
                 "B" => moves.push(by(Some(Player::First), value)),
@@ -173,7 +232,8 @@ impl Game<'_> {
             one.text.trim().is_empty() || (!reaches_the_pass && point(one.text) == Some(PASS))
         };
         // Closing passes stand for a loss on time or an agreed draw.
-        let stones = moves.iter().rposition(|one| !is_pass(one)).map_or(0, |last| last + 1);
+        let is_stone = |one: &Move| !is_pass(one) && !one.is_resignation();
+        let stones = moves.iter().rposition(is_stone).map_or(0, |last| last + 1);
         for one in &moves[..stones] {
             let place = position.ply() + 1;
             let played = match point(one.text) {
@@ -191,21 +251,25 @@ impl Game<'_> {
         Ok(())
     }
 
-    fn interpret(&self, asked: Option<Rules>) -> Result<ForeignGame> {
+    fn interpret(&self, asked: Option<Rules>, is_main_line: bool) -> Result<ForeignGame> {
         let line = self.properties.first().map_or(1, |property| property.line);
         let fault = |cause: String| Error::at_line(self.path, line, cause);
         let (moves, opening) = self.moves();
-        let rules = self.rules(asked).map_err(fault)?;
+        let (rules, is_rule_assumed) = self.rules(asked).map_err(fault)?;
         let mut position = self.start(rules, moves.first()).map_err(fault)?;
         let set_up = position.ply() - position.stones_set_up();
         self.play(&mut position, &moves)?;
 
-        let (stated, how) = self.get("RE").and_then(result).unzip();
-        let names = ["PB", "PW"].map(|name| self.get(name).unwrap_or_default().to_owned());
-        let game = ForeignGame::checked(&position, stated, names).map_err(fault)?;
+        let resigned =
+            moves.last().filter(|last| last.is_resignation()).and_then(|last| last.player);
+        let by_resignation = resigned.map(|loser| (Outcome::Win(!loser), ""));
+        let (stated, how) = self.get("RE").and_then(result).or(by_resignation).unzip();
+        // The result is that of the main line alone.
+        let stated = stated.filter(|_| is_main_line);
+        let game = ForeignGame::checked(&position, stated, self.names()).map_err(fault)?;
         let game = game.ended_by(self.get("TE").or(how).unwrap_or_default(), &position);
         let start = (set_up + opening).min(game.moves.len());
         let opening = excerpt(self.get("ON").unwrap_or_default(), 1000);
-        Ok(ForeignGame { start, opening, line, ..game })
+        Ok(ForeignGame { start, opening, is_rule_assumed, line, ..game })
     }
 }

@@ -1,9 +1,9 @@
-//! SGF's syntax, read as a stream, without recursion and one game at a time.
+//! SGF's syntax, read as a stream, without recursion and one line of play at a time.
 
 use std::io::{BufRead, Bytes};
 
 const DEEPEST_NESTING: usize = 1000;
-/// Of a game's main line, with its comments.
+/// Of one line of play, with its comments.
 const LARGEST_GAME: usize = 16 << 20;
 
 pub(super) struct Property {
@@ -15,6 +15,20 @@ pub(super) struct Property {
 pub(super) struct Parser<R> {
     bytes: Bytes<R>,
     pub line: u64,
+    /// From the root to where the reading is.
+    properties: Vec<Property>,
+    /// For each open bracket, how many properties came before it, and their size.
+    branches: Vec<(usize, usize)>,
+    size: usize,
+    is_after_a_leaf: bool,
+}
+
+/// The way from the root of a game to one of its leaves.
+pub(super) struct Leaf<'a> {
+    pub properties: &'a [Property],
+    pub is_main_line: bool,
+    /// Whether the game has branches.
+    pub is_in_a_tree: bool,
 }
 
 /// Old files spell names out, as `SiZe`, and only the capitals count; some use no capitals at all.
@@ -26,7 +40,14 @@ fn short_name(name: &str) -> String {
 impl<R: BufRead> Parser<R> {
     /// `text` is UTF-8.
     pub fn new(text: R) -> Parser<R> {
-        Parser { bytes: text.bytes(), line: 1 }
+        Parser {
+            bytes: text.bytes(),
+            line: 1,
+            properties: Vec::new(),
+            branches: Vec::new(),
+            size: 0,
+            is_after_a_leaf: false,
+        }
     }
 
     fn next(&mut self) -> Result<Option<u8>, String> {
@@ -60,39 +81,53 @@ impl<R: BufRead> Parser<R> {
         Ok(false)
     }
 
-    /// The properties along the next game's main line.
-    pub fn game(&mut self) -> Result<Option<Vec<Property>>, String> {
-        if !self.find_game()? {
-            return Ok(None);
+    fn open_branch(&mut self) -> Result<(), String> {
+        if self.branches.len() == DEEPEST_NESTING {
+            return Err(format!("variations nest deeper than the limit of {DEEPEST_NESTING}"));
         }
-        let mut depth = 1;
-        let mut on_main_line = true;
-        let mut properties = Vec::new();
-        let mut size = 0;
+        self.branches.push((self.properties.len(), self.size));
+        self.is_after_a_leaf = false;
+        Ok(())
+    }
+
+    fn close_branch(&mut self) {
+        let (length, size) = self.branches.pop().unwrap_or_default();
+        self.properties.truncate(length);
+        self.size = size;
+    }
+
+    /// The next leaf of this game or of the next. `None` at the end of the file.
+    pub fn leaf(&mut self) -> Result<Option<Leaf<'_>>, String> {
+        // The last leaf's bracket has stayed open, so that its properties could be lent.
+        self.close_branch();
+        let mut is_main_line = false;
         let mut name = String::new();
         let mut name_is_used = true;
-        while depth > 0 {
+        loop {
+            if self.branches.is_empty() {
+                if !self.find_game()? {
+                    return Ok(None);
+                }
+                self.open_branch()?;
+                is_main_line = true;
+            }
             match self.next()?.ok_or("the file ends inside a game: a ) is missing")? {
-                b'(' if depth == DEEPEST_NESTING => {
-                    return Err(format!(
-                        "variations nest deeper than the limit of {DEEPEST_NESTING}"
-                    ));
-                }
-                b'(' => depth += 1,
+                b'(' => self.open_branch()?,
+                b')' if self.is_after_a_leaf => self.close_branch(),
                 b')' => {
-                    depth -= 1;
-                    on_main_line = false;
+                    self.is_after_a_leaf = true;
+                    let is_in_a_tree = self.branches.len() > 1;
+                    let properties = &self.properties;
+                    return Ok(Some(Leaf { properties, is_main_line, is_in_a_tree }));
                 }
-                b'[' if size > LARGEST_GAME => {
+                b'[' if self.size > LARGEST_GAME => {
                     return Err("a game is longer than the limit of 16 MB".to_owned());
                 }
                 b'[' => {
                     let line = self.line;
                     let value = self.value()?;
-                    if on_main_line {
-                        size += value.len() + size_of::<Property>();
-                        properties.push(Property { name: short_name(&name), value, line });
-                    }
+                    self.size += value.len() + size_of::<Property>();
+                    self.properties.push(Property { name: short_name(&name), value, line });
                     name_is_used = true;
                 }
                 letter if letter.is_ascii_alphabetic() => {
@@ -105,6 +140,5 @@ impl<R: BufRead> Parser<R> {
                 _ => {}
             }
         }
-        Ok(Some(properties))
     }
 }
