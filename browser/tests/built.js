@@ -10,14 +10,16 @@ export const built = process.env.INAROW_BUILT ?? fileURLToPath(new URL("../../ta
 
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css" };
 
+export const readBuilt = (path) => readFile(join(built, path));
+
 /** A plain file server, with the site under a sub-path. It lists what it is asked for. */
-export async function hostSite() {
+export async function hostSite({ headers = {}, read = readBuilt } = {}) {
   const asked = [];
   const server = createServer(async (request, response) => {
     const path = request.url.replace(/^\/some\/where/, "").replace(/\/$/, "/index.html");
     asked.push(path);
-    const bytes = await readFile(join(built, path)).catch(() => null);
-    response.writeHead(bytes ? 200 : 404, { "content-type": TYPES[extname(path)] ?? "application/octet-stream" }).end(bytes);
+    const bytes = await read(path).catch(() => null);
+    response.writeHead(bytes ? 200 : 404, { "content-type": TYPES[extname(path)] ?? "application/octet-stream", ...(bytes && headers) }).end(bytes);
   });
   await once(server.listen(0, "127.0.0.1").unref(), "listening");
   const stop = () => server.close().closeAllConnections();

@@ -2,8 +2,8 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { open, serve } from "./harness.js";
-import { drop, file, paste, sees, stones } from "./page.js";
+import { open, serve, visit } from "./harness.js";
+import { drop, file, paste, press, sees, stones } from "./page.js";
 
 const url = await serve();
 
@@ -103,4 +103,65 @@ test("a malformed request gets a message for people", async () => {
   assert.match(await refusal('{"gmae": "renju"}'), /unknown field `gmae`, expected one of `game`, /);
   assert.equal(await refusal('{"game": "renju", "moves": null}'), undefined);
   assert.match(await refusal("[]"), /must be a JSON object/);
+});
+
+test("a game keeps its players and its level, whatever another tab chooses", async () => {
+  const page = await open(url);
+  await sees(page, "#status", "Your move");
+  await press(page, "4");
+  await stones(page, 2);
+  const other = await visit(page.context(), url);
+  await sees(other, "#status", "Your move");
+  await other.selectOption("#level", "hard");
+  await other.click("#swap");
+  await other.waitForFunction(() => localStorage.settings.includes('["net","human"]'));
+  await page.reload();
+  await sees(page, "#status", "Your move, as Red");
+  assert.equal(await page.inputValue("#level"), "normal");
+});
+
+test("every game that was left can be had back, also after a reload", async () => {
+  const page = await twoPeople();
+  await drop(page, "44");
+  await page.click("#new");
+  await drop(page, "123");
+  await page.selectOption("#game", "gomoku");
+  await sees(page, "#status", "Black to move");
+  await page.selectOption("#rule", "swap2");
+  await sees(page, "#status", "stone 1");
+  await page.reload();
+  for (const moves of [/^112233$/, /^1424$/, /^112233$/]) {
+    await page.click("#back");
+    await sees(page, "#moves", moves);
+  }
+});
+
+test("a second ending says why it does not count", async () => {
+  const page = await twoPeople();
+  await drop(page, "1212121");
+  await sees(page, "#status", "Red wins");
+  await page.click("#undo");
+  await drop(page, "32", 6);
+  await sees(page, "#status", "Yellow wins");
+  await sees(page, "#objection", "counted by its first ending");
+});
+
+test("on the way from person against net to net against person, the net does not play itself", async () => {
+  const page = await open(url);
+  await sees(page, "#status", "Your move");
+  await page.selectOption("#player0", "net");
+  await sees(page, "#pause", "Play on");
+  await stones(page, 0);
+  await page.selectOption("#player1", "human");
+  await sees(page, "#status", "Your move, as Yellow");
+  await stones(page, 1);
+});
+
+test("the line's own next move steps along it", async () => {
+  const page = await twoPeople();
+  await drop(page, "4455");
+  await page.click("#moves [data-ply='1']");
+  await drop(page, "4", 1);
+  await sees(page, "#status", "After 2 of 4 moves");
+  assert.equal(await page.isHidden("#other-lines"), true);
 });

@@ -7,13 +7,19 @@ import { join } from "node:path";
 import { after } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export const program = process.env.INAROW ?? fileURLToPath(new URL("../../target/release/inarow", import.meta.url));
 export const folder = mkdtempSync(join(tmpdir(), "inarow-"));
 export const inarow = (...words) => execFileSync(program, words, { cwd: folder, encoding: "utf8", stdio: "pipe", maxBuffer: 64e6 });
 
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium", args: ["--host-resolver-rules=MAP *.test 127.0.0.1", "--no-proxy-server"] });
+const LAUNCHERS = {
+  chromium: () => chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium", args: ["--host-resolver-rules=MAP *.test 127.0.0.1", "--no-proxy-server"] }),
+  // Playwright is pinned for this one: from 1.65 on it sends a command that Firefox 153 lacks.
+  firefox: () => firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX ?? "/usr/bin/firefox-esr" }),
+};
+export const browserName = process.env.INAROW_BROWSER ?? "chromium";
+const browser = await LAUNCHERS[browserName]();
 /** Questions wait these times in turn, so that a test or page that counts on quick or ordered answers fails on any machine. */
 const DELAYS_MS = [120, 10, 60, 0, 150];
 let asked = 0;

@@ -54,7 +54,7 @@ test("the page outlasts a restart, and a game that ends meanwhile is tallied onc
   await page.close();
   const later = await visit(page.context(), address);
   await later.waitForFunction(() => localStorage.unsent === "[]");
-  assert.equal(readFileSync(`${folder}/restarted/connect4.csv`, "utf8").match(/1212121/g).length, 1);
+  assert.equal(readFileSync(`${folder}/restarted/connect4.csv`, "utf8").match(/1 2 1 2 1 2 1/g).length, 1);
   assert.equal(await later.isHidden("#delay"), true);
 });
 
@@ -78,7 +78,38 @@ test("a seat outlasts a double tap, a closed tab and a dead link, and Leave asks
   await playInRoom(guest, "3", host, 4);
   await guest.click("#leave");
   await guest.click("#really-leave");
-  await sees(host, "#notice", "A player left");
+  await sees(host, "#room-status", "A player left");
+  await stones(host, 4, "#room-board");
+  await host.getByText("Back to the lobby").click();
+  await host.locator("#create").waitFor();
+});
+
+test("a seat outlasts reloads without an answer, and who leaves is reported in any case", async () => {
+  const [host, invitation] = await createRoom(url);
+  const guest = await open(url);
+  let [isDown, unanswered] = [false, 0];
+  await guest.routeWebSocket("**/api/room", (socket) => (isDown ? ++unanswered > 2 && socket.close() : socket.connectToServer()));
+  await guest.goto(invitation);
+  await sees(guest, "#room-status", "Red to move");
+  isDown = true;
+  for (const count of [1, 2]) {
+    await guest.reload();
+    while (unanswered < count) await setTimeout(20);
+  }
+  isDown = false;
+  await guest.reload();
+  await playInRoom(host, "4", guest, 1);
+
+  const [second, other] = await createRoom(url);
+  await guest.goto(other);
+  await sees(host, "#room-status", "A player left");
+  await playInRoom(second, "3", guest, 1);
+  isDown = true;
+  await guest.click("#leave");
+  await guest.click("#really-leave");
+  while (unanswered < 3) await setTimeout(20);
+  isDown = false;
+  await sees(second, "#room-status", "A player left");
 });
 
 test("connections past the descriptors are refused, and rooms go on", async () => {

@@ -1,7 +1,7 @@
 // The npm package in Node, against the native program.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
@@ -71,4 +71,22 @@ test("it is small, and its README's example runs", () => {
   symlinkSync(`${built}/npm`, `${folder}/node_modules/inarow`);
   writeFileSync(`${folder}/example.mjs`, String(bytesOf("README.md")).match(/```js\n(.*?)```/s)[1]);
   assert.match(execFileSync(process.execPath, ["example.mjs"], { cwd: folder, encoding: "utf8" }), /^219\n[gk]8\n/);
+});
+
+test("the README's mini-program runs in a host that has only WeChat's two calls", () => {
+  const host = `
+    import { readFileSync } from "node:fs";
+    const { instantiate } = WebAssembly;
+    const read = (path) => new Uint8Array(readFileSync("." + path)).buffer;
+    globalThis.WXWebAssembly = { instantiate: (path, imports) => instantiate(read(path), imports) };
+    globalThis.wx = { getFileSystemManager: () => ({ readFileSync: read }) };
+    for (const name of ["WebAssembly", "TextEncoder", "TextDecoder", "Response", "Request", "URL", "fetch", "FinalizationRegistry"]) delete globalThis[name];`;
+  const example = [...String(bytesOf("README.md")).matchAll(/```js\n(.*?)```/gs)][1][1];
+  const misspelt = `\nload((imports) => WXWebAssembly.instantiate("/inarow/inarow-plain.wasm", imports)).then((engine) => engine.position({ game: "连珠😀" })).catch(({ message }) => console.error(message));`;
+  symlinkSync(`${built}/npm`, `${folder}/inarow`);
+  writeFileSync(`${folder}/host.mjs`, host);
+  writeFileSync(`${folder}/program.mjs`, example + misspelt);
+  const { stdout, stderr } = spawnSync(process.execPath, ["--import", "./host.mjs", "program.mjs"], { cwd: folder, encoding: "utf8" });
+  assert.equal(stdout, "l8\n", stderr);
+  assert.match(stderr, /"连珠😀"/);
 });

@@ -12,6 +12,7 @@ export const press = (page, key, board = "#board") => openBoard(page, board).pre
 /** The middle of a cell on the screen, counted from the top left. */
 export const spot = (page, column, row, board = "#board") =>
   openBoard(page, board).evaluate((svg, [x, y]) => {
+    svg.scrollIntoView({ block: "nearest" });
     const point = new DOMPoint(20 * x + 10, 20 * y + 10).matrixTransform(svg.getScreenCTM());
     return [point.x, point.y];
   }, [column, row]);

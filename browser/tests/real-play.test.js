@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 import { folder, inarow, open, overflows, serve } from "./harness.js";
-import { paste, sees, spot, stones } from "./page.js";
+import { file, paste, sees, spot, stones } from "./page.js";
 
 const url = await serve("--game", "renju");
 const phone = { viewport: { width: 390, height: 800 } };
@@ -21,13 +21,24 @@ async function choose(page, steps, [status, board] = ["#status", "#board"]) {
   }
 }
 
-test("two people negotiate under Soosõrv-8, and a symmetric offer is not taken", async () => {
-  const page = await open(url);
+/** Where the board begins on the page. */
+const topOf = (page) => page.locator("#board svg").evaluate((board) => board.getBoundingClientRect().top + scrollY);
+
+test("two people negotiate under Soosõrv-8 on a board that stays put, and a symmetric offer is not taken", async () => {
+  const page = await open(url, phone);
   await sees(page, "#status", "Your move");
   await page.selectOption("#player1", "human");
   await page.selectOption("#rule", "soosyrv8");
-  await choose(page, [["stone 1", "h8"], ["stone 2", "h9"], ["stone 3", "h10"], ["take black", "black"], ["stone 4", "h7"], ["declare", "n=2"]]);
-  await choose(page, [["take black", "black"], ["fifth move 1", "g8"], ["fifth move 2", "i8"], ["fifth move 2", "g9"]]);
+  await sees(page, "#status", "stone 1");
+  const top = await topOf(page);
+  for (const step of [["stone 1", "h8"], ["stone 2", "h9"], ["stone 3", "h10"], ["take black", "black"], ["stone 4", "h7"], ["declare", "n=2"]]) {
+    await sees(page, "#status", step[0]);
+    assert.equal(await topOf(page), top);
+    await choose(page, [step]);
+  }
+  await choose(page, [["take black", "black"], ["fifth move 1", "g8"], ["fifth move 2", "i8"]]);
+  await sees(page, "#notice", "i8 is symmetric");
+  await choose(page, [["fifth move 2", "g9"]]);
   await sees(page, "#status", "The opener, with White for now: pick the fifth stone from g8 g9");
   await page.reload();
   await choose(page, [["pick", "g9"]]);
@@ -36,6 +47,11 @@ test("two people negotiate under Soosõrv-8, and a symmetric offer is not taken"
   assert.equal(await page.locator("#board .offer").count(), 0);
   await page.click("#undo");
   await sees(page, "#status", "pick the fifth");
+  await page.selectOption("#rule", "");
+  await sees(page, "#status", "Black to move");
+  await paste(page, "h8 h9 i9 n=2 white g7 offer:g8 offer:i8");
+  await sees(page, "#status", "pick the fifth stone from g8 i8");
+  assert.equal(await page.inputValue("#rule"), "yamaguchi");
 });
 
 test("the net answers Swap2, and the result and the choices belong to the player", async () => {
@@ -65,9 +81,10 @@ test("a room follows its opening rule", async () => {
   const guest = await open(await host.inputValue("#invitation"));
   const table = ["#room-status", "#room-board"];
   await choose(host, [["You, with Black for now: place stone 1", "h8"], ["stone 2", "h9"], ["stone 3", "i9"]], table);
-  await choose(guest, [["You, with White for now: take", "black"]], table);
-  await sees(host, "#room-status", "Your move, as White");
-  await sees(guest, "#match", "You are Black.");
+  await guest.dblclick('[data-word="white"]:visible', { delay: 150 });
+  await sees(guest, "#room-status", "Your move, as White");
+  await sees(host, "#match", "You are Black.");
+  assert.equal(await host.locator("#room-board .stone").count(), 3);
 });
 
 test("a diagram is set up in the editor, and its proof is explored", async () => {
@@ -96,8 +113,8 @@ test("a diagram is set up in the editor, and its proof is explored", async () =>
   await stones(page, 4);
 });
 
-test("the game at this screen is reviewed", async () => {
-  const page = await open(url);
+test("the game at this screen is reviewed, with the board in view, and the review outlasts a try", async () => {
+  const page = await open(url, phone);
   await sees(page, "#status", "Your move");
   await paste(page, MISSED);
   await stones(page, 8);
@@ -107,8 +124,22 @@ test("the game at this screen is reviewed", async () => {
   await page.keyboard.press("Escape");
   await page.getByText("7. Black o15").click();
   await stones(page, 7);
+  const box = await page.locator("#board svg").boundingBox();
+  assert.ok(box.y >= 0 && box.y + box.height <= phone.viewport.height && (await page.evaluate(() => scrollY)) > 0);
+  await page.selectOption("#player1", "human");
+  await tap(page, "k8");
+  await sees(page, "#moves", /8k8$/);
+  await page.getByText("7. Black o15").click();
+  await sees(page, "#moves", /8g8$/);
   await page.click("#new");
   await page.locator("#review").waitFor({ state: "hidden" });
+
+  const opening = ["hh", "ao", "ih", "am", "jh", "ak"].map((point, at) => `;${"BW"[at % 2]}[${point}]C[opening move]`).join("");
+  await page.setInputFiles("#record", file("given.sgf", `(;SZ[15]RU[Renju]PB[north]PW[south]RE[B+]${opening};B[kh])`));
+  await stones(page, 7);
+  await page.click("#start-review");
+  await sees(page, "#review", "north (Black) against south (White). north (Black) wins. The opening h8 a1 i8 a3 j8 a5 was given");
+  await sees(page, "#review", "No move is marked");
 });
 
 test("a review's page steps through the game and the better line", async () => {

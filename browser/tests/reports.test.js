@@ -46,6 +46,7 @@ test("a phone shows every row of the standings, and the whole of a long engine",
   inarow("tournament", "--game", "connect4", ...engines, "--games", "2", "--out", "six");
   const page = await open(`file://${folder}/six/report.html`, phone);
   assert.deepEqual(await unreadable(page), []);
+  assert.ok((await page.locator(".bars svg").first().boundingBox()).width > 280);
   assert.ok(await page.locator(".scroll").first().evaluate((box) => box.scrollHeight <= box.clientHeight));
 });
 
@@ -57,4 +58,10 @@ test("a run's report has its charts, heat maps and games", async () => {
   assert.ok((await page.locator("#stones .cross").count()) >= 3 && (await page.locator("#stones .nought").count()) >= 2);
   assert.match(await page.textContent("#result"), /\((X|O)\) wins, by completing a row|A draw, as the board is full/);
   assert.deepEqual(await unreadable(page), []);
+  const known = await page.locator(".whole table").first().textContent();
+  assert.ok(known.includes("table") && !/[≥≤~]/.test(known), known);
+
+  inarow("run", "mnk:size=5,k=4", "--generations", "1", "--set", "rating.games=0", "--set", "selfplay.games=8", "--out", "unrated");
+  const unrated = readFileSync(`${folder}/unrated/report.html`, "utf8");
+  assert.ok(unrated.includes("No rating games") && !/Elo at|0 games go|The ladder/.test(unrated));
 });

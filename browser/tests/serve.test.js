@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, renameSync } from "node:fs";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
-import { folder, hold, inarow, open, overflows, serve } from "./harness.js";
+import { browserName, folder, hold, inarow, launch, open, overflows, program, serve } from "./harness.js";
 import { paste, press, sees, spot, stones } from "./page.js";
 
 const url = await serve();
@@ -51,11 +51,11 @@ test("a game lost by keyboard shows its line and goes into the tally", async () 
   }
   await sees(page, "#status", "O (perfect) wins");
   assert.equal(await page.locator("#board .won").count(), 1);
-  await sees(page, "#tally", "perfect001");
+  await sees(page, "#tally", /^Everyone's results on this server.*perfect001/);
   assert.match(readFileSync(`${folder}/played/tictactoe.csv`, "utf8"), /human,perfect,0-1,line,a1b2a2a3b1c1,/);
 });
 
-test("on a phone, Renju shows its forbidden points and takes two taps", async () => {
+test("on a phone, Renju shows its forbidden points and takes two taps", { skip: browserName === "firefox" && "Playwright cannot tap there" }, async () => {
   const page = await open(`${url}#game=renju&moves=g8a1i8a3h7a5h9a7`, { viewport: { width: 360, height: 700 }, hasTouch: true });
   await stones(page, 8);
   await page.check("#analyse");
@@ -64,6 +64,7 @@ test("on a phone, Renju shows its forbidden points and takes two taps", async ()
   assert.equal(await overflows(page), false);
   assert.equal(await page.locator("#board [data-cell='112'] .forbidden").count(), 1);
   for (const [column, row] of [[7, 7], [7, 7], [10, 2]]) await page.touchscreen.tap(...(await spot(page, column, row)));
+  await sees(page, "#notice", "h8 is forbidden to Black");
   assert.equal(await aimedAt(page), String(12 * 15 + 10));
   await page.touchscreen.tap(...(await spot(page, 10, 2)));
   await sees(page, "#moves", "8a79k13");
@@ -144,7 +145,7 @@ test("two browsers share a room, and a reload keeps the seat", async () => {
   await guest.fill("#typed-code", "WRONG");
   await guest.click("#join button");
   await sees(guest, "#notice", "no room with that code");
-  await guest.fill("#typed-code", await host.textContent("#code"));
+  await guest.fill("#typed-code", await host.inputValue("#invitation"));
   await guest.click("#join button");
   await sees(host, "#room-status", "Your move");
   await sees(await open(await host.inputValue("#invitation")), "#notice", "full");
@@ -172,12 +173,21 @@ test("a run is followed as it grows, and its checkpoints play each other", async
   await page.locator("#curves .dot").nth(1).click({ force: true });
   await sees(page, "#status", "Your move");
   assert.equal(await page.inputValue("#player1"), "gen-0001");
+  assert.equal(await page.inputValue("#level"), "rated");
   await page.click("nav [data-page=run]");
   await page.click("#compare");
   await sees(page, "#findings", "gen-0000 policy");
   await page.click("nav [data-page=run]");
   await page.click("#watch");
   await sees(page, "#status", /wins|draw/);
+
+  await page.click("nav [data-page=run]");
+  const going = launch(program, "run", "tictactoe", "--generations", "9999", "--out", "run");
+  await sees(page, "#run-title", /^Learning/);
+  going.kill("SIGKILL");
+  await sees(page, "#run-title", "Stopped");
+  renameSync(`${folder}/run`, `${folder}/moved`);
+  await sees(page, "#run-title", "The run is gone");
 });
 
 test("the page is small", async () => {

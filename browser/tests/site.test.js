@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { hostSite } from "./built.js";
+import { hostSite, readBuilt } from "./built.js";
 import { open, overflows } from "./harness.js";
 import { file, paste, press, sees, spot, stones } from "./page.js";
 
@@ -107,4 +107,46 @@ test("it plays a model that it was built with, and one that is dropped on it", a
   assert.equal(await page.inputValue("#player1"), "mine");
   await page.mouse.click(...(await spot(page, 0, 0)));
   await stones(page, 2);
+
+  await page.reload();
+  await sees(page, "#status", "Your move");
+  assert.equal(await page.inputValue("#player1"), "mine");
+  const isTaken = await page.locator("#board [data-cell='7'] .stone").count();
+  await page.mouse.click(...(await spot(page, isTaken ? 0 : 1, isTaken ? 1 : 0)));
+  await sees(page, "#status", "mine is not here");
+  await dropFile("mine.safetensors", model);
+  await stones(page, 4);
+  assert.equal(await page.isHidden("#objection"), true);
+});
+
+test("a browser that cannot unpack gets plain files", async () => {
+  const { url, asked } = await hostSite();
+  const page = await open(`${url}style.css`);
+  await page.addInitScript(() => delete window.DecompressionStream);
+  await page.goto(url);
+  await playCentre(page);
+  assert.ok(asked.some((path) => path.endsWith(".wasm")) && !asked.some((path) => path.endsWith(".bin")));
+});
+
+test("a tab that outlives its build, under a long cache, reloads and keeps its game", async () => {
+  let isRedeployed = false;
+  async function read(path) {
+    if (!isRedeployed) return readBuilt(path);
+    if (path.includes("/packed/")) throw new Error("gone");
+    const bytes = await readBuilt(path.replace("/repacked/", "/packed/"));
+    return path.endsWith("contents.js") ? String(bytes).replaceAll("packed/", "repacked/").replace(/"build": "\w+"/, '"build": "new"') : bytes;
+  }
+  const page = await open((await hostSite({ headers: { "cache-control": "max-age=600" }, read })).url);
+  await sees(page, "#status", "Your move");
+  await page.selectOption("#game", "tictactoe");
+  await sees(page, "#status", "as X");
+  await page.mouse.click(...(await spot(page, 0, 0)));
+  await stones(page, 2);
+  isRedeployed = true;
+  const reloaded = page.waitForEvent("load");
+  await page.setInputFiles("#record", file("game.sgf", "(;SZ[15];B[ee])"));
+  await reloaded;
+  await stones(page, 2);
+  await page.setInputFiles("#record", file("game.sgf", "(;SZ[15];B[ee])"));
+  await sees(page, "#moves", /^1e11$/);
 });

@@ -60,7 +60,7 @@ pub use models::{
 pub use net::{DEFAULT_CACHE_MB, batching_net_engine, net_engine, opening_judge, timed_net_engine};
 pub use perfect::Solver;
 pub use prove::{By, ByWindows, Finding, MOVES_IN_AN_EVALUATION, Prover, Win};
-pub use proving::GuidedProver;
+pub use proving::{GuidedProver, LEAST_TO_PROVE};
 pub use registry::Registry;
 pub use review::{Mark, Review, ReviewedMove};
 pub use searcher::Searcher;

@@ -13,8 +13,8 @@ use crate::{EngineError, Limits, NetEvaluator, shipped};
 
 /// Few positions have enough fours to use it up, and those that do often hold a win.
 const SHARE_FOR_FOURS: f64 = 0.5;
-/// A search that is meant to be weak stays so.
-pub(crate) const LEAST_TO_PROVE: u32 = 100;
+/// With fewer simulations the prover is off, so that a search that is meant to be weak stays so.
+pub const LEAST_TO_PROVE: u32 = 100;
 /// Someone who analyses can wait for this many, whatever the engine's effort.
 const LEAST_MOVES_IN_ANALYSIS: u64 = 100_000;
 /// For a win that is known to be short.

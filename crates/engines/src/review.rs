@@ -15,6 +15,9 @@ const SHARE_FOR_THE_PROVER: f64 = 0.3;
 /// The least loss of win chance for each.
 const MISTAKE: f32 = 0.1;
 const BLUNDER: f32 = 0.25;
+/// A game slips away when a side's win chance goes from the first of these to the second.
+const STILL_OPEN: f32 = 0.4;
+const AS_GOOD_AS_LOST: f32 = 0.15;
 /// How many other moves are tried, to see whether a forced win could have been avoided.
 const ALTERNATIVES: usize = 4;
 /// A move is not to be called better only because its refutation takes a little longer to find.
@@ -30,12 +33,14 @@ pub enum Mark {
     MissedWin,
     /// The move gave the other side a forced win, and another would not have.
     AllowedWin,
+    /// Of the moves over which a game slipped away without any other mark, the one that lost most.
+    TurningPoint,
 }
 
 impl Mark {
     /// The word used in files.
     pub fn name(self) -> &'static str {
-        ["mistake", "blunder", "missed-win", "allowed-win"][self as usize]
+        ["mistake", "blunder", "missed-win", "allowed-win", "turning-point"][self as usize]
     }
 }
 
@@ -62,6 +67,8 @@ pub struct Review {
     pub start: Position,
     /// The first player's win chance there.
     pub chance: f32,
+    /// So many of the `moves` were the opening, and are not judged.
+    pub given: usize,
     pub moves: Vec<ReviewedMove>,
 }
 
@@ -183,6 +190,24 @@ impl Reviewer<'_> {
     }
 }
 
+/// Where the loser's chance slid away although none of its moves there is marked. `looks` are the
+/// positions before each of the `moves`, and after the last.
+fn turning_point(looks: &[Look], moves: &[ReviewedMove]) -> Option<usize> {
+    let last = looks.last()?;
+    let loser = Player::BOTH.into_iter().find(|&side| last.chance_for(side) <= AS_GOOD_AS_LOST)?;
+    let chances: Vec<_> = looks.iter().map(|look| look.chance_for(loser)).collect();
+    // A side that was always behind begins to slide from the best that it had.
+    let top = chances.iter().copied().fold(0.0, f32::max).min(STILL_OPEN);
+    let from = chances.iter().rposition(|&chance| chance >= top)?;
+    let to = from + chances[from..].iter().position(|&chance| chance <= AS_GOOD_AS_LOST)?;
+    // What a move has lost may show only after the reply.
+    let own = (from.saturating_sub(1)..to).filter(|&at| moves[at].player == loser);
+    let drop = |at: usize| chances[at] - chances[(at + 2).min(to)];
+    let is_explained = own.clone().any(|at| moves[at].mark.is_some());
+    let has_slid = top - chances[to] >= MISTAKE;
+    own.max_by(|&a, &b| drop(a).total_cmp(&drop(b))).filter(|_| has_slid && !is_explained)
+}
+
 impl ReviewedMove {
     /// What is wrong with it, in a sentence or two. Empty unless it is marked.
     pub fn remark(&self, rules: Rules) -> String {
@@ -196,6 +221,11 @@ impl ReviewedMove {
             Some(Mark::MissedWin) => format!("It misses a forced win: {better}."),
             Some(Mark::AllowedWin) => {
                 format!("It allows a forced win. None was found against {better}.")
+            }
+            Some(Mark::TurningPoint) => {
+                let advice = (!better.is_empty()).then(|| format!(" Better may be {better}."));
+                let remark = "The turning point: the game slips away here, with no clear mistake.";
+                remark.to_owned() + &advice.unwrap_or_default()
             }
         }
     }
@@ -232,17 +262,31 @@ impl Review {
             let (earlier, later) = looks.split_at_mut(at + 1);
             reviewer.connect(&mut earlier[at], cell, &mut later[0])?;
         }
+        let given = given.saturating_sub(end.stones_set_up()).min(played.len());
         let mut moves = Vec::new();
         for (at, &cell) in played.iter().enumerate() {
             let mut judged = reviewer.judge(&looks[at..], cell)?;
-            if looks[at].position.ply() < given {
+            if at < given {
                 judged.mark = None;
                 judged.better.clear();
             }
             moves.push(judged);
         }
+        if let Some(at) = turning_point(&looks[given..], &moves[given..]).map(|at| given + at) {
+            let other = looks[at].analysis.iter().filter(|analysis| analysis.best != played[at]);
+            let line = other.flat_map(|analysis| &analysis.line).take(LONGEST_UNPROVEN_LINE);
+            moves[at].better = line.copied().collect();
+            moves[at].mark = Some(Mark::TurningPoint);
+        }
         let chance = looks[0].chance_for(Player::First);
-        Ok(Review { start: looks.swap_remove(0).position, chance, moves })
+        Ok(Review { start: looks.swap_remove(0).position, chance, given, moves })
+    }
+
+    /// A sentence that names the opening, if one was given.
+    pub fn opening(&self) -> Option<String> {
+        let names = self.moves[..self.given].iter().map(|one| self.rules().move_name(one.cell));
+        let names = Vec::from_iter(names).join(" ");
+        (self.given > 0).then(|| format!("The opening {names} was given, and is not judged."))
     }
 
     pub fn rules(&self) -> Rules {
@@ -261,7 +305,48 @@ impl Review {
                 "mark": one.mark.map(Mark::name), "better": line(&one.better), "forced": line(&one.forced_win),
             })
         });
-        let remarks = self.moves.iter().map(|one| one.remark(self.rules()));
-        json!({ "chance": self.chance, "moves": Json::from_iter(moves), "remarks": Json::from_iter(remarks) })
+        let remarks = self.moves.iter().enumerate().map(|(at, one)| match at < self.given {
+            true => "A move of the opening, which is not judged.".to_owned(),
+            false => one.remark(self.rules()),
+        });
+        json!({ "chance": self.chance, "opening": self.opening(), "moves": Json::from_iter(moves), "remarks": Json::from_iter(remarks) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// For a game in which Black's chance takes these values, and the moves at `marked` are blunders.
+    fn turn_of(chances: &[f32], marked: &[usize]) -> Option<usize> {
+        let look = |chance: &f32| Look {
+            position: Position::new(Rules::GOMOKU),
+            analysis: None,
+            value: 2.0 * chance - 1.0,
+            win: Vec::new(),
+            is_lost: false,
+        };
+        let reviewed = |at| ReviewedMove {
+            cell: Cell::default(),
+            player: Player::at_ply(at),
+            chance: chances[at + 1],
+            loss: 0.0,
+            mark: marked.contains(&at).then_some(Mark::Blunder),
+            better: Vec::new(),
+            forced_win: Vec::new(),
+        };
+        let moves: Vec<_> = (0..chances.len() - 1).map(reviewed).collect();
+        turning_point(&chances.iter().map(look).collect::<Vec<_>>(), &moves)
+    }
+
+    #[test]
+    fn a_slow_loss_has_a_turning_point_unless_a_mark_explains_it() {
+        let slide = [0.5, 0.48, 0.45, 0.41, 0.38, 0.3, 0.22, 0.18, 0.12, 0.05, 0.0];
+        assert_eq!(turn_of(&slide, &[]), Some(4));
+        assert_eq!(turn_of(&slide, &[8]), Some(4), "that mark comes when all is lost");
+        assert_eq!(turn_of(&slide, &[6]), None);
+        assert_eq!(turn_of(&slide.map(|chance| 1.0 - chance), &[]), Some(5));
+        assert_eq!(turn_of(&[0.5, 0.4, 0.3, 0.5], &[]), None);
+        assert_eq!(turn_of(&[0.1, 0.05, 0.0], &[]), None);
     }
 }

@@ -113,12 +113,6 @@ fn archive_file(folder: &Path, number: usize) -> VersionedFile {
     VersionedFile { path: folder.join("history").join(name), format: "inarow-history", version: 1 }
 }
 
-/// Whether the run in `folder` has spent its budget and rated its last checkpoint. It needs no claim.
-pub fn is_finished(folder: &Path) -> Result<bool> {
-    let is_done = |run: History| !run.is_empty() && run.is_finished() && run.newest().is_rated;
-    Ok(History::peek(folder)?.is_some_and(is_done))
-}
-
 impl History {
     pub fn new(record: RunRecord) -> History {
         let mut history = History {

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use inarow_base::{Error, Result};
-use inarow_data::store::read;
+use inarow_data::store::{is_in_use, read};
+use inarow_engines::LEAST_TO_PROVE;
 use inarow_game::Rules;
 use serde::Serialize;
 
+use crate::effort::Effort;
 use crate::history::History;
 use crate::report::Costs;
 
@@ -32,6 +34,45 @@ impl Overview {
             is_finished: history.is_finished(),
         })
     }
+}
+
+/// What goes on in a run's folder.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Activity {
+    Learning,
+    /// Its budget is spent, and its last checkpoint is rated.
+    Finished,
+    Stopped,
+    /// It has been given to Slurm, and no job holds it just now.
+    Submitted,
+    /// The folder has been moved or deleted.
+    Gone,
+}
+
+impl Activity {
+    pub fn of(folder: &Path) -> Result<Activity> {
+        // In this order, or a run that ends meanwhile would seem stopped.
+        let is_at_work = is_in_use(folder);
+        let is_done = |run: &History| !run.is_empty() && run.is_finished() && run.newest().is_rated;
+        Ok(match History::peek(folder)? {
+            Some(run) if is_done(&run) => Activity::Finished,
+            _ if is_at_work => Activity::Learning,
+            None => Activity::Gone,
+            Some(_) if folder.join("slurm").is_dir() => Activity::Submitted,
+            Some(_) => Activity::Stopped,
+        })
+    }
+}
+
+/// The options of `net` with which a run's checkpoints play their rating games.
+pub fn options_as_rated(folder: &Path) -> Result<String> {
+    let history = History::peek(folder)?.ok_or_else(|| Error::in_file(folder, "holds no run"))?;
+    Ok(match history.record.config.rating.effort() {
+        Effort::Milliseconds(time) => format!("ms={time}"),
+        Effort::Simulations(count) if count >= LEAST_TO_PROVE => format!("sims={count},prove=0"),
+        Effort::Simulations(count) => format!("sims={count}"),
+    })
 }
 
 /// All that a run knows of one of its checkpoints.
@@ -85,7 +126,7 @@ impl Provenance {
 }
 
 fn strength_in(path: &Path, generation: u64) -> Result<BTreeMap<&'static str, String>> {
-    let names = ["generation", "elo", "low", "high", "bound", "rating_games", "policy_error"];
+    let names = ["generation", "elo", "low", "high", "bound", "rating_games"];
     let mut table = read::table(path, &names)?;
     let columns = table.columns(names);
     while let Some(row) = table.next_row()? {

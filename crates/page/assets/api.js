@@ -20,7 +20,8 @@ import { send } from "./backend.js";
  * @property {number} ms
  * @property {?string} note
  * @typedef {Record<string, (?number)[]>} Columns
- * @typedef {{game: string, moves: string, label: string}} Listed
+ * @typedef {{game: string, moves: string, start?: number, summary?: string}} Opened
+ * @typedef {Opened & {label: string}} Listed
  * @typedef {object} Answers
  * @property {{game: string, run: boolean, rooms: boolean, models: boolean}} setup `models` is whether it takes model files
  * @property {{name: string, levels: boolean}[]} engines
@@ -28,13 +29,13 @@ import { send } from "./backend.js";
  * @property {{move: string, note: ?string}} move
  * @property {Analysis} analyze
  * @property {(?number)[]} chances
- * @property {{game: string, moves: string, games?: Listed[], note?: string}} record
+ * @property {Opened & {games?: Listed[], note?: string}} record
  * @property {{result: string, attacks: Attack[]}} proof
- * @property {{chance: number, moves: Reviewed[], remarks: string[]}} review
+ * @property {{chance: number, opening: ?string, moves: Reviewed[], remarks: string[]}} review
  * @property {{game: string}} model
  * @property {object} finished
  * @property {{engine: string, wins: number, draws: number, losses: number}[]} tally
- * @property {{game: string, finished: boolean, checkpoints: string[], elo: Columns, metrics: Columns}} run
+ * @property {{game: string, finished: boolean, activity: string, checkpoints: string[], elo: Columns, metrics: Columns}} run
  */
 
 export const GAMES = [

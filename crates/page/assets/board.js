@@ -1,6 +1,7 @@
 // Draws a position, and turns pointer and keys into cells. A cell is 20 units wide.
 
-import { svg } from "./dom.js";
+import { nameOf } from "./api.js";
+import { svg, tell } from "./dom.js";
 
 /** @import { View } from "./api.js" */
 /** @typedef {{cell: number, share: number, label: string}} Heat */
@@ -49,6 +50,15 @@ function background(view, size) {
   return [...labels, ...numbers, svg("path", { class: "grid", d: lines.join("") })];
 }
 
+/** Why an empty cell cannot be played; empty where that is plain to see. @param {View} view @param {number} cell */
+function reasonAgainst(view, cell) {
+  if (view.result || view.look === "drop" || view.stones.some((stone) => stone.cell === cell)) return "";
+  const name = nameOf(view, cell);
+  if (view.forbidden.includes(cell)) return `${name} is forbidden to Black: it would make two open threes, two fours, or six in a row.`;
+  if (!view.is_offering) return view.request ? `Not ${name}: the task is to ${view.request}.` : "";
+  return view.offers.includes(cell) ? `${name} is on offer already.` : `${name} is symmetric to a move that is on offer, so it would be the same offer.`;
+}
+
 /** All that shows on the board. @param {View} view */
 const drawn = (view) => JSON.stringify([view.game, view.stones, view.moves.length, view.offers]);
 
@@ -76,7 +86,7 @@ export class Board {
       const before = this.#target();
       this.#point(this.#under(event));
       const mustAim = isTouch && this.#view?.look !== "drop" && (this.#view?.width ?? 0) > WIDEST_FOR_ONE_TAP;
-      if (mustAim && before !== this.#target()) return;
+      if (mustAim && before !== this.#target() && this.#target() !== undefined) return;
       this.#play();
       if (isTouch) this.#point(null);
     });
@@ -121,9 +131,15 @@ export class Board {
 
   #play() {
     const cell = this.#target();
-    if (cell === undefined) return;
+    if (cell === undefined) return this.#refuse();
     this.close();
     this.#onPlay(cell);
+  }
+
+  #refuse() {
+    const [view, cursor] = [this.#view, this.#cursor];
+    const reason = view && cursor && this.#isOpen && reasonAgainst(view, cursor[1] * view.width + cursor[0]);
+    if (reason) tell(reason);
   }
 
   /** Takes no move until the next position is shown. */

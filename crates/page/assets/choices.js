@@ -17,12 +17,16 @@ export const requestOf = (view, who) => `${who}, with ${view.sides[sideOf(view, 
 export function showButtons(id, view, isOpen, choose) {
   const buttons = (isOpen ? view.buttons : []).map(({ word, label }) => {
     const button = html("button", { class: "primary", "data-word": word }, label);
-    button.addEventListener("click", () => {
+    button.addEventListener("click", ({ detail: clicks }) => {
+      // The second click of a double one would land on the next step's button.
+      if (clicks > 1) return;
       element(id).replaceChildren();
       choose(word);
     });
     return button;
   });
   element(id).replaceChildren(...buttons);
-  element(id).hidden = buttons.length === 0;
+  // Their room is kept through the whole game, so that nothing moves under the pointer.
+  element(id).hidden = !view.opening_rule;
+  element(id).parentElement?.classList.toggle("negotiated", Boolean(view.opening_rule));
 }

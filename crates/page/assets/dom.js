@@ -58,15 +58,15 @@ let hiding = 0;
 
 /**
  * Shows a message for as long as it takes to read. Work that was called off is no news.
- * @param {unknown} news @param {...HTMLElement} actions
+ * @param {unknown} news
  */
-export function tell(news, ...actions) {
+export function tell(news) {
   if (news instanceof DOMException && news.name === "AbortError") return;
   const text = news instanceof Error ? news.message : String(news);
-  element("notice").replaceChildren(text, ...actions);
+  element("notice").textContent = text;
   element("notice").hidden = false;
   clearTimeout(hiding);
-  hiding = setTimeout(() => (element("notice").hidden = true), LEAST_NOTICE_MS * (1 + actions.length) + MS_FOR_A_LETTER * text.length);
+  hiding = setTimeout(() => (element("notice").hidden = true), LEAST_NOTICE_MS + MS_FOR_A_LETTER * text.length);
 }
 
 /**

@@ -2,8 +2,8 @@
 
 import { ask } from "./api.js";
 import { control, element, offer, on, tell } from "./dom.js";
-import { load, start } from "./play.js";
-import { HUMAN, settings } from "./settings.js";
+import { load, start, view, welcomeBack } from "./play.js";
+import { HUMAN, isMissing, settings } from "./settings.js";
 
 /** @import { Listed } from "./api.js" */
 
@@ -34,13 +34,14 @@ async function openRecord(file) {
   await load(record);
 }
 
-/** Starts a game against it. @param {File} file */
+/** Starts a game against it, or goes on with the one that lacks it. @param {File} file */
 async function openModel(file) {
   if (!(await ask("setup")).models) throw new Error(`That is a model. To play it, start the server with --engine net:model=${file.name},name=mine`);
   if (file.size > LARGEST_MODEL_MB * 2 ** 20) throw new Error(`${file.name} is larger than the limit of ${LARGEST_MODEL_MB} MB for a model.`);
   const name = file.name.replace(/\.safetensors$/i, "");
   const { game } = await ask("model", { name, bytes: new Uint8Array(await file.arrayBuffer()) });
-  await start({ game, players: [HUMAN, name], analyst: name });
+  const isAwaited = settings.players.some((player, seat) => player === name && isMissing(seat));
+  await (isAwaited ? welcomeBack() : start({ game, players: [HUMAN, name], analyst: name }));
   tell(`You now play ${name}. It stays on this device, until the page is closed or reloaded.`);
 }
 
@@ -54,9 +55,20 @@ export async function openLink(link) {
   return Boolean(game);
 }
 
+/** Moves with choices are opened under the first opening rule that they fit, the present one before others. @param {string} moves */
+async function openMoves(moves) {
+  const { game } = settings;
+  const others = /n=\d|offer|add-two/i.test(moves) ? view.opening_rules.map(([name]) => name) : [];
+  const rules = /n=\d|offer|add-two|black|white/i.test(moves) ? [settings.rule, ...others].filter(Boolean) : [];
+  for (const rule of rules) {
+    if (await ask("position", { game, opening_rule: rule, moves }).catch(() => null)) return load({ game, rule, moves });
+  }
+  return load({ game, moves });
+}
+
 on("paste", "submit", async () => {
   const text = control("pasted").value;
-  if (!(await openLink(new URLSearchParams(text.split("#")[1])))) await load({ game: settings.game, moves: text });
+  if (!(await openLink(new URLSearchParams(text.split("#")[1])))) await openMoves(text);
 });
 on("listed", "change", () => load(listed[Number(control("listed").value)]));
 on("record", "change", () => {

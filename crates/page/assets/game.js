@@ -16,6 +16,9 @@ export function shared(one, other) {
 export class Game {
   /** The diagram that it goes on from, if any. */
   setUp = "";
+  /** What its record says: how many moves were given as the opening, and who played and won. */
+  start = 0;
+  summary = "";
   /** @type {Step[]} */
   line = [];
   /** How many steps of the line are shown. */
@@ -26,7 +29,12 @@ export class Game {
   started = Date.now();
   /** Why it does not go into the tally; empty while it does. */
   objection = "";
-  isTallied = false;
+  /** The moves with which it has gone into the tally; empty until then. */
+  tallied = "";
+
+  get wasPlayedHere() {
+    return [this.line, ...this.variations].some((line) => line.some(({ by }) => by));
+  }
 
   get isAtEnd() {
     return this.ply === this.line.length;
@@ -64,7 +72,13 @@ export class Game {
 
   /** Plays from the position shown. @param {string[]} words @param {string} by */
   play(words, by) {
-    this.switchTo([...this.line.slice(0, this.ply), ...words.map((word) => ({ word, by }))]);
+    if (words.length > 0 && this.goesOnWith(words)) this.ply += words.length;
+    else this.switchTo([...this.line.slice(0, this.ply), ...words.map((word) => ({ word, by }))]);
+  }
+
+  /** Whether these are the line's own next steps. @param {string[]} words */
+  goesOnWith(words) {
+    return words.every((word, at) => this.line[this.ply + at]?.word === word);
   }
 
   /** Takes back the steps that are shown after the first `ply`. @param {number} ply */
@@ -75,6 +89,6 @@ export class Game {
 
   /** Keeps it out of the tally, for the first reason that comes up. @param {string} reason */
   object(reason) {
-    if (!this.isTallied) this.objection ||= reason;
+    if (!this.tallied) this.objection ||= reason;
   }
 }

@@ -6,7 +6,7 @@ import { openLink } from "./files.js";
 import { resume, view } from "./play.js";
 import "./room.js";
 import { follow } from "./run.js";
-import { join, returnToSeat, room } from "./seat.js";
+import { join, returnToSeat, room, sendFarewells } from "./seat.js";
 import { sendUnsent } from "./tally.js";
 
 const tabs = /** @type {HTMLElement[]} */ ([...document.querySelectorAll("nav button")]);
@@ -33,7 +33,6 @@ async function followLink() {
 }
 
 tabs.forEach((tab) => tab.addEventListener("click", () => turnTo(tab.dataset.page)));
-window.addEventListener("hashchange", () => followLink().catch(tell));
 for (const button of document.querySelectorAll("[data-rules]")) {
   button.addEventListener("click", () => {
     const { rules } = element("room").hidden || !room ? view : room.position;
@@ -48,11 +47,15 @@ try {
   tabs[2].hidden = !setup.run;
   tabs[0].hidden = !setup.rooms && !setup.run;
   element("model-hint").hidden = !setup.models;
+  element("rated").hidden = !setup.run;
+  if (setup.rooms) element("tally-title").textContent = "Everyone's results on this server";
   await resume(setup.game);
   turnTo(setup.run && !location.hash ? "run" : "play");
   sendUnsent().catch(tell);
   if (setup.run) await follow(() => turnTo("play")).catch(tell);
+  if (setup.rooms) sendFarewells();
   if (setup.rooms && (await returnToSeat())) turnTo("room");
+  window.addEventListener("hashchange", () => followLink().catch(tell));
   await followLink();
 } catch (error) {
   tell(error);

@@ -4,17 +4,19 @@ import { analyse } from "./analysis.js";
 import { ask, nameOf, sideOf } from "./api.js";
 import { Board } from "./board.js";
 import { showButtons } from "./choices.js";
-import { address, button, control, element, on, pause, recall, remember, tell } from "./dom.js";
+import { address, control, element, on, pause, recall, remember, tell } from "./dom.js";
 import { edit } from "./editor.js";
-import { Game } from "./game.js";
+import { Game, shared } from "./game.js";
 import { showMoves } from "./moves.js";
 import { keepReviewOf, review } from "./review.js";
-import { HUMAN, adopt, isHuman, isLevelInUse, settings, surprises } from "./settings.js";
-import { status } from "./status.js";
+import { HUMAN, adopt, isHuman, isLevelInUse, isMissing, settings, surprises } from "./settings.js";
+import { newest, shelve, takeNewest } from "./shelf.js";
+import { result, status } from "./status.js";
 import { showTally, tally } from "./tally.js";
 
-/** @import { View } from "./api.js" */
+/** @import { Opened, View } from "./api.js" */
 /** @import { Settings } from "./settings.js" */
+/** @import { Shelved } from "./shelf.js" */
 
 /** An engine's move waits this long, so that the move before it can be seen. */
 const LEAST_PAUSE_MS = 320;
@@ -38,7 +40,7 @@ const lastOfAPerson = () => view.history.map(({ seat }) => isHuman(seat)).lastIn
 /** For a person. @param {string} word */
 function choose(word) {
   game.isPaused = false;
-  if (!isHuman(view.seat)) game.object("you moved for an engine");
+  if (!isHuman(view.seat) && !game.goesOnWith([word])) game.object("you moved for an engine");
   game.play([word], HUMAN);
   refresh();
 }
@@ -49,6 +51,29 @@ function goToMove(count) {
   refresh();
 }
 
+/** The review stays with the line that it is of, whatever is tried meanwhile. */
+function startReview() {
+  const { line, start, summary } = game;
+  /** @param {number} count */
+  function goTo(count) {
+    if (shared(line, game.line) < line.length) {
+      game.switchTo(line);
+      game.isPaused = true;
+    }
+    goToMove(count);
+  }
+  const isAsRecorded = summary && line.every(({ by }) => !by);
+  /** @param {View} end */
+  const summarise = (end) => (isAsRecorded ? summary : end.result ? `${result(line, end)}.` : "");
+  return review({ of: game, question: { ...upTo(), engine: settings.analyst, start }, summarise, goTo });
+}
+
+/** Why the game that is shown is not in the tally, if it is not. */
+function objection() {
+  if (game.objection) return `This game does not count in your results, as ${game.objection}.`;
+  return game.tallied && game.tallied !== game.movesUpTo() ? "This game has been counted by its first ending, and does not count again." : "";
+}
+
 function showControls() {
   const seats = settings.rule ? ["Opener", "Responder"] : [view.sides[0] + (game.setUp ? "" : ", who starts"), view.sides[1]];
   seats.forEach((label, seat) => (element(`side${seat}`).textContent = label + (settings.rule && !view.request ? `, ${view.sides[sideOf(view, seat)]}` : "")));
@@ -56,8 +81,8 @@ function showControls() {
   control("undo").disabled = lastOfAPerson() < 0;
   control("start-review").disabled = game.line.length === 0;
   element("pause").textContent = game.isLive ? "Pause" : "Play on";
-  element("pause").hidden = Boolean(view.result) || (game.isLive ? isHuman(0) || isHuman(1) : isHuman(view.seat));
-  element("objection").textContent = game.objection && `This game does not count in your results, as ${game.objection}.`;
+  element("pause").hidden = Boolean(view.result) || isMissing(view.seat) || (game.isLive ? isHuman(0) || isHuman(1) : isHuman(view.seat));
+  element("objection").textContent = objection();
   const moves = game.movesUpTo(game.ply);
   const link = settings.rule ? { rule: settings.rule, moves } : { moves: moves.replaceAll(" ", "") };
   control("link").value = `${address()}#${new URLSearchParams([["game", view.game], ...Object.entries(link)])}`;
@@ -73,12 +98,12 @@ function show(isThinking) {
   showMoves(game);
   if (!settings.analyse) board.shade([]);
   analyse(settings.analyse ? { view, whole: upTo(), level: settings.level, board, goTo: goToMove, signal: current.signal } : null);
-  keepReviewOf(upTo());
+  keepReviewOf(game);
 }
 
 function save() {
   remember("localStorage", "settings", settings);
-  remember("sessionStorage", "playing", { game, of: settings.game, rule: settings.rule });
+  remember("sessionStorage", "playing", { game, of: settings.game, rule: settings.rule, players: settings.players, level: settings.level });
 }
 
 /** The position that is to be shown. If it ends the game, that is tallied, even when the user has gone on. */
@@ -88,8 +113,8 @@ async function fetchPosition() {
   const { players, level } = settings;
   const seconds = Math.max(0, Date.now() - game.started) / 1000;
   const fresh = await ask("position", position);
-  if (fresh.result && !played.objection && !played.isTallied) {
-    played.isTallied = true;
+  if (fresh.result && !played.objection && !played.tallied) {
+    played.tallied = position.moves;
     save();
     tally({ ...position, players, level, seconds }).catch(tell);
   }
@@ -120,15 +145,16 @@ async function refresh() {
   if (signal.aborted) return;
   if (!fresh) return void refresh();
   view = fresh;
-  const isThinking = game.isLive && !isHuman(view.seat) && !view.result;
+  const isThinking = game.isLive && !isHuman(view.seat) && !isMissing(view.seat) && !view.result;
   show(isThinking);
   if (isThinking) await letTheEngineMove(signal);
 }
 
 /**
  * Starts again from `moves`, with some settings changed. Nothing changes if the back end refuses.
- * @param {Partial<Settings>} changes @param {string} moves @param {Partial<Game>} kept
- * @returns {Promise<?Settings>} the settings from before, unless a later start has overtaken this one
+ * @param {Partial<Settings>} changes @param {string} moves
+ * @param {Partial<Game>} kept a game that goes on, or what a record says of its game
+ * @returns {Promise<?Shelved>} what was there before, unless a later start has overtaken this one
  */
 async function begin(changes, moves, kept) {
   const own = ++starts.asked;
@@ -138,64 +164,77 @@ async function begin(changes, moves, kept) {
   const first = await ask("position", { ...asked, opening_rule: rule || null, moves });
   if (own < starts.accepted) return null;
   starts.accepted = own;
-  const before = { ...settings };
-  adopt({ ...changes, rule }, first, offered);
+  const before = { game, settings: { ...settings } };
   game = new Game();
   game.setUp = first.set_up;
   game.play(first.history.map(({ word }) => word), "");
   game.isPaused = Boolean(moves);
   if (moves) game.object("it did not begin on the empty board here");
   Object.assign(game, kept);
+  adopt({ ...changes, rule }, first, offered, game.wasPlayedHere);
   showTally().catch(tell);
   refresh();
   return before;
 }
 
+/** Whether the user would miss it. @param {Game} left */
+const isWorthKeeping = (left) => left.wasPlayedHere && left.tallied !== left.movesUpTo();
+
 /** Starts with the `changes` that the user asked for, and tells of any others. @param {Partial<Settings>} changes @param {Partial<Game>} kept */
 export async function start(changes = {}, moves = "", kept = {}) {
   const before = await begin(changes, moves, kept);
-  const news = before ? surprises({ ...before, ...changes, game: settings.game }) : [];
+  if (!before) return;
+  if (isWorthKeeping(before.game)) shelve(before);
+  const news = surprises({ ...before.settings, ...changes, game: settings.game });
   if (news.length > 0) tell(news.join(" "));
 }
 
-/**
- * Opens a game from outside, says what that has changed, and offers the way back.
- * @param {{game: string, rule?: string, moves: string, note?: string}} opened
- */
-export async function load({ game: name, rule = "", moves, note }) {
-  const left = game;
-  const before = await begin({ game: name, rule }, moves, {});
+/** Opens a game from outside, and says what that has changed. @param {Opened & {rule?: string, note?: string}} opened */
+export async function load({ game: name, rule = "", moves, note, start = 0, summary = "" }) {
+  const before = await begin({ game: name, rule }, moves, { start, summary });
   if (!before) return;
-  const news = [...surprises(before), ...(note ? [note] : [])];
-  const wasPlayedHere = left.line.some(({ by }) => by);
-  const goBack = () => start(before, left.movesUpTo(), left).then(() => (element("notice").hidden = true));
-  if (wasPlayedHere) tell(["Opened.", ...news].join(" "), button("Back to my game", goBack));
-  else if (news.length > 0) tell(news.join(" "));
+  if (before.game.wasPlayedHere) shelve(before);
+  const news = [...surprises(before.settings), ...(note ? [note] : [])];
+  if (news.length > 0) tell(news.join(" "));
 }
 
-/** Takes up the game of this tab, or starts one with the last settings. @param {string} usual */
+async function goBack() {
+  const wanted = newest();
+  const before = await begin(wanted.settings, wanted.game.movesUpTo(), wanted.game);
+  if (before) takeNewest(isWorthKeeping(before.game) ? [before] : []);
+}
+
+/** Goes on with the same game, once a player that it lacked is there. */
+export const welcomeBack = () => begin({}, game.movesUpTo(), game);
+
+/** Takes up the game of this tab with its own players, or starts one with the last settings. @param {string} usual */
 export async function resume(usual) {
   const stored = recall("localStorage", "settings");
-  const kept = recall("sessionStorage", "playing");
-  const chosen = kept?.of ?? (recall("localStorage", "usual") === usual ? stored?.game : null) ?? usual;
+  const { game: earlier, of, ...own } = recall("sessionStorage", "playing") ?? {};
+  const chosen = of ?? (recall("localStorage", "usual") === usual ? stored?.game : null) ?? usual;
   remember("localStorage", "usual", usual);
-  const earlier = Object.assign(new Game(), kept?.game);
-  await start({ ...stored, game: chosen, rule: (kept ?? stored)?.rule ?? "" }, earlier.movesUpTo(), earlier).catch(() => start({ game: usual }));
+  const kept = Object.assign(new Game(), earlier);
+  await start({ ...stored, ...own, game: chosen }, kept.movesUpTo(), kept).catch(() => start({ game: usual }));
 }
 
 /** Changes the players or their level in the middle of a game. @param {Partial<Settings>} changes */
 function seat(changes) {
+  const hasPerson = () => isHuman(0) || isHuman(1);
+  const hadPerson = hasPerson();
   Object.assign(settings, changes);
+  // Two engines wait to be started, as one of them may be about to give way to a person.
+  if (hadPerson !== hasPerson()) game.isPaused = hadPerson;
   settings.players.forEach((player, side) => (control(`player${side}`).value = player));
   if (game.line.length > 1) game.object(changes.level ? "the difficulty changed midway" : "the players changed midway");
   refresh();
 }
 
+on("back", "click", goBack);
 on("new", "click", () => start());
 on("game", "change", () => start({ game: control("game").value }));
 on("rule", "change", () => start({ rule: control("rule").value }));
 on("edit", "click", () => edit(view, (setUp) => load({ game: settings.game, moves: setUp })));
-on("start-review", "click", () => review(upTo(), settings.analyst, goToMove));
+on("start-review", "click", startReview);
 on("custom", "submit", () => start({ game: control("other").value }));
 on("level", "change", () => seat({ level: control("level").value }));
 on("swap", "click", () => seat({ players: [...settings.players].reverse() }));

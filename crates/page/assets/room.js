@@ -16,7 +16,8 @@ let wasAway = false;
 const board = new Board(element("room-board"), (cell) => send({ type: "move", cell }));
 
 /** @param {Room} room */
-function status({ position, side, seat, opponent, score, over }) {
+function status({ position, side, seat, opponent, score, over, closed }) {
+  if (closed) return closed;
   if (!isConnected()) return "The connection is lost. Connecting again…";
   if (opponent === "missing") return "Waiting for a second player";
   if (over) return score[0] === score[1] ? "The match is drawn" : `You ${score[0] > score[1] ? "win" : "lose"} the match`;
@@ -27,8 +28,8 @@ function status({ position, side, seat, opponent, score, over }) {
 }
 
 function show() {
-  const isAway = room?.opponent === "away";
-  if (room && isAway !== wasAway) tell(isAway ? AWAY : "Your opponent is back.");
+  const isAway = room?.opponent === "away" && !room.closed;
+  if (room && !room.closed && isAway !== wasAway) tell(isAway ? AWAY : "Your opponent is back.");
   wasAway = isAway;
   element("lobby").hidden = Boolean(room);
   element("table").hidden = element("seated").hidden = !room;
@@ -42,7 +43,8 @@ function show() {
   const news = isAway ? AWAY : ready[1] ? "Your opponent is ready to go on." : "";
   element("match").textContent = `Game ${room.number}, best of three. You are ${position.sides[side]}${position.request ? " for now" : ""}. ${news}`;
   element("next").textContent = ready[0] ? "Waiting…" : room.over ? "Rematch" : "Next game";
-  control("next").disabled = !position.result || ready[0];
+  control("next").disabled = !position.result || ready[0] || Boolean(room.closed);
+  element("leave").textContent = room.closed ? "Back to the lobby" : "Leave";
   element("code").textContent = `${code.slice(0, 4)}-${code.slice(4)}`;
   control("invitation").value = `${address()}#room=${code}`;
 }
@@ -57,5 +59,5 @@ on("room-game", "change", async () => {
 on("create", "submit", () => sit({ type: "create", game: control("room-game").value, opening_rule: control("room-rule").value || null }));
 on("join", "submit", () => join(control("typed-code").value));
 on("next", "click", () => send({ type: "next" }));
-on("leave", "click", () => (room?.opponent === "missing" ? leave() : dialog("leaving").showModal()));
+on("leave", "click", () => (room?.closed || room?.opponent === "missing" ? leave() : dialog("leaving").showModal()));
 on("really-leave", "click", leave);

@@ -8,13 +8,21 @@ import { start } from "./play.js";
 /** @import { Answers } from "./api.js" */
 
 const POLL_MS = 2000;
+/** How the title begins, and what more there is to say. @type {Record<string, string[]>} */
+const ACTIVITIES = {
+  learning: ["Learning"],
+  finished: ["Finished learning"],
+  stopped: ["Stopped learning", "The run's own command goes on from here."],
+  submitted: ["On a cluster, learning", "No job holds the run just now; its command with --slurm=status tells more."],
+};
+const UNPLAYABLE = "This run's net is written in Python, and plays only there.";
 
 let game = "";
 /** @type {() => void} */
 let showPlay;
 
 /** @param {string} checkpoint */
-const face = (checkpoint) => start({ game, players: ["human", checkpoint] }).then(showPlay);
+const face = (checkpoint) => start({ game, players: ["human", checkpoint], level: "rated" }).then(showPlay);
 
 /** The points of the Elo curve whose checkpoints can be played. @param {Answers["run"]} run */
 function playablePoints({ elo, checkpoints }) {
@@ -23,12 +31,23 @@ function playablePoints({ elo, checkpoints }) {
   return points.flatMap(({ name, x, y }) => (y !== null && kept.has(name) ? [{ name, x, y }] : []));
 }
 
+/** @param {Answers["run"]} run */
+function showHeading({ activity, elo, metrics, checkpoints }) {
+  if (activity === "gone") {
+    element("run-title").textContent = "The run is gone";
+    element("run-note").textContent = "Its folder has been moved or deleted. Start the server again, with --run and the new place.";
+    return;
+  }
+  const [doing, note = ""] = ACTIVITIES[activity];
+  element("run-title").textContent = `${doing} ${titleOf(game)}: generation ${metrics.seconds.length}, after ${elo.games.at(-1) ?? 0} games`;
+  element("run-note").textContent = checkpoints.length > 0 ? note : `${note} ${UNPLAYABLE}`;
+}
+
 async function refresh() {
   const run = await ask("run");
   const { elo, metrics, checkpoints } = run;
   game = run.game;
-  element("run-title").textContent = `${run.finished ? "Finished learning" : "Learning"} ${titleOf(game)}: generation ${metrics.seconds.length}, after ${elo.games.at(-1) ?? 0} games`;
-  element("run-unplayable").hidden = checkpoints.length > 0;
+  showHeading(run);
   for (const id of ["run-choices", "run-actions"]) element(id).hidden = checkpoints.length === 0;
   const choices = checkpoints.map((name) => [name]);
   const followsNewest = control("checkpoint").value === element("checkpoint").querySelector("option")?.value;
@@ -61,7 +80,7 @@ export function follow(turnToPlay) {
   const action = (id, changes) => on(id, "click", () => start({ game, ...changes(control("checkpoint").value, control("earlier").value) }).then(showPlay));
   on("face", "click", () => face(control("checkpoint").value));
   action("compare", (analyst, rival) => ({ players: ["human", "human"], analyse: true, analyst, rival }));
-  action("watch", (one, other) => ({ players: [one, other] }));
+  action("watch", (one, other) => ({ players: [one, other], level: "rated" }));
   setTimeout(poll, POLL_MS);
   return refresh();
 }

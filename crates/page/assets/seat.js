@@ -16,6 +16,7 @@ import { address, recall, remember, tell } from "./dom.js";
  * @property {boolean[]} ready
  * @property {number} number of this game in the match
  * @property {boolean} over whether the match is
+ * @property {string} [closed] why the room is no longer ours, which leaves its last board to be seen
  * @typedef {Room | {type: "pong"} | {type: "error" | "closed", text: string}} Message
  */
 
@@ -37,22 +38,56 @@ export const send = (request) => socket?.send(JSON.stringify(request));
 /** The tokens of this browser's seats, by their rooms' codes. @returns {Record<string, string>} */
 const tokens = () => recall("localStorage", "seats") ?? {};
 
+/** The same for the rooms that have been left, while the server has not heard of it. @returns {Record<string, string>} */
+const farewells = () => recall("localStorage", "farewells") ?? {};
+const newSocket = () => new WebSocket(new URL("api/room", address()).href.replace(/^http/, "ws"));
+
+/** Leaves on a socket of its own, as the seat's may be dead, and tries until the server has answered. @param {string} code @param {string} token */
+function sayFarewell(code, token) {
+  remember("localStorage", "farewells", { ...farewells(), [code]: token });
+  const own = newSocket();
+  const timer = setTimeout(tryAgain, LONGEST_WAIT_MS);
+  function end() {
+    clearTimeout(timer);
+    own.onclose = own.onmessage = null;
+    own.close();
+  }
+  function tryAgain() {
+    end();
+    setTimeout(() => sayFarewell(code, token), RETRY_MS);
+  }
+  own.onclose = tryAgain;
+  own.onopen = () => [{ type: "join", code, token }, { type: "leave" }].forEach((request) => own.send(JSON.stringify(request)));
+  own.onmessage = ({ data }) => {
+    if (JSON.parse(data).type === "room") return;
+    end();
+    remember("localStorage", "farewells", { ...farewells(), [code]: undefined });
+  };
+}
+
+/** Sends what an earlier visit could not. */
+export const sendFarewells = () => Object.entries(farewells()).forEach(([code, token]) => sayFarewell(code, token));
+
 /** @param {?Room} state @param {?WebSocket} holder */
 function become(state, holder) {
+  if (room && !room.closed && room.code !== state?.code) sayFarewell(room.code, room.token);
   if (socket !== holder) socket?.close();
   [room, socket] = [state, holder];
-  remember("sessionStorage", "room", room?.code ?? null);
+  remember("sessionStorage", "room", room && !room.closed ? room.code : null);
   if (room) remember("localStorage", "seats", Object.fromEntries([...Object.entries(tokens()).slice(-SEATS_REMEMBERED), [room.code, room.token]]));
   changes.dispatchEvent(new Event("change"));
 }
+
+/** @param {string} reason */
+const lose = (reason) => become(room && { ...room, closed: reason }, null);
 
 /** Keeps asking for the seat while the server is out of reach. */
 async function reconnect() {
   become(room, null);
   const code = room?.code;
   setTimeout(async () => {
-    if (!code || room?.code !== code || socket) return;
-    if (!(await join(code)) && room?.code === code && !socket) reconnect();
+    const isWanted = () => room?.code === code && !room?.closed && !socket;
+    if (code && isWanted() && !(await join(code)) && isWanted()) reconnect();
   }, RETRY_MS);
 }
 
@@ -74,7 +109,7 @@ function keepListening(own) {
     if (message.type === "room") return become(message, own);
     tell(message.text);
     if (message.type === "error") become(room, own);
-    else become(null, null);
+    else lose(message.text);
   };
 }
 
@@ -83,7 +118,7 @@ function keepListening(own) {
  * @param {{type: string, code?: string}} request @returns {Promise<boolean>}
  */
 function askForSeat(request) {
-  const own = new WebSocket(new URL("api/room", address()).href.replace(/^http/, "ws"));
+  const own = newSocket();
   const isComingBack = Boolean(room) && room?.code === request.code;
   return new Promise((resolve) => {
     /** @param {?Message} message */
@@ -99,7 +134,8 @@ function askForSeat(request) {
       own.close();
       if (message?.type === "error") tell(message.text);
       else if (!isComingBack) tell("The server does not answer.");
-      if (message && isComingBack && isStillWanted) become(null, null);
+      if (message?.type === "error" && isComingBack && isStillWanted) lose(message.text);
+      else if (message && !room) remember("sessionStorage", "room", null);
       resolve(false);
     }
     const timer = setTimeout(() => settle(null), LONGEST_WAIT_MS);
@@ -117,21 +153,19 @@ export function sit(request) {
   return underWay;
 }
 
-/** Takes this browser's seat in the room, or else a free one. @param {string} typed */
+/** Takes this browser's seat in the room, or else a free one. @param {string} typed its code, or its link */
 export async function join(typed) {
-  const code = typed.toUpperCase().replace(/[\s-]/g, "");
+  const code = (typed.match(/room=([\w-]+)/i)?.[1] ?? typed).toUpperCase().replace(/[\s-]/g, "");
   if (room?.code === code && socket) return true;
+  // A reload while the answer is on its way asks again.
+  if (!room) remember("sessionStorage", "room", code);
   return sit({ type: "join", code, token: room?.code === code ? room.token : tokens()[code] });
 }
 
 /** After a reload. False if this tab has no seat. */
 export async function returnToSeat() {
   const code = recall("sessionStorage", "room");
-  remember("sessionStorage", "room", null);
   return Boolean(code) && join(code);
 }
 
-export function leave() {
-  send({ type: "leave" });
-  become(null, null);
-}
+export const leave = () => become(null, null);

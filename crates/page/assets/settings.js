@@ -16,22 +16,27 @@ let engines = [];
 
 /** @param {number} seat */
 export const isHuman = (seat) => settings.players[seat] === HUMAN;
+/** Such as a model that was dropped on the page before a reload. @param {number} seat */
+export const isMissing = (seat) => !isHuman(seat) && !engines.some(({ name }) => name === settings.players[seat]);
 export const isLevelInUse = () => settings.analyse || engines.some(({ name, levels }) => levels && settings.players.includes(name));
 
 /**
  * Takes up `wanted`, as far as its game has those engines.
  * @param {Partial<Settings>} wanted @param {View} view of that game @param {Answers["engines"]} offered
+ * @param {boolean} keepsItsPlayers whether a player that is not on offer keeps its seat all the same
  */
-export function adopt(wanted, view, offered) {
+export function adopt(wanted, view, offered, keepsItsPlayers) {
   Object.assign(settings, wanted, { game: view.game });
   engines = offered;
   const names = engines.map(({ name }) => [name]);
   offer("game", gamesWith(view.game), view.game);
   offer("rule", [NO_RULE, ...view.opening_rules], settings.rule);
   element("rule-field").hidden = view.opening_rules.length === 0;
-  settings.players = [0, 1].map((seat) => offer(`player${seat}`, [[HUMAN, "Person"], ...names], settings.players[seat], "net", "alphabeta"));
+  const missing = settings.players.filter((_, seat) => keepsItsPlayers && isMissing(seat)).map((name) => [name, `${name} (not here)`]);
+  settings.players = [0, 1].map((seat) => offer(`player${seat}`, [[HUMAN, "Person"], ...names, ...missing], settings.players[seat], "net", "alphabeta"));
   settings.analyst = offer("analyst", names, settings.analyst, "net", "alphabeta");
   settings.rival = offer("rival", names, settings.rival, "table");
+  if (settings.level === "rated" && element("rated").hidden) settings.level = "normal";
   control("level").value = settings.level;
   control("analyse").checked = settings.analyse;
 }

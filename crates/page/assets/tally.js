@@ -1,7 +1,7 @@
 // The user's results. A finished game waits in the browser's storage until the back end has it.
 
 import { ask } from "./api.js";
-import { element, html, recall, remember, table, tell } from "./dom.js";
+import { element, recall, remember, table, tell } from "./dom.js";
 import { settings } from "./settings.js";
 
 /** @typedef {{id: string}} Finished */
@@ -15,7 +15,7 @@ export async function showTally() {
   if (game !== settings.game || rule !== settings.rule) return;
   const rows = results.map((row) => [row.engine, row.wins, row.draws, row.losses].map(String));
   element("tally").hidden = rows.length === 0;
-  element("tally").replaceChildren(html("h2", {}, "Your results"), table(["against", "won", "drawn", "lost"], rows));
+  element("results").replaceChildren(table(["against", "won", "drawn", "lost"], rows));
 }
 
 /** @param {Finished} game */

@@ -182,5 +182,6 @@ pub fn review(analyst: &Analyst, asked: &Question) -> Result<Json> {
     let mut limits = analyst.limits.clone();
     limits.move_time = Some(TIME_FOR_A_POSITION.min(LONGEST_REVIEW / positions as u32));
     let rng = &mut seed::stream("review", &[]);
-    Ok(Review::of(end, game.stones_negotiated(), engine.as_mut(), &limits, rng, || ())?.to_json())
+    let given = game.stones_negotiated().max(end.stones_set_up().saturating_add(asked.start));
+    Ok(Review::of(end, given, engine.as_mut(), &limits, rng, || ())?.to_json())
 }

@@ -3,6 +3,8 @@
 use inarow_game::Rules;
 
 const NAMES: [&str; 6] = ["beginner", "novice", "easy", "normal", "strong", "hard"];
+/// A run's checkpoint plays as in its rating games, and any other engine at the usual level.
+const RATED: &str = "rated";
 
 /// An engine's options at each level.
 type Ladder = [&'static str; NAMES.len()];
@@ -36,9 +38,15 @@ pub(crate) struct Level(usize);
 
 impl Level {
     pub const HARD: Level = Level(NAMES.len() - 1);
+    pub const RATED: Level = Level(NAMES.len());
 
     pub fn name(self) -> &'static str {
-        NAMES[self.0]
+        NAMES.get(self.0).unwrap_or(&RATED)
+    }
+
+    /// For an engine that no run has rated.
+    pub fn on_the_ladder(self) -> Level {
+        if self == Level::RATED { Level::default() } else { self }
     }
 
     /// The options with which `engine` plays, if it has levels.
@@ -51,7 +59,7 @@ impl Level {
             "uct" => UCT,
             _ => return None,
         };
-        Some(ladder[self.0])
+        Some(ladder[self.on_the_ladder().0])
     }
 
     /// The same for analysis, which is never weakened on purpose. The hardest level looks longer.
@@ -76,7 +84,7 @@ impl TryFrom<String> for Level {
     type Error = String;
 
     fn try_from(text: String) -> Result<Level, String> {
-        let place = NAMES.iter().position(|name| name.eq_ignore_ascii_case(&text));
+        let place = NAMES.iter().chain([&RATED]).position(|name| name.eq_ignore_ascii_case(&text));
         place.map(Level).ok_or_else(|| format!("the levels are {}", NAMES.join(", ")))
     }
 }

@@ -24,6 +24,11 @@ pub trait NetFiles: Send + Sync {
 
     /// Where the registry finds one of them.
     fn path(&self, name: &str) -> PathBuf;
+
+    /// The options of `net` with which they have been rated, if they have.
+    fn options_as_rated(&self) -> Result<Option<String>> {
+        Ok(None)
+    }
 }
 
 pub struct Menu {
@@ -98,22 +103,29 @@ impl Menu {
     /// Its name in the statistics.
     pub(crate) fn label(&self, rules: Rules, name: &str, level: Level) -> Result<String> {
         let has_levels = self.has_levels(rules, name)?;
+        let level = if BUILT_IN.contains(&name) { level.on_the_ladder() } else { level };
         Ok(if has_levels { format!("{name} ({})", level.name()) } else { name.to_owned() })
     }
 
     pub(crate) fn player(&self, rules: Rules, name: &str, level: Level) -> Result<Blueprint> {
-        self.prepare(rules, name, |kind| level.for_play(kind, rules))
+        let rated = match &self.nets {
+            Some(nets) if level == Level::RATED && !BUILT_IN.contains(&name) => {
+                nets.options_as_rated()?
+            }
+            _ => None,
+        };
+        self.prepare(rules, name, |kind| rated.as_deref().or(level.for_play(kind, rules)))
     }
 
     pub(crate) fn analyst(&self, rules: Rules, name: &str, level: Level) -> Result<Blueprint> {
         self.prepare(rules, name, |kind| level.for_analysis(kind, rules))
     }
 
-    fn prepare(
+    fn prepare<'a>(
         &self,
         rules: Rules,
         name: &str,
-        options_of: impl Fn(&str) -> Option<&'static str>,
+        options_of: impl Fn(&str) -> Option<&'a str>,
     ) -> Result<Blueprint> {
         self.has_levels(rules, name)?;
         let added = self.added.iter().find(|entry| entry.0 == rules && entry.1.name() == name);

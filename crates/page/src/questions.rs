@@ -29,6 +29,9 @@ pub struct Question {
     pub(crate) engine: String,
     #[serde(default)]
     pub(crate) level: Level,
+    /// For a review, how many of the moves were given as the opening.
+    #[serde(default)]
+    pub(crate) start: usize,
 }
 
 impl Question {

@@ -66,6 +66,18 @@ fn label(number: usize, game: &ForeignGame) -> String {
     format!("{number}. {}", parts.join(", "))
 }
 
+/// What the page takes to open it, and what a review of it is to know.
+fn described(game: &ForeignGame) -> Json {
+    let mut described = json!({ "game": game.rules, "moves": game.notation() });
+    if game.start > 0 {
+        described["start"] = game.start.into();
+    }
+    if game.outcome.is_some() || game.names.iter().any(|name| !name.is_empty()) {
+        described["summary"] = game.summary().into();
+    }
+    described
+}
+
 impl Record {
     fn read(&self, bytes: &[u8]) -> Reading {
         let source = || Source::new(Cursor::new(bytes.to_vec()), Path::new(&self.name));
@@ -101,7 +113,9 @@ impl Record {
             )));
         };
         let listed = (1..).zip(&reading.games).map(|(number, game)| {
-            json!({ "game": game.rules, "moves": game.notation(), "label": label(number, game) })
+            let mut entry = described(game);
+            entry["label"] = label(number, game).into();
+            entry
         });
         let note = match &reading.fault {
             _ if reading.games.len() == MOST_GAMES => {
@@ -109,7 +123,7 @@ impl Record {
             }
             fault => fault.as_ref().map(|fault| format!("Not all of it could be read: {fault}")),
         };
-        let mut answer = json!({ "game": first.rules, "moves": first.notation() });
+        let mut answer = described(first);
         if reading.games.len() > 1 {
             answer["games"] = listed.collect();
         }

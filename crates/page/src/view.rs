@@ -105,6 +105,7 @@ pub fn of(game: &Opening) -> Json {
         "reason": position.ending().map(|ending| ending.name()),
         "line": position.winning_line().into_iter().map(Cell::index).collect::<Vec<_>>(),
         "opening_rules": Json::from_iter(opening_rules.map(|rule| json!([rule.name(), rule.title()]))),
+        "opening_rule": game.rule(),
         "history": Json::from_iter(history),
         "seat": game.seat_to_act().index(),
         "black": game.seat_of(Player::First).index(),

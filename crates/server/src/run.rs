@@ -6,6 +6,7 @@ use inarow_base::{Error, Result};
 use inarow_data::store::{files, read};
 use inarow_engines::{Registry, read_model};
 use inarow_game::Rules;
+use inarow_lab::{Activity, options_as_rated};
 use inarow_page::NetFiles;
 use serde_json::{Value as Json, json};
 
@@ -82,9 +83,11 @@ impl RunFolder {
     }
 
     pub fn curves(&self) -> Result<Json> {
+        let activity = Activity::of(&self.folder)?;
         Ok(json!({
             "game": self.game,
-            "finished": inarow_lab::is_finished(&self.folder)?,
+            "finished": activity == Activity::Finished,
+            "activity": activity,
             "checkpoints": self.checkpoints(),
             "elo": columns(&self.folder.join("elo.csv"), ["generation", "seconds", "games", "elo", "low", "high", "rating_games", "policy_error"])?,
             "metrics": columns(&self.folder.join("metrics.csv"), ["seconds", "policy_loss", "value_loss", "game_length"])?,
@@ -95,6 +98,10 @@ impl RunFolder {
 impl NetFiles for RunFolder {
     fn list(&self) -> Vec<(String, Rules)> {
         self.checkpoints().into_iter().map(|name| (name, self.game)).collect()
+    }
+
+    fn options_as_rated(&self) -> Result<Option<String>> {
+        options_as_rated(&self.folder).map(Some)
     }
 
     fn path(&self, name: &str) -> PathBuf {

@@ -1,7 +1,7 @@
 // The back end of the static site: the server's routes, answered by WebAssembly in workers.
 
 import contents from "./contents.js";
-import { download, keepForOffline } from "./downloads.js";
+import { download, fileOf, keepForOffline, reloadIfOutdated } from "./downloads.js";
 import { hasSimd } from "./inarow.js";
 import { Lane } from "./lane.js";
 import { addResult, resultsOf } from "./results.js";
@@ -13,7 +13,7 @@ import { addResult, resultsOf } from "./results.js";
 const NEED_THE_NET = ["net", "hybrid"];
 const GUIDED_BY_THE_NET = ["analyze", "proof", "review"];
 
-const fetchEngine = () => download(contents.engines[hasSimd() ? "simd" : "plain"], "The engine");
+const fetchEngine = () => download(fileOf(contents.engines[hasSimd() ? "simd" : "plain"]), "The engine");
 /** @param {string} name */
 const fetchShipped = (name) => download(contents.shipped[name], "This game's net");
 
@@ -26,7 +26,7 @@ async function compile() {
 
 // So that the board never waits for a search, nor a move for an analysis.
 const [quick, moving, analysing, studying] = [0, 1, 2, 3].map(() => new Lane("startEngine", compile));
-const reading = new Lane("startReader", async () => WebAssembly.compile(await download(contents.reader, "The reader of game files")));
+const reading = new Lane("startReader", async () => WebAssembly.compile(await download(fileOf(contents.reader), "The reader of game files")));
 /** @type {Record<string, Lane>} */
 const LANES = { move: moving, analyze: analysing, chances: analysing, proof: studying, review: studying };
 
@@ -88,8 +88,19 @@ async function addModel({ name, bytes }) {
 
 /** @param {string} route @param {any} question @param {AbortSignal} [signal] */
 export async function send(route, question, signal) {
+  try {
+    return await answer(route, question, signal);
+  } catch (error) {
+    if (!signal?.aborted) await reloadIfOutdated();
+    throw error;
+  }
+}
+
+/** @param {string} route @param {any} question @param {AbortSignal} [signal] */
+async function answer(route, question, signal) {
   switch (route) {
     case "setup":
+      if (typeof WebAssembly !== "object") throw new Error("This browser lacks WebAssembly, or has it switched off. The engine needs it.");
       return { game: contents.game, run: false, rooms: false, models: true };
     case "engines":
       return engines(question);

@@ -12,6 +12,7 @@ export interface Reader {
   open_record(question: string): string;
 }
 
-export function startEngine(wasm: ArrayBuffer | ArrayBufferView | WebAssembly.Module): Promise<Host>;
+/** `host` has what stands in for `WebAssembly`, `TextEncoder` and `TextDecoder`. */
+export function startEngine(wasm: ArrayBuffer | ArrayBufferView | WebAssembly.Module | null, host?: object): Promise<Host>;
 /** The npm package has no reader. */
 export function startReader(wasm: WebAssembly.Module): Promise<Reader>;

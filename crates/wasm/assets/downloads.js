@@ -2,6 +2,8 @@
 
 import contents from "./contents.js";
 
+/** @import { Module } from "./contents.js" */
+
 /** Several sites may share a host, each under its own path. Only HTTPS and localhost have such a store. */
 const openStore = async () => globalThis.caches?.open(`inarow ${new URL(".", import.meta.url).pathname}`).catch(() => undefined);
 
@@ -14,11 +16,14 @@ async function fetchAndUnpack(file) {
   const stored = await store?.match(file);
   const response = stored ?? (await fetch(file));
   if (!response.ok) throw new Error(response.statusText);
-  const packed = await response.blob();
-  const bytes = await new Response(packed.stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
-  if (!stored) store?.put(file, new Response(packed)).catch(() => {});
+  const blob = await response.blob();
+  const bytes = await new Response(file.endsWith(".bin") ? blob.stream().pipeThrough(new DecompressionStream("gzip")) : blob).arrayBuffer();
+  if (!stored) store?.put(file, new Response(blob)).catch(() => {});
   return new Uint8Array(bytes);
 }
+
+/** The smaller file, where this browser can unpack it. @param {Module} module */
+export const fileOf = (module) => (typeof DecompressionStream === "function" ? module.gzipped : module.plain);
 
 /** After a failure, the next call tries again. @param {string} file @param {string} what it is, for the message */
 export function download(file, what) {
@@ -31,13 +36,25 @@ export function download(file, what) {
   return bytes;
 }
 
+/** If the site has been deployed again, this page's files may be gone. It then reloads, and never returns. */
+export async function reloadIfOutdated() {
+  /** @param {string} file */
+  const fetchAnew = (file) => fetch(file, { cache: "reload" });
+  const newest = await fetchAnew("contents.js").then((response) => response.text()).catch(() => "");
+  if (!newest.includes('"build"') || newest.includes(contents.build)) return;
+  // A reload alone would take the old scripts from the browser's cache.
+  await Promise.allSettled(contents.pages.map((page) => fetchAnew(page).then((response) => response.blob())));
+  location.reload();
+  await new Promise(() => {});
+}
+
 /** Stores the pages of this visit for offline.js, and drops what an older build of the site left. */
 export async function keepForOffline() {
   const store = await openStore();
   if (!store || !navigator.serviceWorker) return;
   await navigator.serviceWorker.register("offline.js");
   await store.addAll(contents.pages);
-  const files = [...contents.pages, contents.reader, ...Object.values(contents.engines), ...Object.values(contents.shipped), ...contents.models.map(({ file }) => file)];
+  const files = [...contents.pages, ...[contents.reader, ...Object.values(contents.engines)].map(fileOf), ...Object.values(contents.shipped), ...contents.models.map(({ file }) => file)];
   const wanted = files.map((file) => new URL(file, import.meta.url).href);
   for (const request of await store.keys()) {
     if (!wanted.includes(request.url)) await store.delete(request);

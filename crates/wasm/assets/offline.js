@@ -3,6 +3,6 @@
 self.addEventListener("fetch", (event) => {
   const fetching = /** @type {Event & {request: Request, respondWith(response: Promise<Response>): void}} */ (event);
   const { request } = fetching;
-  const stored = async () => (await caches.match(request, { ignoreSearch: true })) ?? Response.error();
+  const stored = async () => (await caches.match(request, { ignoreSearch: true })) ?? new Response(null, { status: 503 });
   fetching.respondWith(fetch(request).catch(stored));
 });

@@ -42,6 +42,8 @@ export interface Position {
   line: number[];
   /** The name and the title of each that the game can have. */
   opening_rules: string[][];
+  /** The one that it is played under. */
+  opening_rule: string | null;
   /** Every choice and move. Seat 0 began. */
   history: { word: string; seat: number }[];
   /** Who is to act. */
@@ -108,5 +110,8 @@ export interface Engine {
 /** Whether this host can load `inarow-simd.wasm`. Any host can load `inarow-plain.wasm`. */
 export function hasSimd(): boolean;
 
-/** Each call gives an engine with a memory of its own. */
-export function load(wasm: ArrayBuffer | ArrayBufferView | WebAssembly.Module): Promise<Engine>;
+/** Starts `inarow-plain.wasm` or `inarow-simd.wasm` with these imports, in the host's own way. */
+export type Instantiate = (imports: WebAssembly.Imports) => Promise<WebAssembly.Instance | { instance: WebAssembly.Instance }>;
+
+/** Each call gives an engine with a memory of its own. With a function, it needs nothing else of the host. */
+export function load(wasm: ArrayBuffer | ArrayBufferView | WebAssembly.Module | Instantiate): Promise<Engine>;

@@ -77,13 +77,13 @@ impl<'a> ReviewReport<'a> {
 
     fn about(&self) -> String {
         let moves = counted(self.review.moves.len() as u64, "move");
-        let result =
-            self.game.outcome.map_or("unfinished".to_owned(), |outcome| outcome.to_string());
-        format!("{}, {moves}, {result}. Judged by {}.", self.game.rules, self.judge)
+        let summary = self.game.summary();
+        format!("{}, {moves}. {summary} Judged by {}.", self.game.rules, self.judge)
     }
 
     pub fn terminal(&self) -> String {
         let mut text = self.about() + "\n";
+        text.extend(self.review.opening().map(|sentence| sentence + "\n"));
         for (_, label, one) in self.marked() {
             text += &format!("{label}. {}\n", one.remark(self.game.rules));
         }
@@ -135,7 +135,8 @@ impl<'a> ReviewReport<'a> {
         page.section(
             "The game",
             html! {
-                @if !self.game.opening.is_empty() { p { "The opening: " (self.game.opening) } }
+                @if let Some(sentence) = self.review.opening() { p { (sentence) } }
+                @if !self.game.opening.is_empty() { p { "Its choices: " (self.game.opening) } }
                 (self.stepper())
             },
         );

@@ -1,10 +1,11 @@
 //! The report of a training run.
 
 use inarow_arena::{Game, Rating, Ratings};
+use inarow_base::text::table::Table;
 use inarow_base::text::{counted, grouped};
 use inarow_game::{Cell, Position, Rules};
 use inarow_zero::replay::Played;
-use maud::html;
+use maud::{Markup, html};
 
 use crate::accuracy;
 use crate::effort::Effort;
@@ -12,6 +13,8 @@ use crate::report::rows::{Ingredient, Metrics, Strength};
 use crate::report::{Chart, Page, Series, board, page, viewer};
 
 const WIDEST_INTERVAL_OF_A_LEVEL: f64 = 150.0;
+/// A player with a wider interval has had too few games to stand among the others.
+const WIDEST_INTERVAL_OF_A_PLACE: f64 = 500.0;
 
 /// A position, and the net's policy and value there.
 pub type Judgement = (Position, Vec<(Cell, f32)>, f32);
@@ -37,6 +40,10 @@ impl RunReport<'_> {
     /// Of the newest checkpoint that has this figure.
     fn latest(&self, figure: fn(&Strength) -> Option<f64>) -> Option<f64> {
         self.strength.iter().rev().find_map(figure)
+    }
+
+    fn is_rated(&self) -> bool {
+        !self.ratings.players.is_empty()
     }
 
     fn tiles(&self) -> Vec<(String, String)> {
@@ -126,7 +133,10 @@ impl RunReport<'_> {
             false => ("Score against the table, %", |row| row.score_against_table),
         };
         let percent = self.strength_over_time(title, |row| Some(100.0 * share(row)?));
-        let mut charts = vec![elo, Chart::new(title, "seconds").line(percent).including_zero()];
+        let mut charts = Vec::from_iter(self.is_rated().then_some(elo));
+        if self.is_rated() || has_solved_positions {
+            charts.push(Chart::new(title, "seconds").line(percent).including_zero());
+        }
         charts.extend(self.search_chart());
         charts
     }
@@ -150,19 +160,57 @@ impl RunReport<'_> {
         (!lines.is_empty()).then(|| lines.into_iter().fold(chart, Chart::line))
     }
 
-    pub fn html(&self) -> String {
-        let mut page = Page::new(&format!("Learning {}", self.rules), self.status);
-        self.warning.iter().for_each(|warning| page.warning(warning));
-        page.tiles(&self.tiles());
+    fn method(&self) -> String {
+        if !self.is_rated() {
+            return "No rating games have been played, so there is no Elo.".to_owned();
+        }
         let games: u64 = self.ratings.players.iter().map(|player| player.games).sum();
-        let method = format!(
+        format!(
             "Every checkpoint plays at {}, from even openings with both colours. {} All {} go into one fit, with the table at 0, in which neighbouring checkpoints inform each other. elo.csv also rates each on its own. {}",
             self.effort,
             self.effort.meaning(),
             counted(games / 2, "game"),
             self.ratings.draw_note().unwrap_or_default()
-        );
-        page.charts("Strength", &self.strength_charts(), &method);
+        )
+    }
+
+    /// Those whose strength is known come first.
+    fn ladder(&self) -> Markup {
+        let is_known = |player: &&Rating| {
+            let width = player.estimate.high - player.estimate.low;
+            player.bound.is_none() && width <= WIDEST_INTERVAL_OF_A_PLACE
+        };
+        let (known, rough): (Vec<_>, Vec<_>) = self.ratings.players.iter().partition(is_known);
+        let table_of = |players: &[&Rating]| {
+            let mut table = Table::new(["name", "Elo", "95% interval", "games", "score"]);
+            for player in players {
+                let (games, score) = (grouped(player.games), 100.0 * player.score());
+                let interval = self.ratings.interval_of(player);
+                table.push([
+                    player.name.clone(),
+                    player.shown(),
+                    interval,
+                    games,
+                    format!("{score:.1}%"),
+                ]);
+            }
+            page::table(&table)
+        };
+        html! { .whole {
+            (table_of(&known))
+            @if !rough.is_empty() {
+                h3 { "Placed only roughly" }
+                (table_of(&rough))
+                p.note { "These have had few games, or have won or lost them all. A figure marked ≥, ≤ or ~ is only a bound." }
+            }
+        } }
+    }
+
+    pub fn html(&self) -> String {
+        let mut page = Page::new(&format!("Learning {}", self.rules), self.status);
+        self.warning.iter().for_each(|warning| page.warning(warning));
+        page.tiles(&self.tiles());
+        page.charts("Strength", &self.strength_charts(), &self.method());
         if !self.ingredients.is_empty() {
             page.table(
                 "What the Elo is made of",
@@ -184,14 +232,11 @@ impl RunReport<'_> {
             } } }
             p.note { "The latest model's policy in percent, without any search." }
         });
-        page.section(
-            "Games of the latest checkpoint",
-            viewer::viewer(self.rules, self.games.iter().copied()),
-        );
-        page.section(
-            "The ladder",
-            html! { (page::table(&self.ratings.standings())) (page::notes(&self.ratings.notes())) },
-        );
+        if self.is_rated() {
+            let games = viewer::viewer(self.rules, self.games.iter().copied());
+            page.section("Games of the latest checkpoint", games);
+            page.section("The ladder", self.ladder());
+        }
         page.section(
             "Settings",
             html! { details { summary { "config.toml" } pre { (self.config) } } },

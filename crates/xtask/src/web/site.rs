@@ -59,15 +59,25 @@ impl Site {
         Ok(())
     }
 
-    /// Hosts seldom compress such files, so the page unpacks them itself. The ending is not `.gz`,
-    /// which some hosts would have the browser unpack first.
-    fn add_packed(&mut self, name: &str, bytes: &[u8]) -> String {
-        let mut packed = Vec::new();
-        let mut encoder = GzEncoder::new(bytes, Compression::best());
-        encoder.read_to_end(&mut packed).expect("it is in memory");
-        let path = format!("{PACKED_FILES}/{name}-{}.bin", inarow_base::fingerprint(bytes));
-        self.0.insert(path.clone(), packed);
+    /// Its name tells its content, so a browser may keep it for ever.
+    fn add_file(&mut self, name: &str, ending: &str, bytes: &[u8]) -> String {
+        let path = format!("{PACKED_FILES}/{name}-{}.{ending}", inarow_base::fingerprint(bytes));
+        self.0.insert(path.clone(), bytes.to_vec());
         path
+    }
+
+    /// Weights hardly shrink, so they are not gzipped.
+    fn add_model(&mut self, name: &str, bytes: &[u8]) -> Json {
+        self.add_file(name, "safetensors", bytes).into()
+    }
+
+    /// Hosts seldom compress such files, so a page that can unpacks them itself. The ending is not
+    /// `.gz`, which some hosts would have the browser unpack first.
+    fn add_module(&mut self, name: &str, wasm: &[u8]) -> Json {
+        let mut gzipped = Vec::new();
+        let mut encoder = GzEncoder::new(wasm, Compression::best());
+        encoder.read_to_end(&mut gzipped).expect("it is in memory");
+        json!({ "plain": self.add_file(name, "wasm", wasm), "gzipped": self.add_file(name, "bin", &gzipped) })
     }
 
     /// Lets the browser fetch all scripts at once, where it would find them import by import.
@@ -81,12 +91,14 @@ impl Site {
         self.0.insert("index.html".to_owned(), page.into_bytes());
     }
 
-    /// Also removes the engines and models of an earlier build.
+    /// The last build's engines and models stay, for the tabs that are still open. Older ones go.
     fn write_to(&self, sh: &Shell, out: &Path) -> Result<()> {
+        let last_contents = sh.read_file(out.join(CONTENTS)).unwrap_or_default();
         self.0.iter().try_for_each(|(path, bytes)| sh.write_file(out.join(path), bytes))?;
         for file in sh.read_dir(out.join(PACKED_FILES))? {
             let path = file.strip_prefix(out)?.display().to_string();
-            if path.ends_with(".bin") && !self.0.contains_key(&path) {
+            let is_ours = [".bin", ".wasm", ".safetensors"].iter().any(|end| path.ends_with(end));
+            if is_ours && !self.0.contains_key(&path) && !last_contents.contains(&path) {
                 sh.remove_path(file)?;
             }
         }
@@ -105,16 +117,18 @@ pub fn build(sh: &Shell, out: &Path, model_paths: &[PathBuf]) -> Result<()> {
     let pages: Vec<_> = site.0.keys().map(String::as_str).chain([CONTENTS, "./"]).collect();
     let mut contents = json!({ "game": own_models.first().map_or(USUAL_GAME, |model| &model.game), "pages": pages });
 
-    contents["engines"]["simd"] = site.add_packed("engine-simd", &simd.wasm).into();
-    contents["engines"]["plain"] = site.add_packed("engine-plain", &plain.wasm).into();
-    contents["reader"] = site.add_packed("reader", &reader.wasm).into();
+    contents["engines"]["simd"] = site.add_module("engine-simd", &simd.wasm);
+    contents["engines"]["plain"] = site.add_module("engine-plain", &plain.wasm);
+    contents["reader"] = site.add_module("reader", &reader.wasm);
     for name in SHIPPED_MODELS {
-        contents["shipped"][name] = site.add_packed(name, &wasm::shipped_model(sh, name)?).into();
+        contents["shipped"][name] = site.add_model(name, &wasm::shipped_model(sh, name)?);
     }
     let listed = own_models.iter().map(|model| {
-        json!({ "name": model.name, "game": model.game, "file": site.add_packed("model", &model.bytes) })
+        json!({ "name": model.name, "game": model.game, "file": site.add_model("model", &model.bytes) })
     });
     contents["models"] = Json::from_iter(listed);
+    let all_files: Vec<u8> = site.0.values().flatten().copied().collect();
+    contents["build"] = inarow_base::fingerprint(&all_files).into();
     site.0.insert(CONTENTS.to_owned(), format!("export default {contents:#};\n").into_bytes());
     site.0.insert("LICENSE.txt".to_owned(), wasm::licences(sh)?.into_bytes());
     site.preload_scripts();

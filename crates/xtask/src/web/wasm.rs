@@ -43,8 +43,11 @@ impl Module {
         let mut output = bindgen.no_modules(true)?.generate_output()?;
         // The script keeps its module in variables, so each call gets a run of its own.
         let body = format!("{}\nawait wasm_bindgen({{ module_or_path: wasm }});", output.js());
-        let bindings =
-            format!("export async function {starter}(wasm) {{\n{body}\nreturn {value};\n}}\n");
+        // They hide the globals of these names, which not every host has.
+        let parameters = "wasm, { WebAssembly, TextEncoder, TextDecoder } = globalThis";
+        let bindings = format!(
+            "export async function {starter}({parameters}) {{\n{body}\nreturn {value};\n}}\n"
+        );
         Ok(Module { wasm: output.wasm_mut().emit_wasm(), bindings })
     }
 
@@ -90,7 +93,7 @@ pub fn npm_package(sh: &Shell, out: &Path) -> Result<()> {
         "types": "types.d.ts",
     });
     sh.write_file(out.join("package.json"), format!("{manifest:#}\n"))?;
-    for name in ["inarow.js", "types.d.ts", "README.md"] {
+    for name in ["inarow.js", "bare-host.js", "types.d.ts", "README.md"] {
         sh.copy_file(format!("crates/wasm/assets/{name}"), out)?;
     }
     sh.write_file(out.join("bindings.js"), simd.bindings)?;
