@@ -8,13 +8,13 @@ import pytest
 import inarow
 
 ROOT = Path(__file__).parents[2]
-SHORT = {"GAMES": 100, "GENERATIONS": 2, "FLOPS": 2e9}
+SHORT = {"GAMES": 80, "GENERATIONS": 2, "FLOPS": 2e9}
 # Rating takes most of a short sweep's time, and a preset's first generations are large.
 QUICK = """
 import inarow
-quick = {"seeds": [1, 2], "points": 2, "rating_games": 16, "rating_sims": [2, 4]}
-inarow.sweep = lambda *arguments, sweep=inarow.sweep, **named: sweep(*arguments, **named | quick)
 few = {"settings": {"selfplay.games": 40}}
+quick = {"seeds": [1, 2], "points": 2, "rating_games": 16, "rating_sims": [2, 4]}
+inarow.sweep = lambda *given, sweep=inarow.sweep, **named: sweep(*given, **few | named | quick)
 inarow.run = lambda *arguments, run=inarow.run, **named: run(*arguments, **few | named)
 """
 

@@ -124,7 +124,7 @@ def rebuilt(game):
     return rows | {"searched": game["search_values"]}
 
 
-@pytest.mark.parametrize("game", ["connect4", "gomoku:size=7"])
+@pytest.mark.parametrize("game", ["connect4", "mnk:size=7,k=4"])
 def test_targets_reach_the_loss_turned_with_their_boards(game):
     games = set()
 
