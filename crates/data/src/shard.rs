@@ -84,6 +84,9 @@ pub(crate) fn check_kind(path: &Path) -> Result<()> {
     let file = File::open(path).reading(path)?;
     file.take(FileKind::TELLING_BYTES as u64).read_to_end(&mut start).reading(path)?;
     let (kind, advice) = match FileKind::of(&start) {
+        None if !path.to_string_lossy().ends_with(SHARD_SUFFIX) => {
+            return Err(Error::in_file(path, format!("it is not a shard (*{SHARD_SUFFIX})")));
+        }
         None | Some(FileKind::Zstd) => return Ok(()),
         Some(kind @ FileKind::NumPy) => (kind, "; give the dataset that it was exported from"),
         Some(kind @ FileKind::Text) => (kind, "; `inarow dataset import` makes shards of records"),

@@ -23,27 +23,39 @@ fn outcome(text: &str) -> Option<Outcome> {
     }
 }
 
-/// `B(H,8)`, which a mark may follow.
+/// `B(H,8`, which the last move's mark and a semicolon may go before.
 fn play(position: &mut Position, text: &str) -> Result<(), String> {
     let place = position.ply() + 1;
     let not_a_move = || format!("move {place} ({:?}) is not like B(H,8)", excerpt(text, 20));
-    let (side, rest) = text.split_once('(').ok_or_else(not_a_move)?;
-    let (point, _) = rest.split_once(')').ok_or_else(not_a_move)?;
+    let (before, point) = text.split_once('(').ok_or_else(not_a_move)?;
+    let side = before.rsplit([';', ']']).next().unwrap_or_default();
     if Player::parse(side) != Some(position.mover()) {
         return Err(format!("move {place} is out of turn: colours must alternate, Black first"));
     }
     position.play_notation(&point.replace([',', ' '], "")).map_err(|cause| cause.to_string())
 }
 
+/// What may follow the last move, such as `MARK[1];`.
+fn is_only_a_mark(text: &str) -> bool {
+    let text = text.trim_matches([';', ' ']);
+    text.is_empty() || (text.starts_with("MARK[") && text.ends_with(']'))
+}
+
 /// `record` is without its closing brace.
 fn game_of(record: &str, asked: Option<Rules>) -> Result<ForeignGame, String> {
-    let body = record.trim().strip_prefix(SIGNATURE).ok_or("a game must begin with {[C5]")?;
-    let (head, moves) = body.split_once(';').unwrap_or((body, ""));
+    let record = record.replace('（', "(").replace('）', ")").replace('，', ",").replace('；', ";");
+    let body = record.trim_start_matches([';', ' ']).strip_prefix(SIGNATURE);
+    let body = body.ok_or("a game must begin with {[C5]")?;
+    let mut moves = body.trim_start();
+    while let Some((_, rest)) = moves.strip_prefix('[').and_then(|field| field.split_once(']')) {
+        moves = rest.trim_start();
+    }
+    let head = &body[..body.len() - moves.len()];
     let mut fields = head.split(']').map(|field| field.trim().trim_start_matches('['));
     let [first, second, result] = std::array::from_fn(|_| fields.next().unwrap_or_default());
     // The championship forbids Black what Renju does.
     let mut end = Position::new(settle_rules((15, 15), None, asked.or(Some(Rules::RENJU)))?);
-    for text in moves.split(';').map(str::trim).filter(|text| !text.is_empty()) {
+    for text in moves.split(')').filter(|text| !is_only_a_mark(text)) {
         play(&mut end, text)?;
     }
     ForeignGame::checked(&end, outcome(result), [first, second].map(String::from))
@@ -69,7 +81,7 @@ pub(super) fn read(document: Document, asked: Option<Rules>, visit: Visit) -> Re
             }
         }
     }
-    match record.is_empty() {
+    match record.trim_matches(';').is_empty() {
         true => Ok(()),
         false => Err(Error::at_line(path, line, "the file ends inside a game: a } is missing")),
     }

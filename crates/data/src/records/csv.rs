@@ -7,12 +7,12 @@ use inarow_base::{Error, Result};
 use inarow_game::{Outcome, Player, Position, Rules};
 
 use super::game::{ForeignGame, Visit};
-use super::list;
+use super::{grid, list};
 
 /// The names that a column of whole positions may have.
 const MOVES: [&str; 3] = ["moves", "board", "grid"];
 const STONES: [&str; 2] = ["black", "white"];
-const TO_MOVE: [&str; 11] = [
+pub(super) const TO_MOVE: [&str; 12] = [
     "to_move",
     "tomove",
     "to_play",
@@ -23,6 +23,7 @@ const TO_MOVE: [&str; 11] = [
     "next_player",
     "current_player",
     "stm",
+    "mark",
     "turn",
 ];
 /// These may mean something else in a table of games, so they count only where there are no moves.
@@ -36,6 +37,7 @@ const OPENER: &str = "opener";
 /// The columns of our own files of games that say nothing of a game's moves or its result.
 pub(super) const REMARKS: [&str; 7] =
     [OPENER, "opening", "pair", "repeat", "detail", "seconds", "version"];
+pub(super) const WHOSE_WIN: &str = "the second player's column stands first, so 1-0 may be either's win; call the columns first and second, and let 1-0 be a win for who moves first";
 
 fn moves_column(document: &Document) -> Option<&'static str> {
     MOVES.into_iter().find(|name| TableReader::has_header(document, &[name]))
@@ -92,6 +94,17 @@ impl PositionColumns {
         stones.chain([self.moves, self.to_move]).collect()
     }
 
+    /// `side` is what has been made of the row's cell, which must be something unless that is empty.
+    fn checked_side(&self, row: &Row, side: Option<Player>) -> Result<Option<Player>> {
+        match row.get(self.to_move) {
+            text if side.is_none() && !text.is_empty() => {
+                Err(row
+                    .error(format!("to_move must be black or white, not {:?}", excerpt(text, 20))))
+            }
+            _ => Ok(side),
+        }
+    }
+
     fn of_moves(&self, row: &Row, rules: Rules) -> Result<Position> {
         let [black, white] = self.stones.map(|column| row.get(column));
         let as_stones = || Position::from_stones(rules, black, white, Some(Player::First));
@@ -102,8 +115,13 @@ impl PositionColumns {
                 row.error("black and white look like stones; to set them up, add a to_move column")
             );
         }
+        let side = row.get(self.to_move);
+        if grid::is_grid_of(row.get(self.moves), rules) {
+            let to_move = self.checked_side(row, grid::side(side))?;
+            return grid::position(row.get(self.moves), rules, to_move).map_err(|e| row.error(e));
+        }
         let end = list::position(row.moves(self.moves)?, rules).map_err(|e| row.error(e))?;
-        match Player::parse(row.get(self.to_move)) {
+        match Player::parse(side) {
             Some(side) if side != end.mover() => Err(row.error(format!(
                 "the row says that {} is to move, but the position says otherwise",
                 side.colour()
@@ -115,13 +133,7 @@ impl PositionColumns {
     fn of_stones(&self, row: &Row, rules: Rules) -> Result<Position> {
         let moves = row.moves(self.moves)?;
         let [black, white] = self.stones.map(|column| row.get(column));
-        let side = row.get(self.to_move);
-        let to_move = Player::parse(side);
-        if to_move.is_none() && !side.is_empty() {
-            return Err(
-                row.error(format!("to_move must be black or white, not {:?}", excerpt(side, 20)))
-            );
-        }
+        let to_move = self.checked_side(row, Player::parse(row.get(self.to_move)))?;
         let start = Position::from_stones(rules, black, white, to_move);
         let end = start.and_then(|start| Position::from_pasted(rules, &(start.notation() + moves)));
         end.map_err(|cause| row.error(cause))
@@ -130,10 +142,14 @@ impl PositionColumns {
     fn position(&self, row: &Row, rules: Rules) -> Result<Position> {
         let end =
             if self.sets_up { self.of_stones(row, rules) } else { self.of_moves(row, rules) }?;
-        let disagrees = |column| Player::parse(row.get(column)) == Some(!end.mover());
-        match self.unknown.iter().find(|(column, _)| disagrees(*column)) {
+        // As in a column `am Zug` with `White`, or `white_to_move` with `true`.
+        let names_the_other = |(column, name): &&(usize, String)| {
+            let first_word = row.get(*column).split(' ').next().unwrap_or_default();
+            Player::parse(first_word) == Some(!end.mover()) || name.contains("_to_")
+        };
+        match self.unknown.iter().find(names_the_other) {
             Some((_, name)) => Err(row.error(format!(
-                "the column {name} holds a side; call it to_move, or else add such a column"
+                "the column {name:?} may say whose turn it is; add a column to_move, with black or white"
             ))),
             None => Ok(end),
         }
@@ -194,6 +210,9 @@ fn read_row(
         let mut names = columns.into_iter().map(|column| row.get(column));
         names.find(|name| !name.is_empty()).unwrap_or_default().to_owned()
     });
+    if white < black && !end.is_over() && matches!(stated, Some(Outcome::Win(_))) {
+        return Err(row.error(WHOSE_WIN));
+    }
     let game = ForeignGame::checked(&end, stated, names).map_err(|cause| row.error(cause))?;
     let start = row.number(start)?.unwrap_or(0.0);
     if start.fract() != 0.0 || !(0.0..=game.moves.len() as f64).contains(&start) {

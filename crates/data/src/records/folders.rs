@@ -15,7 +15,7 @@ pub(super) struct Found {
     pub passed_over: u64,
 }
 
-/// A folder of ours has all its games in this file. The others repeat them, or hold none.
+/// A tournament, a run or a sweep has all its games in this file.
 fn is_our_games_file(path: &Path) -> bool {
     let is_ours = |source: Source| source.has_columns(&["first", "second", "pair", "repeat"]);
     path.ends_with("games.csv") && Source::open(path).is_ok_and(is_ours)
@@ -28,16 +28,18 @@ pub(super) fn find(paths: &[PathBuf], wanted: impl Fn(&Source) -> bool) -> Resul
     let is_named = |path: &PathBuf| paths.contains(path);
     let ours: Vec<_> =
         all.iter().filter(|path| !is_named(path) && is_our_games_file(path)).collect();
-    let is_beside_ours = |path: &PathBuf| {
-        ours.iter().any(|&games| {
-            games != path && games.parent().is_some_and(|folder| path.starts_with(folder))
-        })
+    let is_within = |path: &Path, part: &str| {
+        ours.iter().any(|games| path.starts_with(games.with_file_name(part)))
     };
-    let considered = all.iter().filter(|path| is_named(path) || !is_beside_ours(path)).cloned();
+    // The one repeats its games, and the other has a sweep's runs, whose players share their names.
+    let is_spare = |path: &PathBuf| is_within(path, "games.sgf") || is_within(path, "runs");
+    let considered = all.iter().filter(|path| is_named(path) || !is_spare(path)).cloned();
     // The fault of a file that cannot be opened is for its reader to name.
     let is_read =
         |path: &PathBuf| is_named(path) || Source::open(path).map_or(true, |file| wanted(&file));
-    let (files, others): (Vec<_>, Vec<_>) = considered.partition(is_read);
+    let (files, mut others): (Vec<_>, Vec<_>) = considered.partition(is_read);
+    // Our own reports and models are no news.
+    others.retain(|path| !is_within(path, ""));
     if !others.is_empty() {
         let names: Vec<_> =
             others.iter().take(MOST_NAMED).map(|path| path.display().to_string()).collect();

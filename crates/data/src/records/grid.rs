@@ -1,10 +1,11 @@
 //! A position as the content of every cell: in JSON, as Kaggle's ConnectX has it, or as `x`, `o`
-//! and `b` between commas, as the UCI sets have it.
+//! and `b` between commas, as the UCI sets have it, or as a plain run of `0`, `1` and `2`.
 
 use inarow_base::text::excerpt;
 use inarow_game::{Cell, Player, Position, Rules};
 use serde_json::Value as Json;
 
+use super::csv::TO_MOVE;
 use super::set_up;
 
 const FEWEST_CELLS: usize = 9;
@@ -36,6 +37,31 @@ fn lettered(text: &str) -> Option<Contents> {
 pub(super) fn is_grid(text: &str) -> bool {
     let is_json = |json: Json| json.is_array() || board_in(&json).is_some();
     lettered(text).is_some() || serde_json::from_str(text).is_ok_and(is_json)
+}
+
+/// A mark for each cell, with or without gaps. Only their number tells them from moves.
+fn marked(text: &str, rules: Rules) -> Option<Contents> {
+    let marks = text.replace("-1", "2").replace([' ', ',', ';', '\t', '/'], "");
+    let cells = marks.chars().map(|mark| content(&mark.to_string()));
+    (marks.len() == rules.cell_count()).then(|| cells.collect())?
+}
+
+/// The same for a known game, where a grid may be plain marks too.
+pub(super) fn is_grid_of(text: &str, rules: Rules) -> bool {
+    is_grid(text) || marked(text, rules).is_some()
+}
+
+/// A colour, or the mark of its stones.
+pub(super) fn side(text: &str) -> Option<Player> {
+    Player::parse(text.trim_matches('"')).or_else(|| content(text)?)
+}
+
+fn side_to_move(object: &Json) -> Result<Option<Player>, String> {
+    let Some(key) = TO_MOVE.into_iter().find(|&key| !object[key].is_null()) else {
+        return Ok(None);
+    };
+    let text = object[key].to_string();
+    side(&text).map(Some).ok_or_else(|| format!("{key} is 1 or 2, not {}", excerpt(&text, 20)))
 }
 
 /// The object that has a `board`, which Kaggle may wrap in an `observation`.
@@ -74,17 +100,21 @@ fn by_columns_from_the_bottom(rules: Rules) -> Vec<Cell> {
     cells
 }
 
-/// For a `text` that `is_grid`. It comes as moves if some order of them reaches it.
-pub(super) fn position(text: &str, rules: Rules) -> Result<Position, String> {
-    let (contents, order, to_move) = match lettered(text) {
-        Some(contents) if rules.gravity() => (contents, by_columns_from_the_bottom(rules), None),
-        Some(contents) => (contents, by_rows_from_the_top(rules), None),
-        None => {
+/// For a `text` that `is_grid_of` the game. It comes as moves if some order of them reaches it.
+pub(super) fn position(
+    text: &str,
+    rules: Rules,
+    mut to_move: Option<Player>,
+) -> Result<Position, String> {
+    let (contents, order) = match (lettered(text), marked(text, rules)) {
+        (Some(contents), _) if rules.gravity() => (contents, by_columns_from_the_bottom(rules)),
+        (Some(contents), _) | (_, Some(contents)) => (contents, by_rows_from_the_top(rules)),
+        _ => {
             let json: Json = serde_json::from_str(text).map_err(|cause| cause.to_string())?;
             let object = board_in(&json);
-            let to_move = object.and_then(|object| content(&object["mark"].to_string())?);
+            to_move = object.map_or(Ok(None), side_to_move)?.or(to_move);
             let board = object.map_or(&json, |object| &object["board"]);
-            (listed(board, rules)?, by_rows_from_the_top(rules), to_move)
+            (listed(board, rules)?, by_rows_from_the_top(rules))
         }
     };
     if contents.len() != order.len() {

@@ -54,8 +54,10 @@ fn begins_with_cells(line: &str) -> bool {
 fn is_title(line: &str, rules: Rules) -> bool {
     let plies = |word| position(word, rules).map_or(0, |position| position.ply());
     let fewest = |place| if rules.gravity() && place > 0 { 3 } else { 1 };
-    let words = line.split_whitespace().map(|word| word.trim_matches(is_padding));
-    let has_moves = words.enumerate().any(|(place, word)| plies(word) >= fewest(place));
+    let words = line.split(|c| is_padding(c) || c == ':');
+    let has_cells = words.enumerate().any(|(place, word)| plies(word) >= fewest(place));
+    let has_offsets = line.split(' ').next().is_some_and(|word| plies(word) > 0);
+    let has_moves = has_cells || has_offsets;
     has_words(line) && !has_moves && !grid::is_grid(line)
 }
 
@@ -96,8 +98,8 @@ fn offsets(text: &str, rules: Rules) -> Result<Vec<Cell>, String> {
 
 /// One position, as a line of a list or a cell of a table has it.
 pub(super) fn position(text: &str, rules: Rules) -> Result<Position, String> {
-    if grid::is_grid(text) {
-        return grid::position(text, rules);
+    if grid::is_grid_of(text, rules) {
+        return grid::position(text, rules, None);
     }
     let is_offsets = !rules.gravity() && !text.is_empty() && !text.contains(char::is_alphabetic);
     let position = match is_offsets {

@@ -62,7 +62,14 @@ impl Sandbox {
 fn results_are_read_in_every_shape() {
     let sandbox = with_inputs();
     sandbox.write("score.txt", "\"AI 1\"\t2\t1\t8\t\"b\"\n");
-    sandbox.write("chess.csv", "White,Black,Result\nnorth,south,1-0\n");
+    sandbox.write("chess.csv", "White,Black,Result\nnorth,south,White\n");
+    sandbox.write("whose.csv", "White,Black,Result,Moves\nnorth,south,1-0,h8\n");
+    sandbox.refuses("rate whose.csv", 1, "either's win");
+    sandbox.refuses("dataset import whose.csv --game gomoku --out d", 1, "either's win");
+    sandbox.write("three.txt", "a - b: 7 : 2 : 3\na - c: 1 : 0\n");
+    sandbox.refuses("rate three.txt", 1, "line 1");
+    sandbox.write("lengths.csv", "first,second,result,moves\na,b,1,31\na,b,1,31\nTotal,2,2,62\n");
+    assert_eq!(numbers(&sandbox.run("rate lengths.csv --format csv"), "repeats"), [0.0; 2]);
     sandbox.write("winner.csv", "Player 1;Player 2;Winner\na;b;b\na;b;Draw\nb;a;first\n");
     sandbox.write("odd.csv", "first,second,result\na,b,1\na,a,1\n,b,0\na,b,0-0\nTotal,b,0\n");
     for (arguments, expected) in [
@@ -118,7 +125,11 @@ fn pairs_and_repeats_count_as_in_a_tournament() {
     assert_eq!(sandbox.ratings("pairs.pgn"), of_pairs);
     let mut numbered = String::new();
     for (place, game) in sandbox.text("pairs.pgn").split("[Round ").skip(1).enumerate() {
-        numbered += &format!("[Round \"1.{}\"{}", place + 1, &game[game.find(']').unwrap()..]);
+        numbered += &format!(
+            "[Event \"{place}\"]\n[Round \"1.{}\"{}",
+            place + 1,
+            &game[game.find(']').unwrap()..]
+        );
     }
     sandbox.write("numbered.pgn", numbered.replace("[Event \"test\"]\n", ""));
     assert_eq!(sandbox.ratings("numbered.pgn"), of_pairs);
@@ -140,6 +151,8 @@ fn pairs_and_repeats_count_as_in_a_tournament() {
     for path in ["all/t/games.sgf", "all/t", "all"] {
         assert_eq!(sandbox.ratings(path), own, "{path}");
     }
+    sandbox.write("all/t/more.csv", sandbox.text("by-colour.csv"));
+    assert!(sandbox.tallies("all").contains("south 0 1 1"));
 }
 
 #[test]
@@ -147,6 +160,8 @@ fn a_rule_is_known_or_refused() {
     let sandbox = with_inputs();
     assert_eq!(sandbox.imported("named-rule.sgf"), ["renju e8e9f8g10g8h6i8j10j8k6h8 0-1"]);
     assert_eq!(sandbox.imported("championship.txt"), ["renju h8h9i8i9j8g9k8f7l8 1-0"]);
+    sandbox.write("loose.txt", "{[C5][a][b][先手胜]\nB(H,8)MARK[1]\nW（H，9）；B(I,8)MARK[-1];};");
+    assert_eq!(sandbox.imported("loose.txt"), ["renju h8h9i8 1-0"]);
     assert_eq!(sandbox.imported("resigned.sgf"), ["gomoku h8i9j7g8h7 1-0"]);
     assert_eq!(sandbox.imported("selfplay").len(), 3);
     sandbox.write("komi.sgf", sandbox.text("go-game.sgf").replace("RU[Japanese]", ""));
@@ -167,7 +182,11 @@ fn a_position_is_the_same_as_moves_stones_or_a_grid() {
     let cells = json_of(&sandbox.text("grid.jsonl"))["board"].as_array().unwrap().clone();
     let rows = serde_json::json!(cells.chunks(7).collect::<Vec<_>>());
     sandbox.write("rows.csv", format!("id,Board\n1,\"{rows}\"\n"));
-    for file in ["grid.jsonl", "uci.data", "rows.csv"] {
+    let marks: String = cells.iter().map(ToString::to_string).collect();
+    sandbox.write("marks.csv", format!("board,mark\n{marks},2\n"));
+    sandbox.write("side.jsonl", r#"{"board": [1, 2, 0, 0, 0, 0, 0, 0, 0], "to_move": "white"}"#);
+    assert_eq!(sandbox.positions("tictactoe", "side.jsonl")[0].mover(), Player::Second);
+    for file in ["marks.csv", "grid.jsonl", "uci.data", "rows.csv"] {
         assert_eq!(sandbox.positions("connect4", file)[0].hash(), hash("44352"), "{file}");
     }
     assert_eq!(sandbox.positions("gomoku", "to-play.csv")[0].mover(), Player::Second);
@@ -175,7 +194,7 @@ fn a_position_is_the_same_as_moves_stones_or_a_grid() {
     sandbox.refuses(
         "prove --game gomoku --positions whose.csv",
         1,
-        "the column am_zug holds a side",
+        "\"am_zug\" may say whose turn",
     );
     sandbox.write("turn.csv", "moves,to_move\nh8,black\n");
     sandbox.refuses("prove --game gomoku --positions turn.csv", 1, "says otherwise");

@@ -63,14 +63,17 @@ impl TableReader {
         names.map(|name| self.column(name).unwrap_or(usize::MAX))
     }
 
-    /// The number and the name of each column that is not `used`. An index has no name.
+    /// The number and the name of each column that is not `used`.
     pub fn other_columns(&self, used: &[usize]) -> Vec<(usize, String)> {
         let columns = self.header.names.iter().map(|name| excerpt(name, 40)).enumerate();
-        columns.filter(|(column, name)| !used.contains(column) && !name.is_empty()).collect()
+        columns.filter(|(column, _)| !used.contains(column)).collect()
     }
 
     pub fn warn_of_other_columns(&self, used: &[usize]) {
-        let names: Vec<_> = self.other_columns(used).into_iter().map(|(_, name)| name).collect();
+        let mut names: Vec<_> =
+            self.other_columns(used).into_iter().map(|(_, name)| name).collect();
+        // An index has none.
+        names.retain(|name| !name.is_empty());
         if !names.is_empty() {
             let names = excerpt(&names.join(", "), 300);
             log::warn!("{}: these columns are not used: {names}", self.records.path.display());
@@ -102,6 +105,7 @@ impl TableReader {
             && match &self.required[..] {
                 [0, others @ ..] if !others.is_empty() => {
                     others.iter().any(|&column| cell(column).is_empty())
+                        || cell(1).parse::<f64>().is_ok()
                 }
                 _ => true,
             }

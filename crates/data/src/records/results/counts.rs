@@ -23,6 +23,9 @@ fn without_draws(line: &str) -> Option<Counts<'_>> {
     let (rest, losses) = line.rsplit_once(':')?;
     let (names, wins) = rest.rsplit_once(':')?;
     let (one, other) = names.split_once(" - ").or_else(|| names.split_once(" – "))?;
+    if other.rsplit_once(':').is_some_and(|(_, third)| third.trim().parse::<f64>().is_ok()) {
+        return None;
+    }
     let [wins, losses] = [wins, losses].map(|count| count.trim().parse().ok());
     Some(Counts { names: [one, other], wins: wins?, draws: None, losses: losses? })
 }
@@ -54,7 +57,9 @@ pub(super) fn read(document: Document, reading: &mut Reading) -> Result<()> {
             let fault = |cause| Error::at_line(path, line, format!("{shown:?} {cause}"));
             match text.as_str() {
                 _ if text.starts_with('#') => {}
-                _ if place == 0 => log::warn!("{}", fault("is passed over as a title")),
+                _ if place == 0 && text.matches([':', '"']).count() < 2 => {
+                    log::warn!("{}", fault("is passed over as a title"))
+                }
                 _ => return Err(fault("is not like \"north - south: 7 : 3\"")),
             }
             continue;

@@ -32,7 +32,7 @@ const FORFEIT_WORDS: [&str; 10] = [
     "infraction",
 ];
 /// What stands where a player had no opponent.
-const NOBODY: [&str; 4] = ["", "?", "-", "bye"];
+const NOBODY: [&str; 5] = ["", "?", "-", "bye", "(bye)"];
 /// What stands for the result of a game that was not finished, or that both players forfeited.
 const NO_RESULT: [&str; 9] = ["", "*", "?", "-", "0-0", "0:0", "-:-", "--", "-/-"];
 const MOST_GAMES_NAMED: u64 = 20;

@@ -8,10 +8,10 @@ use super::{GameResult, NO_RESULT, Pairing, Reading};
 use crate::records::tagged::{self, Tagged};
 
 /// How the names begin of the variants of Cute Chess and Fairy-Stockfish.
-const WHITE_BEGINS: [&str; 4] = ["gomoku", "cfour", "connect4", "tictactoe"];
+const WHITE_BEGINS: [&str; 5] = ["gomoku", "cfour", "connect4", "connectfour", "tictactoe"];
 
 fn white_begins(game: &Tagged, asked: Option<Rules>) -> Result<bool, String> {
-    let variant = game.get("Variant").to_lowercase();
+    let variant = game.get("Variant").to_lowercase().replace([' ', '-'], "");
     match variant.as_str() {
         _ if WHITE_BEGINS.iter().any(|name| variant.starts_with(name)) => Ok(true),
         "" | "renju" => Ok(false),
@@ -25,14 +25,11 @@ fn white_begins(game: &Tagged, asked: Option<Rules>) -> Result<bool, String> {
 
 /// fastchess gives both games of a pair one round. c-gomoku-cli numbers them `1.1` and `1.2`.
 fn pairing(game: &Tagged) -> Pairing {
-    let event = game.get("Event");
     let round = game.get("Round");
     match round.split_once('.').map(|(round, number)| (round, number.parse::<u64>())) {
         _ if ["", "?", "-"].contains(&round) => Pairing::Unknown,
-        Some((round, Ok(number))) => {
-            Pairing::Round(format!("{event}\n{round}\n{}", number.div_ceil(2)))
-        }
-        _ => Pairing::Round(format!("{event}\n{round}")),
+        Some((round, Ok(number))) => Pairing::Round(format!("{round}\n{}", number.div_ceil(2))),
+        _ => Pairing::Round(round.to_owned()),
     }
 }
 
@@ -66,7 +63,8 @@ pub(super) fn read(document: Document, reading: &mut Reading) -> Result<()> {
         reading.add(GameResult {
             pairing: pairing(&game),
             set_up: game.get("FEN").to_owned(),
-            moves: moves(&game),
+            // c-gomoku-cli may write the same moves of chess for every game.
+            moves: if white_begins { moves(&game) } else { String::new() },
             ..GameResult::new(names, outcome, reason, game.line)
         })
     })

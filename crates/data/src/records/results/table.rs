@@ -3,12 +3,12 @@
 use inarow_base::Result;
 use inarow_base::text::excerpt;
 use inarow_base::text::table::{Row, TableReader};
-use inarow_game::{Outcome, Player, Rules};
+use inarow_game::{Outcome, Player, Position, Rules};
 
 use super::{GameResult, NO_RESULT, Pairing, Reading};
-use crate::records::csv::REMARKS;
+use crate::records::csv::{REMARKS, WHOSE_WIN};
+use crate::records::game::ForeignGame;
 use crate::records::kind::Source;
-use crate::records::tagged::reversed;
 
 /// The columns of who moves first and who second.
 const PLAYERS: [[&str; 2]; 5] = [
@@ -19,7 +19,7 @@ const PLAYERS: [[&str; 2]; 5] = [
     ["player_1", "player_2"],
 ];
 const WINNER: &str = "winner";
-const RESULTS: [&str; 3] = ["result", "score", WINNER];
+const RESULTS: [&str; 3] = ["result", WINNER, "score"];
 const OPTIONAL: [&str; 6] = ["reason", "pair", "repeat", "moves", "start", "game"];
 
 /// The names of the two players' columns and of the result's.
@@ -63,12 +63,9 @@ pub(super) fn read(source: Source, reading: &mut Reading) -> Result<()> {
 
     // A number under `winner` may count the players from 0 or from 1.
     let has_scores = required[2] != WINNER;
-    let is_as_in_chess = has_scores && required[1] == "white" && second < first;
-    if is_as_in_chess {
-        let path = reading.path.display();
-        log::warn!("{path}: white stands before black, so 1-0 is read as a win for White");
-    }
-    let for_the_first = |outcome| if is_as_in_chess { reversed(outcome) } else { outcome };
+    // In chess, `1-0` is a win for whoever is listed first.
+    let is_ambiguous =
+        second < first && Player::parse(required[0]).is_some() && required[0] != "first";
 
     while let Some(row) = table.next_row()? {
         // A `game` column may just as well hold numbers.
@@ -84,13 +81,24 @@ pub(super) fn read(source: Source, reading: &mut Reading) -> Result<()> {
             reading.leave_out(names, row.line(), &format!("its result is {text:?}"));
             continue;
         }
-        let by_score = score(text).filter(|_| has_scores).map(for_the_first);
+        let by_score = score(text).filter(|_| has_scores);
+        if is_ambiguous && matches!(by_score, Some(Outcome::Win(_))) {
+            return Err(row.error(WHOSE_WIN));
+        }
         let outcome = by_score.or_else(|| winner(text, names)).ok_or_else(|| {
             let expected = if has_scores { "1-0, 0-1 or 1/2-1/2" } else { "a name, or draw" };
             row.error(format!("unknown result {:?}; write {expected}", excerpt(text, 40)))
         })?;
+        // A small number there is the game's length.
+        let moves = Some(row.get(moves)).filter(|cell| !matches!(cell.parse(), Ok(0..1000)));
+        if let Some(Ok(end)) =
+            reading.asked.zip(moves).map(|(rules, moves)| Position::from_pasted(rules, moves))
+        {
+            ForeignGame::checked(&end, Some(outcome), Default::default())
+                .map_err(|cause| row.error(cause))?;
+        }
         reading.add(GameResult {
-            moves: row.get(moves).to_owned(),
+            moves: moves.unwrap_or_default().to_owned(),
             start: start_of(&row, start)?,
             pairing: match row.get(pair) {
                 "" => Pairing::Unknown,

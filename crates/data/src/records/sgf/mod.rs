@@ -1,4 +1,4 @@
-//! SGF, whatever its `GM` says.
+//! SGF. Many programs call five in a row Go, with `GM[1]`.
 
 mod parse;
 mod write;
@@ -39,18 +39,23 @@ pub(super) fn read(
     let mut parser = Parser::new(document.into_reader());
     let mut games = 0;
     let mut left_out = 0;
+    let mut has_ratings = false;
     loop {
         match parser.leaf() {
             Ok(Some(leaf)) if leaf.is_main_line || wanted == Lines::All => {
                 games += 1;
-                let game =
-                    Game { path, properties: leaf.properties }.interpret(asked, leaf.is_main_line);
+                let game = Game { path, properties: leaf.properties };
+                has_ratings |= game.names() != game.names_as_given();
+                let game = game.interpret(asked, leaf.is_main_line);
                 visit(game.map(|game| ForeignGame { is_in_a_tree: leaf.is_in_a_tree, ..game }))?;
             }
             Ok(Some(_)) => left_out += 1,
             Ok(None) => break,
             Err(cause) => return Err(Error::at_line(path, parser.line, cause)),
         }
+    }
+    if has_ratings {
+        log::warn!("{}: a number after a name is taken for a rating, and left off", path.display());
     }
     if left_out > 0 {
         let variations = counted(left_out, "variation");
@@ -62,7 +67,8 @@ pub(super) fn read(
 /// Gomoku Quest puts the day's rating after a name: `north (1500)`.
 fn without_rating(name: &str) -> &str {
     let parts = name.strip_suffix(')').and_then(|rest| rest.rsplit_once('('));
-    let is_rating = |text: &str| matches!(text.trim_start_matches('R').parse(), Ok(100..=9999));
+    let is_rating =
+        |text: &str| matches!(text.trim_matches(['R', '?']).parse(), Ok(10.0..10_000.0));
     match parts {
         Some((bare, rating)) if is_rating(rating) && !bare.trim().is_empty() => bare.trim(),
         _ => name,
@@ -145,16 +151,32 @@ impl Game<'_> {
         if self.get("GN").is_some_and(names_renju) {
             return Ok((gomoku(size, WinRule::Renju)?, false));
         }
-        match self.get("KM").and_then(|komi| komi.parse::<f64>().ok()) {
-            Some(komi) if komi != 0.0 => {
-                Err("a game with a komi is one of Go; if it is not, give --game".to_owned())
-            }
-            _ => Ok((settle_rules(size, None, None)?, true)),
+        match self.sign_of_another_game() {
+            Some(sign) => Err(format!("{sign}; if this is k in a row all the same, give --game")),
+            None => Ok((settle_rules(size, None, None)?, true)),
         }
     }
 
+    fn sign_of_another_game(&self) -> Option<&'static str> {
+        let has_points = |text: &str| text.contains(|digit| matches!(digit, '1'..='9'));
+        let margin = self.get("RE").and_then(|result| result.split_once('+')).map(|parts| parts.1);
+        if self.get("KM").is_some_and(has_points) {
+            Some("a game with a komi is one of Go")
+        } else if margin.is_some_and(|margin| has_points(margin) && margin.contains('.')) {
+            Some("a game that is won by points is one of Go")
+        } else if self.get("GM").is_some_and(|number| !["", "1", "4"].contains(&number)) {
+            Some("GM names another game")
+        } else {
+            None
+        }
+    }
+
+    fn names_as_given(&self) -> [&str; 2] {
+        ["PB", "PW"].map(|name| self.get(name).unwrap_or_default())
+    }
+
     fn names(&self) -> [String; 2] {
-        let given = ["PB", "PW"].map(|name| self.get(name).unwrap_or_default());
+        let given = self.names_as_given();
         let bare = given.map(without_rating);
         // Only we write `TE`, and a number in an engine's name is no rating.
         let are_ratings = self.get("TE").is_none() && bare[0] != bare[1];
