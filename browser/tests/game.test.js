@@ -130,10 +130,18 @@ test("every game that was left can be had back, also after a reload", async () =
   await page.selectOption("#rule", "swap2");
   await sees(page, "#status", "stone 1");
   await page.reload();
+  await sees(page, "#status", "stone 1");
+  await page.locator("#back").evaluate((back) => [back.click(), back.click()]);
   for (const moves of [/^112233$/, /^1424$/, /^112233$/]) {
-    await page.click("#back");
     await sees(page, "#moves", moves);
+    await page.click("#back");
   }
+  await sees(page, "#moves", /^1424$/);
+  await page.route("**/api/engines", (route) => route.fulfill({ status: 500, json: { error: "broken" } }), { times: 1 });
+  await page.reload();
+  await sees(page, "#notice", "could not be opened just now: broken");
+  await page.click("#back");
+  await sees(page, "#moves", /^1424$/);
 });
 
 test("a second ending says why it does not count", async () => {
@@ -151,9 +159,10 @@ test("on the way from person against net to net against person, the net does not
   await sees(page, "#status", "Your move");
   await page.selectOption("#player0", "net");
   await sees(page, "#pause", "Play on");
-  await stones(page, 0);
+  await page.selectOption("#game", "tictactoe");
+  await sees(page, "#status", "X to move");
   await page.selectOption("#player1", "human");
-  await sees(page, "#status", "Your move, as Yellow");
+  await sees(page, "#status", "Your move, as O");
   await stones(page, 1);
 });
 

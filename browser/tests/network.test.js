@@ -91,6 +91,8 @@ test("a seat outlasts reloads without an answer, and who leaves is reported in a
   await guest.routeWebSocket("**/api/room", (socket) => (isDown ? ++unanswered > 2 && socket.close() : socket.connectToServer()));
   await guest.goto(invitation);
   await sees(guest, "#room-status", "Red to move");
+  // As if the answer had never come.
+  await guest.evaluate(() => localStorage.removeItem("seats"));
   isDown = true;
   for (const count of [1, 2]) {
     await guest.reload();

@@ -34,14 +34,26 @@ async function openRecord(file) {
   await load(record);
 }
 
+/** Of the models that have been opened. @type {Set<string>} */
+const modelNames = new Set();
+
+/** Every run calls its model the same, and a game must not change its player. @param {string} stem */
+function unusedName(stem) {
+  let name = stem;
+  for (let number = 2; modelNames.has(name); number++) name = `${stem}-${number}`;
+  return name;
+}
+
 /** Starts a game against it, or goes on with the one that lacks it. @param {File} file */
 async function openModel(file) {
   if (!(await ask("setup")).models) throw new Error(`That is a model. To play it, start the server with --engine net:model=${file.name},name=mine`);
   if (file.size > LARGEST_MODEL_MB * 2 ** 20) throw new Error(`${file.name} is larger than the limit of ${LARGEST_MODEL_MB} MB for a model.`);
-  const name = file.name.replace(/\.safetensors$/i, "");
+  const stem = file.name.replace(/\.safetensors$/i, "");
+  const awaited = settings.players.find((player, seat) => isMissing(seat) && [player, player.replace(/-\d+$/, "")].includes(stem));
+  const name = awaited ?? unusedName(stem);
   const { game } = await ask("model", { name, bytes: new Uint8Array(await file.arrayBuffer()) });
-  const isAwaited = settings.players.some((player, seat) => player === name && isMissing(seat));
-  await (isAwaited ? welcomeBack() : start({ game, players: [HUMAN, name], analyst: name }));
+  modelNames.add(name);
+  await (awaited ? welcomeBack() : start({ game, players: [HUMAN, name], analyst: name }));
   tell(`You now play ${name}. It stays on this device, until the page is closed or reloaded.`);
 }
 
@@ -59,11 +71,12 @@ export async function openLink(link) {
 async function openMoves(moves) {
   const { game } = settings;
   const others = /n=\d|offer|add-two/i.test(moves) ? view.opening_rules.map(([name]) => name) : [];
-  const rules = /n=\d|offer|add-two|black|white/i.test(moves) ? [settings.rule, ...others].filter(Boolean) : [];
+  const hasChoices = /n=\d|offer|add-two|\s(black|white)/i.test(moves);
+  const rules = hasChoices ? [settings.rule, ...others].filter(Boolean) : [];
   for (const rule of rules) {
     if (await ask("position", { game, opening_rule: rule, moves }).catch(() => null)) return load({ game, rule, moves });
   }
-  return load({ game, moves });
+  return load({ game, moves, note: hasChoices ? "Its choices fit no opening rule that is on here, so only its stones are opened." : undefined });
 }
 
 on("paste", "submit", async () => {

@@ -29,11 +29,13 @@ export class Game {
   started = Date.now();
   /** Why it does not go into the tally; empty while it does. */
   objection = "";
-  /** The moves with which it has gone into the tally; empty until then. */
-  tallied = "";
+  isTallied = false;
+  /** The moves with which it went into the tally. */
+  talliedMoves = "";
 
-  get wasPlayedHere() {
-    return [this.line, ...this.variations].some((line) => line.some(({ by }) => by));
+  /** Of the line and of the variations. */
+  get allSteps() {
+    return [this.line, ...this.variations].flat();
   }
 
   get isAtEnd() {
@@ -89,6 +91,6 @@ export class Game {
 
   /** Keeps it out of the tally, for the first reason that comes up. @param {string} reason */
   object(reason) {
-    if (!this.tallied) this.objection ||= reason;
+    if (!this.isTallied) this.objection ||= reason;
   }
 }

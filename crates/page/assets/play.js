@@ -10,7 +10,7 @@ import { Game, shared } from "./game.js";
 import { showMoves } from "./moves.js";
 import { keepReviewOf, review } from "./review.js";
 import { HUMAN, adopt, isHuman, isLevelInUse, isMissing, settings, surprises } from "./settings.js";
-import { newest, shelve, takeNewest } from "./shelf.js";
+import { exchange, newest, shelve } from "./shelf.js";
 import { result, status } from "./status.js";
 import { showTally, tally } from "./tally.js";
 
@@ -34,6 +34,7 @@ const board = new Board(element("board"), (cell) => choose((view.is_offering ? "
 
 /** The game as the back end takes it, up to a point. */
 const upTo = (ply = game.line.length) => ({ game: settings.game, opening_rule: settings.rule || null, moves: game.movesUpTo(ply) });
+const hasPerson = () => isHuman(0) || isHuman(1);
 /** Where the last choice or move of a person stands in the line, or -1. */
 const lastOfAPerson = () => view.history.map(({ seat }) => isHuman(seat)).lastIndexOf(true);
 
@@ -71,7 +72,7 @@ function startReview() {
 /** Why the game that is shown is not in the tally, if it is not. */
 function objection() {
   if (game.objection) return `This game does not count in your results, as ${game.objection}.`;
-  return game.tallied && game.tallied !== game.movesUpTo() ? "This game has been counted by its first ending, and does not count again." : "";
+  return game.isTallied && game.talliedMoves !== game.movesUpTo() ? "This game has been counted by its first ending, and does not count again." : "";
 }
 
 function showControls() {
@@ -81,7 +82,7 @@ function showControls() {
   control("undo").disabled = lastOfAPerson() < 0;
   control("start-review").disabled = game.line.length === 0;
   element("pause").textContent = game.isLive ? "Pause" : "Play on";
-  element("pause").hidden = Boolean(view.result) || isMissing(view.seat) || (game.isLive ? isHuman(0) || isHuman(1) : isHuman(view.seat));
+  element("pause").hidden = Boolean(view.result) || isMissing(view.seat) || (game.isLive ? hasPerson() : isHuman(view.seat));
   element("objection").textContent = objection();
   const moves = game.movesUpTo(game.ply);
   const link = settings.rule ? { rule: settings.rule, moves } : { moves: moves.replaceAll(" ", "") };
@@ -113,8 +114,9 @@ async function fetchPosition() {
   const { players, level } = settings;
   const seconds = Math.max(0, Date.now() - game.started) / 1000;
   const fresh = await ask("position", position);
-  if (fresh.result && !played.objection && !played.tallied) {
-    played.tallied = position.moves;
+  if (fresh.result && !played.objection && !played.isTallied) {
+    played.isTallied = true;
+    played.talliedMoves = position.moves;
     save();
     tally({ ...position, players, level, seconds }).catch(tell);
   }
@@ -168,17 +170,20 @@ async function begin(changes, moves, kept) {
   game = new Game();
   game.setUp = first.set_up;
   game.play(first.history.map(({ word }) => word), "");
-  game.isPaused = Boolean(moves);
+  const enginesWait = before.game.isPaused && !changes.players && !hasPerson();
+  game.isPaused = Boolean(moves) || enginesWait;
   if (moves) game.object("it did not begin on the empty board here");
   Object.assign(game, kept);
-  adopt({ ...changes, rule }, first, offered, game.wasPlayedHere);
+  adopt({ ...changes, rule }, first, offered, game.allSteps.some(({ by }) => by));
   showTally().catch(tell);
   refresh();
   return before;
 }
 
+/** @param {Game} left */
+const isTheUsers = (left) => left.allSteps.some(({ by }) => by === HUMAN);
 /** Whether the user would miss it. @param {Game} left */
-const isWorthKeeping = (left) => left.wasPlayedHere && left.tallied !== left.movesUpTo();
+const isWorthKeeping = (left) => isTheUsers(left) && left.talliedMoves !== left.movesUpTo();
 
 /** Starts with the `changes` that the user asked for, and tells of any others. @param {Partial<Settings>} changes @param {Partial<Game>} kept */
 export async function start(changes = {}, moves = "", kept = {}) {
@@ -193,15 +198,18 @@ export async function start(changes = {}, moves = "", kept = {}) {
 export async function load({ game: name, rule = "", moves, note, start = 0, summary = "" }) {
   const before = await begin({ game: name, rule }, moves, { start, summary });
   if (!before) return;
-  if (before.game.wasPlayedHere) shelve(before);
+  if (isTheUsers(before.game)) shelve(before);
   const news = [...surprises(before.settings), ...(note ? [note] : [])];
   if (news.length > 0) tell(news.join(" "));
 }
 
 async function goBack() {
+  if (control("back").disabled) return;
   const wanted = newest();
-  const before = await begin(wanted.settings, wanted.game.movesUpTo(), wanted.game);
-  if (before) takeNewest(isWorthKeeping(before.game) ? [before] : []);
+  const kept = Object.assign(new Game(), wanted.game);
+  control("back").disabled = true;
+  const before = await begin(wanted.settings, kept.movesUpTo(), kept).finally(() => (control("back").disabled = false));
+  if (before) exchange(wanted, isWorthKeeping(before.game) ? [before] : []);
 }
 
 /** Goes on with the same game, once a player that it lacked is there. */
@@ -214,18 +222,25 @@ export async function resume(usual) {
   const chosen = of ?? (recall("localStorage", "usual") === usual ? stored?.game : null) ?? usual;
   remember("localStorage", "usual", usual);
   const kept = Object.assign(new Game(), earlier);
-  await start({ ...stored, ...own, game: chosen }, kept.movesUpTo(), kept).catch(() => start({ game: usual }));
+  const wanted = { ...settings, ...stored, ...own, game: chosen };
+  try {
+    await start(wanted, kept.movesUpTo(), kept);
+  } catch (error) {
+    await start({ game: usual });
+    if (!isTheUsers(kept)) return;
+    shelve({ game: kept, settings: wanted });
+    tell(`Your game could not be opened just now: ${/** @type {Error} */ (error).message}`);
+  }
 }
 
 /** Changes the players or their level in the middle of a game. @param {Partial<Settings>} changes */
 function seat(changes) {
-  const hasPerson = () => isHuman(0) || isHuman(1);
   const hadPerson = hasPerson();
   Object.assign(settings, changes);
   // Two engines wait to be started, as one of them may be about to give way to a person.
   if (hadPerson !== hasPerson()) game.isPaused = hadPerson;
   settings.players.forEach((player, side) => (control(`player${side}`).value = player));
-  if (game.line.length > 1) game.object(changes.level ? "the difficulty changed midway" : "the players changed midway");
+  if (game.allSteps.length > 1) game.object(changes.level ? "the difficulty changed midway" : "the players changed midway");
   refresh();
 }
 

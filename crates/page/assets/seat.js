@@ -42,7 +42,7 @@ const tokens = () => recall("localStorage", "seats") ?? {};
 const farewells = () => recall("localStorage", "farewells") ?? {};
 const newSocket = () => new WebSocket(new URL("api/room", address()).href.replace(/^http/, "ws"));
 
-/** Leaves on a socket of its own, as the seat's may be dead, and tries until the server has answered. @param {string} code @param {string} token */
+/** Leaves on a socket of its own too, as the seat's may be dead, and tries until the server has answered. @param {string} code @param {string} token */
 function sayFarewell(code, token) {
   remember("localStorage", "farewells", { ...farewells(), [code]: token });
   const own = newSocket();
@@ -70,7 +70,10 @@ export const sendFarewells = () => Object.entries(farewells()).forEach(([code, t
 
 /** @param {?Room} state @param {?WebSocket} holder */
 function become(state, holder) {
-  if (room && !room.closed && room.code !== state?.code) sayFarewell(room.code, room.token);
+  if (room && !room.closed && room.code !== state?.code) {
+    send({ type: "leave" });
+    sayFarewell(room.code, room.token);
+  }
   if (socket !== holder) socket?.close();
   [room, socket] = [state, holder];
   remember("sessionStorage", "room", room && !room.closed ? room.code : null);
@@ -153,13 +156,21 @@ export function sit(request) {
   return underWay;
 }
 
+/** For a new seat. It is made before the seat is asked for, so that a lost answer does not lose the seat. @returns {string} */
+function tokenOfThisTab() {
+  const token = recall("sessionStorage", "token") ?? Array.from(crypto.getRandomValues(new Uint8Array(17)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+  remember("sessionStorage", "token", token);
+  return token;
+}
+
 /** Takes this browser's seat in the room, or else a free one. @param {string} typed its code, or its link */
 export async function join(typed) {
   const code = (typed.match(/room=([\w-]+)/i)?.[1] ?? typed).toUpperCase().replace(/[\s-]/g, "");
   if (room?.code === code && socket) return true;
   // A reload while the answer is on its way asks again.
   if (!room) remember("sessionStorage", "room", code);
-  return sit({ type: "join", code, token: room?.code === code ? room.token : tokens()[code] });
+  const token = room?.code === code ? room.token : tokens()[code];
+  return sit({ type: "join", code, token: token ?? tokenOfThisTab(), claim: !token });
 }
 
 /** After a reload. False if this tab has no seat. */

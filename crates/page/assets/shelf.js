@@ -2,12 +2,13 @@
 
 import { titleOf } from "./api.js";
 import { element, recall, remember } from "./dom.js";
-import { Game, isMove } from "./game.js";
+import { isMove } from "./game.js";
 
+/** @import { Game } from "./game.js" */
 /** @import { Settings } from "./settings.js" */
 /** @typedef {{game: Game, settings: Settings}} Shelved */
 
-const MOST_GAMES = 10;
+const MOST_GAMES = 30;
 
 /** The newest first. @type {Shelved[]} */
 let shelf = recall("sessionStorage", "shelf") ?? [];
@@ -25,10 +26,10 @@ function keep(games) {
 /** @param {Shelved} left */
 export const shelve = (left) => keep([left, ...shelf].slice(0, MOST_GAMES));
 
-/** The game that is to be had back next. @returns {Shelved} */
-export const newest = () => ({ ...shelf[0], game: Object.assign(new Game(), shelf[0].game) });
+/** The game that is to be had back next. */
+export const newest = () => shelf[0];
 
-/** Takes that one off. The game that gives way to it goes last, so that all come round in turn. @param {Shelved[]} left */
-export const takeNewest = (left) => keep([...shelf.slice(1), ...left]);
+/** Takes one off. A game that gives way to it goes last, so that all come round in turn. @param {Shelved} taken @param {Shelved[]} left */
+export const exchange = (taken, left) => keep([...shelf.filter((one) => one !== taken), ...left]);
 
 keep(shelf);

@@ -12,6 +12,7 @@ use tokio::sync::mpsc::Sender;
 const ALPHABET: &[u8; 32] = b"23456789ABCDEFGHJKLMNPQRSTUVWXYZ";
 const CODE_LETTERS: usize = 8;
 const TOKEN_LETTERS: usize = 26;
+const LONGEST_TOKEN: usize = 64;
 const GAMES_IN_A_MATCH: usize = 3;
 
 const NO_SUCH_ROOM: &str = "There is no room with that code. It may have closed.";
@@ -203,28 +204,37 @@ impl Rooms {
         let room =
             Room { seats: Vec::new(), game, starter: 0, finished: 0, started: now, touched: now };
         self.rooms.insert(code.clone(), room);
-        self.sit(&code, None, outbox)
+        self.claim(&code, None, outbox)
     }
 
-    /// Takes the free seat, or with a token the seat that it belongs to.
-    pub fn sit(
+    /// Takes the free seat, under the visitor's own `token` or a new one. Asking again does no harm.
+    pub fn claim(
         &mut self,
         code: &str,
-        token: Option<&str>,
+        token: Option<String>,
         outbox: &Sender<String>,
     ) -> Answer<Ticket> {
+        let room = self.rooms.get_mut(&normal(code)).ok_or(NO_SUCH_ROOM)?;
+        let token = token.map_or_else(secret::<TOKEN_LETTERS>, Ok)?;
+        if !(TOKEN_LETTERS..=LONGEST_TOKEN).contains(&token.len()) {
+            return Err(format!("A token has {TOKEN_LETTERS} to {LONGEST_TOKEN} letters."));
+        }
+        if room.seat_of(&token).is_err() {
+            if room.seats.len() == 2 {
+                return Err("That room is full.".to_owned());
+            }
+            room.seats.push(Seat { token: token.clone(), ..Seat::default() });
+            room.started = Instant::now();
+            room.touched = Instant::now();
+        }
+        self.sit(code, &token, outbox)
+    }
+
+    /// Takes the seat that `token` belongs to.
+    pub fn sit(&mut self, code: &str, token: &str, outbox: &Sender<String>) -> Answer<Ticket> {
         let code = normal(code);
         let room = self.rooms.get_mut(&code).ok_or(NO_SUCH_ROOM)?;
-        let at = match token {
-            Some(token) => room.seat_of(token)?,
-            None if room.seats.len() == 2 => return Err("That room is full.".to_owned()),
-            None => {
-                room.seats.push(Seat { token: secret::<TOKEN_LETTERS>()?, ..Seat::default() });
-                room.started = Instant::now();
-                room.touched = Instant::now();
-                room.seats.len() - 1
-            }
-        };
+        let at = room.seat_of(token)?;
         room.seats[at].close("Your seat is now open in another window.");
         room.seats[at].outbox = Some(outbox.clone());
         room.seats[at].sittings += 1;

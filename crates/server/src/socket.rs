@@ -46,6 +46,9 @@ enum Request {
     Join {
         code: String,
         token: Option<String>,
+        /// Whether a token that has no seat takes a free one.
+        #[serde(default)]
+        claim: bool,
     },
     Move {
         cell: usize,
@@ -109,16 +112,20 @@ impl Visit {
                 rooms.create(start, outbox)?
             }
             // Past the limit only a token still works, and its failure tells nothing of the code.
-            (Request::Join { code, token }, Some(outbox), _)
+            (Request::Join { code, token, .. }, Some(outbox), _)
                 if !guard.may_try_a_code(self.address) =>
             {
                 token
-                    .and_then(|token| rooms.sit(&code, Some(&token), outbox).ok())
+                    .and_then(|token| rooms.sit(&code, &token, outbox).ok())
                     .ok_or("Too many wrong codes. Wait a minute.")?
             }
-            (Request::Join { code, token }, Some(outbox), _) => rooms
-                .sit(&code, token.as_deref(), outbox)
-                .inspect_err(|_| guard.count_wrong_code(self.address))?,
+            (Request::Join { code, token, claim }, Some(outbox), _) => {
+                let seated = match token {
+                    Some(token) if !claim => rooms.sit(&code, &token, outbox),
+                    token => rooms.claim(&code, token, outbox),
+                };
+                seated.inspect_err(|_| guard.count_wrong_code(self.address))?
+            }
             (Request::Create { .. } | Request::Join { .. }, ..) => {
                 return Err("You have a seat already.".to_owned());
             }
