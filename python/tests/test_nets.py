@@ -92,7 +92,7 @@ def test_state_of_any_type_comes_back_and_safetensors_reads_it(tmp_path):
 
 def test_a_pickle_is_never_loaded():
     torch.save(Small().state_dict(), "weights.safetensors")
-    with pytest.raises(ValueError, match="weights.safetensors: not a whole safetensors"):
+    with pytest.raises(ValueError, match="weights.safetensors: it is a PyTorch file"):
         inarow.nn.load_weights(Small(), "weights.safetensors")
 
 
