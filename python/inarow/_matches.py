@@ -116,7 +116,9 @@ def rate(
         raise ValueError("game is for records, and does nothing for a list of results")
     anchors = {anchor: 0.0} if isinstance(anchor, str) else anchor or {}
     table, warnings = perform(
-        lambda task: _native.rate(task, files, game, rows, list(anchors.items()), advantage), None, False
+        lambda task: _native.rate(task, files, game, rows, list(anchors.items()), advantage),
+        None,
+        False,
     )
     for warning in warnings:
         logger.warning(warning)
