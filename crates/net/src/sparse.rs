@@ -1,5 +1,7 @@
 //! A position as a line net reads it: the cells in focus, and the lines that join them.
 
+use std::hint::select_unpredictable;
+
 use inarow_game::{Cell, Player, Position};
 
 use crate::planes;
@@ -23,78 +25,28 @@ pub fn receiving_kind(kind: usize) -> usize {
 }
 
 /// The most cells of a line, other than the whole board.
-const LONGEST_LINE: usize = 4;
+pub(crate) const LONGEST_LINE: usize = 4;
 
-/// The lines of one kind. All are stored equally long, so that loops over them never mispredict.
+/// A line's cells, by their places in `Sparse::cells`. *Spare places*, which follow the last cell,
+/// fill up a shorter line, so that loops over it never mispredict.
+pub(crate) type Line = [u16; LONGEST_LINE];
+
+/// After the lines of a kind come so many that have no cell, to fill a tile.
+const EMPTY_LINES: usize = 4;
+
+/// The lines of one kind.
 #[derive(Clone, Default)]
-pub struct Lines {
-    members: Vec<u16>,
+struct Lines {
+    lines: Vec<Line>,
     count: usize,
-    length: usize,
-    /// The place after the last cell in focus, which fills up the shorter lines.
-    spare: u16,
-}
-
-impl Lines {
-    /// Each line's cells, by their places in `Sparse::cells`. None is empty.
-    #[inline]
-    pub fn iter(&self) -> impl Iterator<Item = &[u16]> {
-        (0..self.count).map(|line| {
-            let padded = self.padded(line);
-            &padded[..padded.iter().filter(|&&place| place != self.spare).count()]
-        })
-    }
-
-    #[inline(always)]
-    pub(crate) fn count(&self) -> usize {
-        self.count
-    }
-
-    /// A line's places, and then the spare one as often as fits.
-    #[inline(always)]
-    pub(crate) fn padded(&self, line: usize) -> &[u16] {
-        &self.members[line * self.length..][..self.length]
-    }
-
-    fn clear(&mut self, length: usize, spare: u16) {
-        self.count = 0;
-        self.length = length;
-        self.spare = spare;
-    }
-
-    /// Adds a line of those `places` that are not the spare one, if there are any.
-    #[inline(always)]
-    fn push(&mut self, places: impl Iterator<Item = u16>) {
-        const ROOM: usize = 2 * LONGEST_LINE;
-        let start = self.count * self.length;
-        if self.members.len() < start + ROOM {
-            self.members.resize(2 * (start + ROOM), 0);
-        }
-        let line = &mut self.members[start..][..ROOM];
-        line.fill(self.spare);
-        let mut filled = 0;
-        for place in places {
-            line[filled % ROOM] = place;
-            filled += usize::from(place != self.spare);
-        }
-        self.count += usize::from(filled > 0);
-    }
-
-    /// Makes it the one line of so many `cells`.
-    fn set_to_all(&mut self, cells: u16) {
-        self.members.clear();
-        self.members.extend(0..cells);
-        self.clear(cells.into(), cells);
-        self.count = usize::from(cells > 0);
-    }
 }
 
 #[derive(Clone, Default)]
 pub struct Sparse {
     pub cells: Vec<Cell>,
     pub planes: Vec<[u8; planes::COUNT]>,
-    pub lines: [Lines; LINE_KINDS],
-    /// For each cell of the board, its place in `cells`, or else the spare place after them.
+    lines: [Lines; BOARD],
+    /// For each cell of the board, its place in `cells`, or else the first spare place.
     places: Vec<u16>,
     /// For each window its kind, or `NOT_READ`.
     kinds: Vec<u8>,
@@ -167,49 +119,104 @@ impl Sparse {
             self.places[cell.index()] = place as u16;
         }
         let Sparse { lines, places, kinds, .. } = self;
-        for (kind, lines) in lines[..BOARD].iter_mut().enumerate() {
-            lines.clear(if kind < UPPER { kind % LONGEST_LINE + 1 } else { 1 }, spare);
+        let places = &places[..];
+        // Sums into one spare place would wait for each other, so a line has several.
+        let empty_line: Line = std::array::from_fn(|at| spare + at as u16);
+        for lines in &mut *lines {
+            lines.count = 0;
+            lines.lines.resize(stones.len().max(places.len()) + EMPTY_LINES, empty_line);
         }
+        let mut push = |kind: usize, line: Line| {
+            let Lines { lines, count } = &mut lines[kind];
+            lines[*count] = line;
+            *count += usize::from(line != empty_line);
+        };
+
         let k = rules.k() as u8;
-        kinds.resize(stones.len().next_multiple_of(8), NOT_READ);
+        kinds.resize(stones.len().next_multiple_of(64), NOT_READ);
         kinds[stones.len()..].fill(NOT_READ);
         for (kind, (own, other)) in kinds.iter_mut().zip(stones) {
             *kind = kind_as_byte(k, own as u8, other as u8);
         }
-        // Most windows are passed over, so they are looked at eight at a time.
-        for (eighth, &eight) in kinds.as_chunks::<8>().0.iter().enumerate() {
-            let mut read = !u64::from_le_bytes(eight) & u64::from_le_bytes([NOT_READ; 8]);
+        // Most windows are passed over, so they are looked at 64 at a time.
+        for (stretch, kinds) in kinds.as_chunks::<64>().0.iter().enumerate() {
+            let mut read = those_read(kinds);
             while read != 0 {
-                let at = read.trailing_zeros() as usize / 8;
+                let at = read.trailing_zeros() as usize;
                 read &= read - 1;
-                let (first, step) = board.window_start(8 * eighth + at);
-                let of_length = |k| (0..k).map(|i| places[first + i * step]);
-                let lines = &mut lines[usize::from(eight[at])];
+                let (first, step) = board.window_start(64 * stretch + at);
+                let of_length = |k| line_of((0..k).map(|i| places[first + i * step]), empty_line);
                 // The usual games get loops of a fixed length.
-                match rules.k() {
-                    4 => lines.push(of_length(4)),
-                    5 => lines.push(of_length(5)),
-                    k => lines.push(of_length(k)),
-                }
+                let line = match rules.k() {
+                    4 => of_length(4),
+                    5 => of_length(5),
+                    k => of_length(k),
+                };
+                push(kinds[at].into(), line);
             }
         }
         if rules.gravity() {
             for (&lower, &upper) in places.iter().zip(&places[rules.width()..]) {
                 if lower != spare && upper != spare {
-                    lines[UPPER].push([upper].into_iter());
-                    lines[LOWER].push([lower].into_iter());
+                    push(UPPER, line_of([upper].into_iter(), empty_line));
+                    push(LOWER, line_of([lower].into_iter(), empty_line));
                 }
             }
         }
-        lines[BOARD].set_to_all(spare);
+        for Lines { lines, count } in lines {
+            lines[*count..][..EMPTY_LINES].fill(empty_line);
+        }
     }
 
+    /// The lines of a kind other than `BOARD`: each one's cells, by their places in `cells`.
+    pub fn lines(&self, kind: usize) -> impl Iterator<Item = &[u16]> {
+        let Lines { lines, count } = &self.lines[kind];
+        let is_a_cell = |place: &&u16| usize::from(**place) < self.cells.len();
+        lines[..*count].iter().map(move |line| &line[..line.iter().filter(is_a_cell).count()])
+    }
+
+    /// The same with their spare places. Lines without a cell bring their number to a multiple of `N`.
+    #[inline(always)]
+    pub(crate) fn lines_in_tiles<const N: usize>(&self, kind: usize) -> &[Line] {
+        const { assert!(N <= EMPTY_LINES) };
+        let Lines { lines, count } = &self.lines[kind];
+        &lines[..count.next_multiple_of(N)]
+    }
+
+    /// Outside the focus it is the first spare place.
+    #[inline(always)]
+    pub(crate) fn place(&self, cell: Cell) -> usize {
+        self.places[cell.index()].into()
+    }
+
+    /// With the whole board, which is a line too.
     #[inline]
-    pub(crate) fn place(&self, cell: Cell) -> Option<usize> {
-        Some(usize::from(self.places[cell.index()])).filter(|&place| place < self.cells.len())
-    }
-
     pub(crate) fn line_count(&self) -> usize {
-        self.lines.iter().map(Lines::count).sum()
+        let of_kinds: usize = self.lines.iter().map(|lines| lines.count).sum();
+        of_kinds + usize::from(!self.cells.is_empty())
     }
+}
+
+/// A bit for each window that the net reads.
+#[inline(always)]
+fn those_read(kinds: &[u8; 64]) -> u64 {
+    /// Multiplying by it brings the top bits of eight bytes together in the last byte.
+    const GATHER: u64 = 0x0002_0408_1020_4081;
+    let of_eight = |eight: &[u8; 8]| {
+        let top_bits = !u64::from_le_bytes(*eight) & u64::from_le_bytes([NOT_READ; 8]);
+        top_bits.wrapping_mul(GATHER) >> 56
+    };
+    kinds.as_chunks().0.iter().rev().fold(0, |bits, eight| bits << 8 | of_eight(eight))
+}
+
+/// The line of those `places` that are not spare.
+#[inline(always)]
+fn line_of(places: impl DoubleEndedIterator<Item = u16>, empty_line: Line) -> Line {
+    // As one number it stays in a register, and no branch depends on the board.
+    let in_front = |line: u64, &place: &u16| line << 16 | u64::from(place);
+    let mut line = empty_line.iter().rev().fold(0, in_front);
+    for place in places.rev() {
+        line = select_unpredictable(place == empty_line[0], line, in_front(line, &place));
+    }
+    std::array::from_fn(|at| (line >> (16 * at)) as u16)
 }

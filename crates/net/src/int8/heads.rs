@@ -50,13 +50,14 @@ pub(super) fn policy<'a, K: Kernel>(
 
 /// The win, draw and loss logits.
 #[inline(always)]
-pub(super) fn value<K: Kernel>(kernel: K, heads: &Heads, pooled: &[Floats]) -> [f32; 3] {
-    let pooled = pooled.as_flattened();
+pub(super) fn value<K: Kernel>(kernel: K, heads: &Heads, pooled: &[Aligned<Floats>]) -> [f32; 3] {
     let mut sums = [kernel.splat(0.0); 3];
-    for (group, weights) in heads.hidden.chunks_exact(pooled.len()).enumerate() {
+    for (group, weights) in heads.hidden.chunks_exact(pooled.len() * GROUP).enumerate() {
         let mut hidden = kernel.load(&heads.hidden_bias[group]);
-        for (weight, &input) in weights.iter().zip(pooled) {
-            hidden = kernel.add(hidden, kernel.mul(kernel.load(weight), kernel.splat(input)));
+        for (weights, inputs) in weights.as_chunks::<GROUP>().0.iter().zip(pooled) {
+            for (weight, &input) in weights.iter().zip(&inputs.0) {
+                hidden = kernel.add(hidden, kernel.mul(kernel.load(weight), kernel.splat(input)));
+            }
         }
         hidden = kernel.max(hidden, kernel.splat(0.0));
         for (outcome, sum) in sums.iter_mut().enumerate() {

@@ -1,6 +1,6 @@
 //! The few vector operations that the forward pass needs, for each instruction set.
 
-use super::vectors::{Bytes, Chain, Floats};
+use super::vectors::{Bytes, Chain, Floats, TILE};
 
 /// Sixteen lanes. A value of an implementing type is proof that the CPU has its instructions.
 pub(super) trait Kernel: Copy {
@@ -21,6 +21,10 @@ pub(super) trait Kernel: Copy {
     fn max(self, a: Self::Floats, b: Self::Floats) -> Self::Floats;
     /// The largest lane; none is negative.
     fn largest(self, lanes: Self::Floats) -> f32;
+    #[inline(always)]
+    fn largest_of_each(self, [a, b, c, d]: [Self::Floats; TILE]) -> [f32; TILE] {
+        [self.largest(a), self.largest(b), self.largest(c), self.largest(d)]
+    }
     /// Rounds lanes from 0 to 127 to the nearest integer, ties to even.
     fn round(self, lanes: Self::Floats) -> Bytes;
 }

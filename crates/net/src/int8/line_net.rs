@@ -1,38 +1,43 @@
 //! The forward pass of a line net. Every cell and every line is a row of channels.
 
-use inarow_game::{Cell, Position};
+use inarow_game::{Cell, MAX_SIDE, Position};
 
 use super::heads;
 use super::kernel::Kernel;
 use super::pack::{Convolution, Packed};
-use super::vectors::{Aligned, Bytes, Floats, GROUP};
-use crate::sparse::{LINE_KINDS, Sparse, receiving_kind};
+use super::rows::{Part, Quantised, Rows};
+use super::vectors::{Aligned, Floats, GROUP, PLANE_GROUPS, TILE};
+use crate::sparse::{BOARD, LINE_KINDS, LONGEST_LINE, Line, Sparse, receiving_kind};
 
+/// Lines are worked on so many at a time, whose rows stay in the nearest cache.
+const BATCH: usize = 8 * TILE;
+/// Room for the cells of any board, and for the spare places after them.
+const PLACES: usize = (MAX_SIDE * MAX_SIDE + LONGEST_LINE).next_power_of_two();
 const ZEROS: Aligned<Floats> = Aligned([0.0; GROUP]);
 
 #[derive(Clone, Default)]
 pub(super) struct Buffers {
     sparse: Sparse,
-    /// For each cell, the residual stream and then the sum of its lines' messages.
-    cells: Vec<Aligned<Floats>>,
-    /// A layer's input, with a scale for each row.
-    bytes: Vec<Bytes>,
-    scales: Vec<f32>,
-    sum: Vec<Aligned<Floats>>,
-    pooled: Vec<Floats>,
+    /// For each cell, its channels.
+    stream: Vec<Aligned<Floats>>,
+    /// For each cell, the sum of its lines' messages.
+    received: Vec<Aligned<Floats>>,
+    /// For each line of a batch, the sum of its cells' channels, and then its message.
+    gathered: Vec<Aligned<Floats>>,
+    input: Quantised,
+    logits: Vec<f32>,
 }
 
 impl Buffers {
     #[inline(always)]
     pub fn load(&mut self, position: &Position, groups: usize) {
         self.sparse.load(position);
-        let rows = self.sparse.line_count().max(2 * (self.sparse.cells.len() + 1));
-        if rows > self.scales.len() {
-            self.cells.resize(rows * groups, ZEROS);
-            self.bytes.resize(rows * groups, [0; GROUP]);
-            self.scales.resize(rows, 0.0);
-            self.sum.resize(groups, ZEROS);
-            self.pooled.resize(groups, ZEROS.0);
+        if self.logits.is_empty() {
+            self.stream = vec![ZEROS; PLACES * groups];
+            self.received = vec![ZEROS; PLACES * groups];
+            self.gathered = vec![ZEROS; BATCH * groups];
+            self.input = Quantised::new(PLACES, groups.max(PLANE_GROUPS));
+            self.logits = vec![0.0; PLACES];
         }
     }
 }
@@ -48,195 +53,155 @@ pub(super) fn forward<K: Kernel>(
 ) -> [f32; 3] {
     // The usual widths get code of their own, in which a whole row stays in registers.
     match net.groups {
-        2 => Pass::<K, 2> { kernel, groups: 2 }.trunk(net, buffers),
-        3 => Pass::<K, 3> { kernel, groups: 3 }.trunk(net, buffers),
-        4 => Pass::<K, 4> { kernel, groups: 4 }.trunk(net, buffers),
-        groups => Pass::<K, 1> { kernel, groups }.trunk(net, buffers),
+        2 => Rows::<K, 2> { kernel, parts: 1 }.trunk(net, buffers),
+        3 => Rows::<K, 3> { kernel, parts: 1 }.trunk(net, buffers),
+        4 => Rows::<K, 4> { kernel, parts: 1 }.trunk(net, buffers),
+        parts => Rows::<K, 1> { kernel, parts }.trunk(net, buffers),
     }
-    let Buffers { sparse, cells, pooled, .. } = buffers;
+    let Buffers { sparse, stream, gathered, logits: by_place, .. } = buffers;
+    let count = sparse.cells.len();
+    for (logit, channels) in by_place[..count].iter_mut().zip(stream.chunks_exact(net.groups)) {
+        *logit = heads::policy(kernel, &net.heads, channels.iter());
+    }
+    // Every move outside the focus has the spare place.
+    by_place[count] = 0.0;
     for (logit, &cell) in logits.iter_mut().zip(moves) {
-        *logit = match sparse.place(cell) {
-            Some(place) => {
-                heads::policy(kernel, &net.heads, cells[place * 2 * net.groups..].iter())
-            }
-            None => 0.0,
-        };
+        *logit = by_place[sparse.place(cell)];
     }
-    for (group, pooled) in pooled.iter_mut().enumerate() {
-        let mut sum = kernel.splat(0.0);
-        for cell in cells.chunks_exact(2 * net.groups).take(sparse.cells.len()) {
-            sum = kernel.add(sum, kernel.load(&cell[group].0));
-        }
-        *pooled = kernel.store(sum);
-    }
-    heads::value(kernel, &net.heads, pooled)
+    heads::value(kernel, &net.heads, &gathered[..net.groups])
 }
 
-/// Works on `AT_ONCE` groups of channels at a time, which divides `groups`.
-#[derive(Clone, Copy)]
-struct Pass<K, const AT_ONCE: usize> {
-    kernel: K,
-    groups: usize,
-}
-
-impl<K: Kernel, const AT_ONCE: usize> Pass<K, AT_ONCE> {
-    /// Each stage has a loop of its own, so that the processor overlaps its rows.
+impl<K: Kernel, const GROUPS: usize> Rows<K, GROUPS> {
+    /// Leaves the cells' channels in `stream`, and their sum in `gathered`.
     #[inline(always)]
     fn trunk(self, net: &Packed, buffers: &mut Buffers) {
-        let Buffers { sparse, cells, bytes, scales, sum, .. } = buffers;
-        let groups = self.groups;
-        let sum = &mut sum[..self.groups];
+        let Buffers { sparse, stream, received, gathered, input, .. } = buffers;
+        let stream = &mut stream.as_chunks_mut::<GROUPS>().0[..PLACES * self.parts];
+        let received = &mut received.as_chunks_mut::<GROUPS>().0[..PLACES * self.parts];
+        let gathered = gathered.as_chunks_mut::<GROUPS>().0;
         let count = sparse.cells.len();
-        // Where a cell's residual stream lies in `cells`, and what it has received.
-        let stream = |cell: usize| 2 * cell * groups..(2 * cell + 1) * groups;
-        let received = |cell: usize| (2 * cell + 1) * groups..(2 * cell + 2) * groups;
-        let bytes_of = |row: usize| row * groups..(row + 1) * groups;
-        for (cell, planes) in sparse.planes.iter().enumerate() {
-            let planes = planes.as_chunks().0;
-            self.layer::<false>(&net.convolutions[0], planes, 1.0, &mut cells[stream(cell)]);
-        }
-        // The spare place sends nothing, and what it receives is never read.
-        cells[stream(count)].fill(ZEROS);
+        let cells = ..count * self.parts;
+        let tiles = ..count.next_multiple_of(TILE) * self.parts;
+        let spare_places = cells.end..cells.end + LONGEST_LINE * self.parts;
+
+        input.set_planes(&sparse.planes);
+        self.layer::<false>(&net.convolutions[0], input, PLANE_GROUPS, &mut stream[tiles]);
         for block in net.convolutions[1..].chunks_exact(LINE_KINDS + 1) {
-            let mut row = 0;
-            for lines in &sparse.lines {
-                for line in 0..lines.count() {
-                    self.gather(cells, lines.padded(line), sum);
-                    scales[row] = self.quantise(sum, &mut bytes[bytes_of(row)]);
-                    row += 1;
+            // A spare place sends nothing, and what it receives is never used.
+            stream[spare_places.clone()].fill([ZEROS; GROUPS]);
+            received[..spare_places.end].fill([ZEROS; GROUPS]);
+            for (kind, weights) in block[..BOARD].iter().enumerate() {
+                let receivers = sparse.lines_in_tiles::<TILE>(receiving_kind(kind));
+                for (batch, senders) in
+                    sparse.lines_in_tiles::<TILE>(kind).chunks(BATCH).enumerate()
+                {
+                    let receivers = &receivers[batch * BATCH..][..senders.len()];
+                    let rows = &mut gathered[..senders.len() * self.parts];
+                    self.gather(stream, senders, rows);
+                    self.quantise(rows, input);
+                    self.scatter(weights, input, receivers, received);
                 }
             }
-            for cell in 0..=count {
-                cells[received(cell)].fill(ZEROS);
-            }
-            let mut row = 0;
-            for (kind, weights) in block[..LINE_KINDS].iter().enumerate() {
-                let receivers = &sparse.lines[receiving_kind(kind)];
-                for line in 0..receivers.count() {
-                    let input = &bytes[bytes_of(row)];
-                    self.scatter(weights, input, scales[row], receivers.padded(line), cells);
-                    row += 1;
-                }
-            }
+            let board = &mut gathered[..TILE * self.parts];
+            self.pool(&stream[cells], board);
+            self.quantise(board, input);
+            self.layer::<false>(&block[BOARD], input, self.groups(), board);
+            self.send_to_all(board, &mut received[cells]);
 
-            for cell in 0..count {
-                scales[cell] = self.quantise(&cells[received(cell)], &mut bytes[bytes_of(cell)]);
-            }
-            for cell in 0..count {
-                let input = &bytes[bytes_of(cell)];
-                let output = &mut cells[stream(cell)];
-                self.layer::<true>(&block[LINE_KINDS], input, scales[cell], output);
-            }
+            self.quantise(&received[tiles], input);
+            self.layer::<true>(&block[LINE_KINDS], input, self.groups(), &mut stream[tiles]);
         }
+        self.pool(&stream[cells], gathered);
     }
 
-    /// The sum of the residual stream over a line.
+    /// For each line, the sum of its cells' channels.
     #[inline(always)]
-    fn gather(self, cells: &[Aligned<Floats>], line: &[u16], output: &mut [Aligned<Floats>]) {
-        let kernel = self.kernel;
-        for first in (0..self.groups / AT_ONCE).map(|part| part * AT_ONCE) {
-            let mut sums = [kernel.splat(0.0); AT_ONCE];
-            for &place in line {
-                let cell = &cells[usize::from(place) * 2 * self.groups + first..][..AT_ONCE];
-                for g in 0..AT_ONCE {
-                    sums[g] = kernel.add(sums[g], kernel.load(&cell[g].0));
+    fn gather(self, stream: &[Part<GROUPS>], lines: &[Line], sums: &mut [Part<GROUPS>]) {
+        for (row, line) in lines.iter().enumerate() {
+            for part in 0..self.parts {
+                let mut sum = self.load(&stream[self.at_place(line[0], part)]);
+                for &place in &line[1..] {
+                    sum = self.add(sum, self.load(&stream[self.at_place(place, part)]));
                 }
-            }
-            for g in 0..AT_ONCE {
-                output[first + g].0 = kernel.store(sums[g]);
+                sums[self.at(row, part)] = self.store(sum);
             }
         }
     }
 
-    /// Adds a line's output to what each of `receivers` has got.
+    /// Turns each row of `input` into a line's message, and adds that to what its cells have received.
     #[inline(always)]
     fn scatter(
         self,
-        weights: &Convolution,
-        row: &[Bytes],
-        scale: f32,
-        receivers: &[u16],
-        cells: &mut [Aligned<Floats>],
+        layer: &Convolution,
+        input: &Quantised,
+        lines: &[Line],
+        received: &mut [Part<GROUPS>],
     ) {
-        let kernel = self.kernel;
-        for first in (0..self.groups / AT_ONCE).map(|part| part * AT_ONCE) {
-            let mut message = self.product(weights, row, scale, first);
-            for group in &mut message {
-                *group = kernel.max(*group, kernel.splat(0.0));
-            }
-            for &place in receivers {
-                let start = (usize::from(place) * 2 + 1) * self.groups + first;
-                let received = &mut cells[start..][..AT_ONCE];
-                for g in 0..AT_ONCE {
-                    received[g].0 =
-                        kernel.store(kernel.add(kernel.load(&received[g].0), message[g]));
+        let weights = self.weights(layer, self.groups());
+        for (tile, lines) in lines.as_chunks::<TILE>().0.iter().enumerate() {
+            for part in 0..self.parts {
+                let outputs = self.product(weights, input, tile, part);
+                for row in 0..TILE {
+                    let message = self.relu(outputs[row]);
+                    for &place in &lines[row] {
+                        let sum = &mut received[self.at_place(place, part)];
+                        *sum = self.store(self.add(self.load(sum), message));
+                    }
                 }
             }
         }
     }
 
-    /// A 1x1 convolution and ReLU; if it `ADDS`, on top of what `output` holds.
+    /// A 1x1 convolution and ReLU for each row of `output`; if it `ADDS`, on top of what that holds.
     #[inline(always)]
     fn layer<const ADDS: bool>(
         self,
-        weights: &Convolution,
-        row: &[Bytes],
-        scale: f32,
-        output: &mut [Aligned<Floats>],
+        layer: &Convolution,
+        input: &Quantised,
+        input_groups: usize,
+        output: &mut [Part<GROUPS>],
     ) {
-        let kernel = self.kernel;
-        for first in (0..self.groups / AT_ONCE).map(|part| part * AT_ONCE) {
-            let values = self.product(weights, row, scale, first);
-            let output = &mut output[first..][..AT_ONCE];
-            for g in 0..AT_ONCE {
-                let value =
-                    if ADDS { kernel.add(values[g], kernel.load(&output[g].0)) } else { values[g] };
-                output[g].0 = kernel.store(kernel.max(value, kernel.splat(0.0)));
+        let weights = self.weights(layer, input_groups);
+        for (tile, rows) in output.chunks_exact_mut(TILE * self.parts).enumerate() {
+            for part in 0..self.parts {
+                let outputs = self.product(weights, input, tile, part);
+                for row in 0..TILE {
+                    let held = &mut rows[self.at(row, part)];
+                    let sum =
+                        if ADDS { self.add(outputs[row], self.load(held)) } else { outputs[row] };
+                    *held = self.store(self.relu(sum));
+                }
             }
         }
     }
 
-    /// Weights times `row`, plus the bias, for the groups from `first`.
+    /// The remainder changes nothing. It shows the compiler that no check of the bounds is needed,
+    /// which would keep a tile's rows from running side by side.
     #[inline(always)]
-    fn product(
-        self,
-        weights: &Convolution,
-        row: &[Bytes],
-        scale: f32,
-        first: usize,
-    ) -> [K::Floats; AT_ONCE] {
-        let kernel = self.kernel;
-        let mut sums = [kernel.zero(); AT_ONCE];
-        for (part, inputs) in row.iter().enumerate() {
-            let chains = &weights.chains[part * self.groups + first..][..AT_ONCE];
-            for g in 0..AT_ONCE {
-                sums[g] = kernel.dot(sums[g], [(inputs, &chains[g])]);
-            }
-        }
-        let scales = &weights.scale[first..][..AT_ONCE];
-        let biases = &weights.bias[first..][..AT_ONCE];
-        let mut values = [kernel.splat(scale); AT_ONCE];
-        for g in 0..AT_ONCE {
-            let scale = kernel.mul(values[g], kernel.load(&scales[g]));
-            values[g] =
-                kernel.add(kernel.mul(kernel.to_floats(sums[g]), scale), kernel.load(&biases[g]));
-        }
-        values
+    fn at_place(self, place: u16, part: usize) -> usize {
+        self.at(usize::from(place) % PLACES, part)
     }
 
-    /// Scales a row to 0..=127, and returns what one step is worth.
+    /// Makes the first row of `sums` the sum over all cells.
     #[inline(always)]
-    fn quantise(self, values: &[Aligned<Floats>], row: &mut [Bytes]) -> f32 {
-        let kernel = self.kernel;
-        let mut top = kernel.splat(1e-20);
-        for group in values {
-            top = kernel.max(kernel.load(&group.0), top);
+    fn pool(self, stream: &[Part<GROUPS>], sums: &mut [Part<GROUPS>]) {
+        for part in 0..self.parts {
+            let mut sum = self.load(&[ZEROS; GROUPS]);
+            for cell in stream.chunks_exact(self.parts) {
+                sum = self.add(sum, self.load(&cell[part]));
+            }
+            sums[part] = self.store(sum);
         }
-        let top = kernel.largest(top);
-        let factor = kernel.splat(127.0 / top);
-        for (bytes, group) in row.iter_mut().zip(values) {
-            *bytes = kernel.round(kernel.mul(kernel.load(&group.0), factor));
+    }
+
+    /// Adds the first row of `messages` to what each cell has received.
+    #[inline(always)]
+    fn send_to_all(self, messages: &[Part<GROUPS>], received: &mut [Part<GROUPS>]) {
+        for part in 0..self.parts {
+            let message = self.load(&messages[part]);
+            for cell in received.chunks_exact_mut(self.parts) {
+                cell[part] = self.store(self.add(self.load(&cell[part]), message));
+            }
         }
-        top * (1.0 / 127.0)
     }
 }

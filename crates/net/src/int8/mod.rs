@@ -23,6 +23,7 @@ mod pairs;
 mod plain;
 mod portable;
 mod rounding;
+mod rows;
 mod self_check;
 #[cfg(all(target_arch = "wasm32", feature = "simd128"))]
 mod simd128;

@@ -21,7 +21,7 @@ pub(super) struct Buffers {
     /// The residual stream and the inside of a block, by group and cell.
     trunk: Vec<Aligned<Floats>>,
     inner: Vec<Aligned<Floats>>,
-    pooled: Vec<Floats>,
+    pooled: Vec<Aligned<Floats>>,
 }
 
 impl Buffers {
@@ -37,7 +37,7 @@ impl Buffers {
                 mixed: Vec::new(),
                 trunk: floats.clone(),
                 inner: floats,
-                pooled: vec![[0.0; GROUP]; 2 * groups],
+                pooled: vec![Aligned([0.0; GROUP]); 2 * groups],
             };
         }
         planes::encode(position, &mut self.planes);
@@ -118,7 +118,12 @@ fn quantise<K: Kernel>(
 
 /// Each channel's mean, then each one's maximum.
 #[inline(always)]
-fn pool<K: Kernel>(kernel: K, groups: usize, trunk: &[Aligned<Floats>], pooled: &mut [Floats]) {
+fn pool<K: Kernel>(
+    kernel: K,
+    groups: usize,
+    trunk: &[Aligned<Floats>],
+    pooled: &mut [Aligned<Floats>],
+) {
     let cells = trunk.len() / groups;
     for (group, board) in trunk.chunks_exact(cells).enumerate() {
         let mut sum = kernel.splat(0.0);
@@ -127,7 +132,7 @@ fn pool<K: Kernel>(kernel: K, groups: usize, trunk: &[Aligned<Floats>], pooled: 
             sum = kernel.add(sum, kernel.load(&cell.0));
             top = kernel.max(top, kernel.load(&cell.0));
         }
-        pooled[group] = kernel.store(kernel.mul(sum, kernel.splat(1.0 / cells as f32)));
-        pooled[groups + group] = kernel.store(top);
+        pooled[group].0 = kernel.store(kernel.mul(sum, kernel.splat(1.0 / cells as f32)));
+        pooled[groups + group].0 = kernel.store(top);
     }
 }

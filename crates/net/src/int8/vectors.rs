@@ -5,6 +5,8 @@ use crate::planes;
 /// Channels travel in groups of this many.
 pub(super) const GROUP: usize = 16;
 pub(super) const PLANE_GROUPS: usize = planes::COUNT / GROUP;
+/// A line net works on this many rows at once.
+pub(super) const TILE: usize = 4;
 pub(super) type Floats = [f32; GROUP];
 pub(super) type Bytes = [u8; GROUP];
 

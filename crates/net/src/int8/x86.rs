@@ -11,7 +11,7 @@ use super::kernel::Kernel;
 use super::pair_rows::PairRow;
 use super::pairs::{self, PairKernel};
 use super::tiles;
-use super::vectors::{Aligned, Bytes, Chain, Floats, GROUP, Quad};
+use super::vectors::{Aligned, Bytes, Chain, Floats, GROUP, Quad, TILE};
 
 /// They speed up the reading of a position.
 fn has_bit_instructions() -> bool {
@@ -117,6 +117,21 @@ impl Kernel for Avx512 {
     fn largest(self, lanes: __m512) -> f32 {
         // SAFETY: `self` proves the instructions.
         unsafe { _mm512_reduce_max_ps(lanes) }
+    }
+
+    /// Each step halves the lanes that are left of a row, and so makes room for more rows in a vector.
+    #[inline(always)]
+    fn largest_of_each(self, [a, b, c, d]: [__m512; TILE]) -> [f32; TILE] {
+        // SAFETY: `self` proves the instructions; the cast is between plain numbers of one size.
+        unsafe {
+            let ab = _mm512_max_ps(_mm512_unpacklo_ps(a, b), _mm512_unpackhi_ps(a, b));
+            let cd = _mm512_max_ps(_mm512_unpacklo_ps(c, d), _mm512_unpackhi_ps(c, d));
+            let all =
+                _mm512_max_ps(_mm512_shuffle_ps::<0x44>(ab, cd), _mm512_shuffle_ps::<0xee>(ab, cd));
+            let [low, high] = transmute::<__m512, [__m256; 2]>(all);
+            let [low, high] = transmute::<__m256, [__m128; 2]>(_mm256_max_ps(low, high));
+            transmute::<__m128, [f32; TILE]>(_mm_max_ps(low, high))
+        }
     }
 
     #[inline(always)]

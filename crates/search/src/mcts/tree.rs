@@ -1,10 +1,10 @@
 //! Nodes in one arena, with each node's children side by side. Nodes that reach one position by
 //! different orders of moves may share their children.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use inarow_game::Cell;
+use rustc_hash::FxHashMap;
 
 use crate::Proof;
 
@@ -82,12 +82,12 @@ impl Node {
 pub(super) struct Tree {
     pub nodes: Vec<Node>,
     /// By the position's hash, a node that has been opened.
-    opened: HashMap<u64, u32>,
+    opened: FxHashMap<u64, u32>,
 }
 
 impl Tree {
     pub fn new() -> Tree {
-        Tree { nodes: vec![Node::default()], opened: HashMap::new() }
+        Tree { nodes: vec![Node::default()], opened: FxHashMap::default() }
     }
 
     pub fn clear(&mut self) {

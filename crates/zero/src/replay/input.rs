@@ -208,15 +208,13 @@ impl Encoder {
         let first_place = self.first_free_place();
         self.bytes.extend_from_slice(self.sparse.planes.as_flattened());
         self.places.extend(self.sparse.cells.iter().map(|cell| first_place + cell.index() as i64));
-        for (sets, lines) in self.lines.iter_mut().zip(&self.sparse.lines) {
-            for line in lines.iter() {
+        for (kind, sets) in self.lines[..BOARD].iter_mut().enumerate() {
+            for line in self.sparse.lines(kind) {
                 sets.push(line.iter().map(|&row| first_row + i32::from(row)));
             }
         }
         // The value reads a row for each position, also for one with no cell in focus.
-        if self.sparse.cells.is_empty() {
-            self.lines[BOARD].push(std::iter::empty());
-        }
+        self.lines[BOARD].push(first_row..self.places.len() as i32);
     }
 
     /// Adds the positions of another encoder of the same game and encoding.
