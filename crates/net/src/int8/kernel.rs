@@ -6,6 +6,8 @@ use super::vectors::{Bytes, Chain, Floats, TILE};
 pub(super) trait Kernel: Copy {
     type Sums: Copy;
     type Floats: Copy;
+    /// Whether its registers hold the sums of a whole tile of a line net's rows.
+    const HOLDS_A_TILE: bool = false;
 
     fn zero(self) -> Self::Sums;
     /// Adds to each lane the dot products of inputs, each below 128, with its weights. The terms are

@@ -22,7 +22,7 @@ pub(super) struct Buffers {
     stream: Vec<Aligned<Floats>>,
     /// For each cell, the sum of its lines' messages.
     received: Vec<Aligned<Floats>>,
-    /// For each line of a batch, the sum of its cells' channels, and then its message.
+    /// For each line of a batch, the sum of its cells' channels.
     gathered: Vec<Aligned<Floats>>,
     input: Quantised,
     logits: Vec<f32>,
@@ -51,12 +51,10 @@ pub(super) fn forward<K: Kernel>(
     moves: &[Cell],
     logits: &mut [f32],
 ) -> [f32; 3] {
-    // The usual widths get code of their own, in which a whole row stays in registers.
-    match net.groups {
-        2 => Rows::<K, 2> { kernel, parts: 1 }.trunk(net, buffers),
-        3 => Rows::<K, 3> { kernel, parts: 1 }.trunk(net, buffers),
-        4 => Rows::<K, 4> { kernel, parts: 1 }.trunk(net, buffers),
-        parts => Rows::<K, 1> { kernel, parts }.trunk(net, buffers),
+    if K::HOLDS_A_TILE {
+        trunk::<K, TILE>(kernel, net, buffers);
+    } else {
+        trunk::<K, 1>(kernel, net, buffers);
     }
     let Buffers { sparse, stream, gathered, logits: by_place, .. } = buffers;
     let count = sparse.cells.len();
@@ -71,7 +69,18 @@ pub(super) fn forward<K: Kernel>(
     heads::value(kernel, &net.heads, &gathered[..net.groups])
 }
 
-impl<K: Kernel, const GROUPS: usize> Rows<K, GROUPS> {
+/// The usual widths get code of their own, in which a whole row stays in registers.
+#[inline(always)]
+fn trunk<K: Kernel, const AT_ONCE: usize>(kernel: K, net: &Packed, buffers: &mut Buffers) {
+    match net.groups {
+        2 => Rows::<K, 2, AT_ONCE> { kernel, parts: 1 }.trunk(net, buffers),
+        3 => Rows::<K, 3, AT_ONCE> { kernel, parts: 1 }.trunk(net, buffers),
+        4 => Rows::<K, 4, AT_ONCE> { kernel, parts: 1 }.trunk(net, buffers),
+        parts => Rows::<K, 1, AT_ONCE> { kernel, parts }.trunk(net, buffers),
+    }
+}
+
+impl<K: Kernel, const GROUPS: usize, const AT_ONCE: usize> Rows<K, GROUPS, AT_ONCE> {
     /// Leaves the cells' channels in `stream`, and their sum in `gathered`.
     #[inline(always)]
     fn trunk(self, net: &Packed, buffers: &mut Buffers) {
@@ -91,10 +100,9 @@ impl<K: Kernel, const GROUPS: usize> Rows<K, GROUPS> {
             stream[spare_places.clone()].fill([ZEROS; GROUPS]);
             received[..spare_places.end].fill([ZEROS; GROUPS]);
             for (kind, weights) in block[..BOARD].iter().enumerate() {
+                let senders = sparse.lines_in_tiles::<TILE>(kind);
                 let receivers = sparse.lines_in_tiles::<TILE>(receiving_kind(kind));
-                for (batch, senders) in
-                    sparse.lines_in_tiles::<TILE>(kind).chunks(BATCH).enumerate()
-                {
+                for (batch, senders) in senders.chunks(BATCH).enumerate() {
                     let receivers = &receivers[batch * BATCH..][..senders.len()];
                     let rows = &mut gathered[..senders.len() * self.parts];
                     self.gather(stream, senders, rows);
@@ -102,6 +110,7 @@ impl<K: Kernel, const GROUPS: usize> Rows<K, GROUPS> {
                     self.scatter(weights, input, receivers, received);
                 }
             }
+            // The whole board is one line, and the other rows of its tile are not used.
             let board = &mut gathered[..TILE * self.parts];
             self.pool(&stream[cells], board);
             self.quantise(board, input);
@@ -138,10 +147,10 @@ impl<K: Kernel, const GROUPS: usize> Rows<K, GROUPS> {
         received: &mut [Part<GROUPS>],
     ) {
         let weights = self.weights(layer, self.groups());
-        for (tile, lines) in lines.as_chunks::<TILE>().0.iter().enumerate() {
+        for (at, lines) in lines.as_chunks::<AT_ONCE>().0.iter().enumerate() {
             for part in 0..self.parts {
-                let outputs = self.product(weights, input, tile, part);
-                for row in 0..TILE {
+                let outputs = self.product(weights, input, at * AT_ONCE, part);
+                for row in 0..AT_ONCE {
                     let message = self.relu(outputs[row]);
                     for &place in &lines[row] {
                         let sum = &mut received[self.at_place(place, part)];
@@ -162,10 +171,10 @@ impl<K: Kernel, const GROUPS: usize> Rows<K, GROUPS> {
         output: &mut [Part<GROUPS>],
     ) {
         let weights = self.weights(layer, input_groups);
-        for (tile, rows) in output.chunks_exact_mut(TILE * self.parts).enumerate() {
+        for (at, rows) in output.chunks_exact_mut(AT_ONCE * self.parts).enumerate() {
             for part in 0..self.parts {
-                let outputs = self.product(weights, input, tile, part);
-                for row in 0..TILE {
+                let outputs = self.product(weights, input, at * AT_ONCE, part);
+                for row in 0..AT_ONCE {
                     let held = &mut rows[self.at(row, part)];
                     let sum =
                         if ADDS { self.add(outputs[row], self.load(held)) } else { outputs[row] };

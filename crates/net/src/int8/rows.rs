@@ -46,14 +46,14 @@ pub(super) struct Weights<'a, const GROUPS: usize> {
     bias: &'a [[Floats; GROUPS]],
 }
 
-/// Rows of so many `parts`, each of `GROUPS` groups of channels.
+/// Rows of so many `parts`, each of `GROUPS` groups of channels. A product takes `AT_ONCE` of a tile's rows.
 #[derive(Clone, Copy)]
-pub(super) struct Rows<K, const GROUPS: usize> {
+pub(super) struct Rows<K, const GROUPS: usize, const AT_ONCE: usize> {
     pub kernel: K,
     pub parts: usize,
 }
 
-impl<K: Kernel, const GROUPS: usize> Rows<K, GROUPS> {
+impl<K: Kernel, const GROUPS: usize, const AT_ONCE: usize> Rows<K, GROUPS, AT_ONCE> {
     #[inline(always)]
     pub fn groups(self) -> usize {
         self.parts * GROUPS
@@ -132,31 +132,30 @@ impl<K: Kernel, const GROUPS: usize> Rows<K, GROUPS> {
         }
     }
 
-    /// One `part` of the weights times each row of a tile, plus the bias.
+    /// One `part` of the weights times each of the rows from `first` on, plus the bias.
     #[inline(always)]
     pub fn product(
         self,
         weights: Weights<GROUPS>,
         input: &Quantised,
-        tile: usize,
+        first: usize,
         part: usize,
-    ) -> [[K::Floats; GROUPS]; TILE] {
+    ) -> [[K::Floats; GROUPS]; AT_ONCE] {
         let kernel = self.kernel;
-        let bytes =
-            &input.bytes[tile * TILE * weights.input_groups..][..TILE * weights.input_groups];
-        let steps = &input.steps[tile];
-        let mut sums = [[kernel.zero(); GROUPS]; TILE];
+        let bytes = &input.bytes[first * weights.input_groups..][..AT_ONCE * weights.input_groups];
+        let steps = &input.steps.as_flattened()[first..][..AT_ONCE];
+        let mut sums = [[kernel.zero(); GROUPS]; AT_ONCE];
         for group in 0..weights.input_groups {
             let chains = &weights.chains[self.at(group, part)];
-            for row in 0..TILE {
+            for row in 0..AT_ONCE {
                 let inputs = &bytes[row * weights.input_groups + group];
                 for g in 0..GROUPS {
                     sums[row][g] = kernel.dot(sums[row][g], [(inputs, &chains[g])]);
                 }
             }
         }
-        let mut outputs = [[kernel.splat(0.0); GROUPS]; TILE];
-        for row in 0..TILE {
+        let mut outputs = [[kernel.splat(0.0); GROUPS]; AT_ONCE];
+        for row in 0..AT_ONCE {
             for g in 0..GROUPS {
                 let scale =
                     kernel.mul(kernel.splat(steps[row]), kernel.load(&weights.scale[part][g]));

@@ -49,6 +49,7 @@ impl Convolve for Avx512 {
 impl Kernel for Avx512 {
     type Sums = __m512i;
     type Floats = __m512;
+    const HOLDS_A_TILE: bool = true;
 
     #[inline(always)]
     fn zero(self) -> __m512i {
