@@ -7,29 +7,12 @@ use inarow_base::{Error, Result};
 use inarow_game::{Outcome, Player, Position, Rules};
 
 use super::game::{ForeignGame, Visit};
+use super::to_move::{self, LOOSELY_TO_MOVE, TO_MOVE};
 use super::{grid, list};
 
 /// The names that a column of whole positions may have.
 const MOVES: [&str; 3] = ["moves", "board", "grid"];
 const STONES: [&str; 2] = ["black", "white"];
-pub(super) const TO_MOVE: [&str; 12] = [
-    "to_move",
-    "tomove",
-    "to_play",
-    "toplay",
-    "side_to_move",
-    "side_to_play",
-    "player_to_move",
-    "next_player",
-    "current_player",
-    "stm",
-    "mark",
-    "turn",
-];
-/// These may mean something else in a table of games, so they count only where there are no moves.
-const LOOSELY_TO_MOVE: [&str; 6] = ["side", "player", "mover", "next", "colour", "color"];
-/// These hold a side that is not the one to move.
-const WINNER: [&str; 2] = ["winner", "result"];
 /// A player may be called `a1`, but hardly by so many cells.
 const STONES_THAT_ARE_NO_NAMES: usize = 3;
 /// The word that the result files of a tournament have beside an `opening` of choices.
@@ -54,6 +37,8 @@ struct PositionColumns {
     moves: usize,
     stones: [usize; 2],
     to_move: usize,
+    /// Beside moves, a number under `turn` more often counts them.
+    may_count_moves: bool,
     /// Beside moves, `black` and `white` are more often the players' names.
     sets_up: bool,
     /// Those that might say who is to move, under a name that is not known.
@@ -80,9 +65,10 @@ impl PositionColumns {
             moves: moves.and_then(|name| table.column(name)).unwrap_or(usize::MAX),
             stones: table.columns(STONES),
             to_move: to_move.unwrap_or(usize::MAX),
+            may_count_moves: to_move == table.column("turn"),
             sets_up: missing.is_empty() && (moves.is_none() || to_move.is_some()),
             unknown: match to_move.is_none() && moves != Some("moves") {
-                true => table.other_columns(&table.columns(WINNER)),
+                true => table.other_columns(&[]),
                 false => Vec::new(),
             },
         };
@@ -94,14 +80,15 @@ impl PositionColumns {
         stones.chain([self.moves, self.to_move]).collect()
     }
 
-    /// `side` is what has been made of the row's cell, which must be something unless that is empty.
-    fn checked_side(&self, row: &Row, side: Option<Player>) -> Result<Option<Player>> {
-        match row.get(self.to_move) {
-            text if side.is_none() && !text.is_empty() => {
+    /// Who is to move, unless the row's cell is empty.
+    fn side(&self, row: &Row, parse: fn(&str) -> Option<Player>) -> Result<Option<Player>> {
+        let text = row.get(self.to_move);
+        match parse(text) {
+            None if !text.is_empty() => {
                 Err(row
                     .error(format!("to_move must be black or white, not {:?}", excerpt(text, 20))))
             }
-            _ => Ok(side),
+            side => Ok(side),
         }
     }
 
@@ -115,13 +102,15 @@ impl PositionColumns {
                 row.error("black and white look like stones; to set them up, add a to_move column")
             );
         }
-        let side = row.get(self.to_move);
         if grid::is_grid_of(row.get(self.moves), rules) {
-            let to_move = self.checked_side(row, grid::side(side))?;
+            let to_move = self.side(row, grid::side)?;
             return grid::position(row.get(self.moves), rules, to_move).map_err(|e| row.error(e));
         }
         let end = list::position(row.moves(self.moves)?, rules).map_err(|e| row.error(e))?;
-        match Player::parse(side) {
+        if self.may_count_moves && row.get(self.to_move).parse::<usize>().is_ok() {
+            return Ok(end);
+        }
+        match self.side(row, grid::side)? {
             Some(side) if side != end.mover() => Err(row.error(format!(
                 "the row says that {} is to move, but the position says otherwise",
                 side.colour()
@@ -133,7 +122,7 @@ impl PositionColumns {
     fn of_stones(&self, row: &Row, rules: Rules) -> Result<Position> {
         let moves = row.moves(self.moves)?;
         let [black, white] = self.stones.map(|column| row.get(column));
-        let to_move = self.checked_side(row, Player::parse(row.get(self.to_move)))?;
+        let to_move = self.side(row, Player::parse)?;
         let start = Position::from_stones(rules, black, white, to_move);
         let end = start.and_then(|start| Position::from_pasted(rules, &(start.notation() + moves)));
         end.map_err(|cause| row.error(cause))
@@ -142,12 +131,10 @@ impl PositionColumns {
     fn position(&self, row: &Row, rules: Rules) -> Result<Position> {
         let end =
             if self.sets_up { self.of_stones(row, rules) } else { self.of_moves(row, rules) }?;
-        // As in a column `am Zug` with `White`, or `white_to_move` with `true`.
-        let names_the_other = |(column, name): &&(usize, String)| {
-            let first_word = row.get(*column).split(' ').next().unwrap_or_default();
-            Player::parse(first_word) == Some(!end.mover()) || name.contains("_to_")
+        let gainsays = |(column, name): &&(usize, String)| {
+            to_move::may_gainsay(name, row.get(*column), end.mover())
         };
-        match self.unknown.iter().find(names_the_other) {
+        match self.unknown.iter().find(gainsays) {
             Some((_, name)) => Err(row.error(format!(
                 "the column {name:?} may say whose turn it is; add a column to_move, with black or white"
             ))),

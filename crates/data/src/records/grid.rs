@@ -5,8 +5,8 @@ use inarow_base::text::excerpt;
 use inarow_game::{Cell, Player, Position, Rules};
 use serde_json::Value as Json;
 
-use super::csv::TO_MOVE;
 use super::set_up;
+use super::to_move::{TO_MOVE, may_gainsay};
 
 const FEWEST_CELLS: usize = 9;
 
@@ -106,6 +106,7 @@ pub(super) fn position(
     rules: Rules,
     mut to_move: Option<Player>,
 ) -> Result<Position, String> {
+    let mut other_keys = serde_json::Map::new();
     let (contents, order) = match (lettered(text), marked(text, rules)) {
         (Some(contents), _) if rules.gravity() => (contents, by_columns_from_the_bottom(rules)),
         (Some(contents), _) | (_, Some(contents)) => (contents, by_rows_from_the_top(rules)),
@@ -113,6 +114,9 @@ pub(super) fn position(
             let json: Json = serde_json::from_str(text).map_err(|cause| cause.to_string())?;
             let object = board_in(&json);
             to_move = object.map_or(Ok(None), side_to_move)?.or(to_move);
+            if to_move.is_none() {
+                other_keys = object.and_then(Json::as_object).cloned().unwrap_or_default();
+            }
             let board = object.map_or(&json, |object| &object["board"]);
             (listed(board, rules)?, by_rows_from_the_top(rules))
         }
@@ -126,5 +130,11 @@ pub(super) fn position(
     });
     let diagram = Position::from_stones(rules, &black, &white, to_move);
     let diagram = diagram.map_err(|cause| cause.to_string())?;
+    let gainsays =
+        |(key, value): &(&String, &Json)| may_gainsay(key, &value.to_string(), diagram.mover());
+    if let Some((key, _)) = other_keys.iter().find(gainsays) {
+        let key = excerpt(key, 40);
+        return Err(format!("the key {key:?} may say whose turn it is; add to_move, with 1 or 2"));
+    }
     Ok(set_up::as_moves(&diagram).unwrap_or(diagram))
 }

@@ -20,6 +20,7 @@ mod rules;
 mod set_up;
 mod sgf;
 mod tagged;
+mod to_move;
 mod yixin;
 
 pub use game::ForeignGame;

@@ -46,8 +46,16 @@ pub(super) fn gomoku((width, height): (usize, usize), rule: WinRule) -> Result<R
 }
 
 pub(super) fn names_renju(text: &str) -> bool {
-    let text = text.to_lowercase();
-    text.split(|c: char| !c.is_alphabetic()).any(|word| RENJU_OPENING_RULES.contains(&word))
+    has_any_word(&text.to_lowercase(), &RENJU_OPENING_RULES)
+}
+
+/// Whether one of `words` stands in `text` with no further letter on either side.
+fn has_any_word(text: &str, words: &[&str]) -> bool {
+    let stands_alone = |(at, word): (usize, &str)| {
+        !text[..at].ends_with(char::is_alphabetic)
+            && !text[at + word.len()..].starts_with(char::is_alphabetic)
+    };
+    words.iter().any(|word| text.match_indices(word).any(stands_alone))
 }
 
 /// The game that a league's or a rule set's name stands for, on a board of `size`. A name that is
@@ -58,7 +66,10 @@ pub(super) fn rules_by_name(
     asked: Option<Rules>,
 ) -> Result<Option<Rules>, String> {
     let name = given.trim().to_lowercase();
-    let names_any = |words: &[&str]| words.iter().any(|word| name.contains(word));
+    let is_denied = has_any_word(&name, &["no", "non", "not"]);
+    let names_any = |words: &[&str]| !is_denied && has_any_word(&name, words);
+    // Some of these languages put no gap between words.
+    let names_abroad = |words: &[&str]| words.iter().any(|word| name.contains(word));
     if let Some(rules) =
         name.parse::<Rules>().ok().filter(|r| (r.width(), r.height()) == size && name != "gomoku")
     {
@@ -72,14 +83,12 @@ pub(super) fn rules_by_name(
         "9" => WinRule::Caro,
         _ if names_any(&["caro6", "caro 6"]) => WinRule::Caro6,
         _ if names_any(&["caro"]) => WinRule::Caro,
-        _ if names_any(&["无禁", "無禁"]) => WinRule::Freestyle,
-        _ if names_any(&["renju"]) || names_any(&RENJU_ABROAD) || names_renju(&name) => {
-            WinRule::Renju
-        }
+        _ if names_abroad(&["无禁", "無禁"]) => WinRule::Freestyle,
+        _ if names_any(&RENJU_OPENING_RULES) || names_abroad(&RENJU_ABROAD) => WinRule::Renju,
         _ if names_any(&["standard"]) => WinRule::Standard,
         _ if names_any(&["freestyle", "fastgame"]) => WinRule::Freestyle,
         // Tournaments play Swap2 with exactly five.
-        _ if names_any(&["swap2", "swap 2", "exact"]) => WinRule::Standard,
+        _ if names_any(&["swap2", "swap 2", "exact", "exactly"]) => WinRule::Standard,
         _ if asked.is_some() || ANY_RULE.contains(&name.as_str()) => return Ok(None),
         _ => {
             let name = excerpt(given.trim(), 40);
@@ -100,5 +109,29 @@ pub(super) fn name_of_rules(rules: Rules) -> String {
         (5, false, WinRule::Caro6) => "Caro6".to_owned(),
         (5, false, _) => "Freestyle".to_owned(),
         _ => rules.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rule_is_named_by_whole_words() {
+        let rule =
+            |name| rules_by_name(name, (15, 15), None).map(|rules| rules.unwrap().win_rule());
+        for (name, expected) in [
+            ("Freestyle15_1", WinRule::Freestyle),
+            ("Gomoku (Standard2)", WinRule::Standard),
+            ("exactly five", WinRule::Standard),
+            ("Soosyrv-8", WinRule::Renju),
+            ("Carolina Renju Open", WinRule::Renju),
+            ("连珠规则", WinRule::Renju),
+        ] {
+            assert_eq!(rule(name), Ok(expected), "{name}");
+        }
+        for name in ["Carolina", "nonstandard", "non-standard", "inexact", "no renju"] {
+            assert!(rule(name).is_err(), "{name}");
+        }
     }
 }

@@ -198,6 +198,18 @@ fn a_position_is_the_same_as_moves_stones_or_a_grid() {
     );
     sandbox.write("turn.csv", "moves,to_move\nh8,black\n");
     sandbox.refuses("prove --game gomoku --positions turn.csv", 1, "says otherwise");
+    for (side, cause) in [("1", "says otherwise"), ("12", "must be black or white")] {
+        sandbox.write("turn.csv", format!("moves,to_move\nh8,{side}\n"));
+        sandbox.refuses("prove --game gomoku --positions turn.csv", 1, cause);
+    }
+    sandbox.write("turn.csv", "moves,turn\nh8,1\nh8i9j10,3\n");
+    assert_eq!(sandbox.positions("gomoku", "turn.csv").len(), 2);
+    for entry in [r#""currentPlayer": 2"#, r#""amZug": "White""#, r#""o_to_move": true"#] {
+        sandbox.write("key.jsonl", format!(r#"{{"board": [1, 2, 0, 0, 0, 0, 0, 0, 0], {entry}}}"#));
+        sandbox.refuses("prove --game tictactoe --positions key.jsonl", 1, "may say whose turn");
+    }
+    sandbox.write("key.jsonl", r#"{"board": [1, 2, 0, 0, 0, 0, 0, 0, 0], "step": 2, "player": 1}"#);
+    assert_eq!(sandbox.positions("tictactoe", "key.jsonl")[0].mover(), Player::First);
 
     let read = |file, rules| inarow_data::openings::read(&sandbox.path(file), rules).unwrap();
     let leaves = read("tree.sgf", Rules::GOMOKU);
