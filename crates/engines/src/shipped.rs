@@ -102,12 +102,15 @@ pub fn model(rules: Rules) -> Result<(Model, String)> {
 }
 
 /// The names and fingerprints of the models that earlier releases shipped.
-const FORMER_MODELS: [(&str, &str); 5] = [
+const FORMER_MODELS: [(&str, &str); 8] = [
     ("gomoku", "7ab30a61afc98abb"),
     ("gomoku", "c1226160f27ad198"),
     ("standard", "7ab30a61afc98abb"),
+    ("standard", "cb2f03d3cd04d74f"),
     ("caro", "7ab30a61afc98abb"),
+    ("caro", "309eef28a37514f3"),
     ("renju", "36cb3aa6bc006a10"),
+    ("renju", "e18a0f8ea5839966"),
 ];
 
 pub(crate) fn is_former_model(rules: Rules, fingerprint: &str) -> bool {
