@@ -49,13 +49,16 @@ pub(super) fn names_renju(text: &str) -> bool {
     has_any_word(&text.to_lowercase(), &RENJU_OPENING_RULES)
 }
 
-/// Whether one of `words` stands in `text` with no further letter on either side.
+/// Whether one of `words` stands in `text` with no further letter on either side, and is not denied.
 fn has_any_word(text: &str, words: &[&str]) -> bool {
-    let stands_alone = |(at, word): (usize, &str)| {
-        !text[..at].ends_with(char::is_alphabetic)
-            && !text[at + word.len()..].starts_with(char::is_alphabetic)
+    let is_meant = |(at, word): (usize, &str)| {
+        let (before, after) = (&text[..at], &text[at + word.len()..]);
+        let word_before = before.rsplit([' ', '-', '_', '(']).nth(1).unwrap_or_default();
+        !before.ends_with(char::is_alphabetic)
+            && !after.starts_with(char::is_alphabetic)
+            && !["no", "non", "not"].contains(&word_before)
     };
-    words.iter().any(|word| text.match_indices(word).any(stands_alone))
+    words.iter().any(|word| text.match_indices(word).any(is_meant))
 }
 
 /// The game that a league's or a rule set's name stands for, on a board of `size`. A name that is
@@ -66,8 +69,7 @@ pub(super) fn rules_by_name(
     asked: Option<Rules>,
 ) -> Result<Option<Rules>, String> {
     let name = given.trim().to_lowercase();
-    let is_denied = has_any_word(&name, &["no", "non", "not"]);
-    let names_any = |words: &[&str]| !is_denied && has_any_word(&name, words);
+    let names_any = |words: &[&str]| has_any_word(&name, words);
     // Some of these languages put no gap between words.
     let names_abroad = |words: &[&str]| words.iter().any(|word| name.contains(word));
     if let Some(rules) =
@@ -123,6 +125,7 @@ mod tests {
         for (name, expected) in [
             ("Freestyle15_1", WinRule::Freestyle),
             ("Gomoku (Standard2)", WinRule::Standard),
+            ("Freestyle (no forbidden moves)", WinRule::Freestyle),
             ("exactly five", WinRule::Standard),
             ("Soosyrv-8", WinRule::Renju),
             ("Carolina Renju Open", WinRule::Renju),
