@@ -8,4 +8,4 @@ pub(crate) const ALPHABETA: &str = "8ba7fce2";
 pub(crate) const UCT: &str = "0d0cef8c";
 pub(crate) const HYBRID: &str = "4031a054";
 pub(crate) const PERFECT: &str = "7521ca4b";
-pub const NET: &str = "8583ea29";
+pub const NET: &str = "7efa7891";

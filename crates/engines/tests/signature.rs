@@ -13,7 +13,7 @@ use inarow_net::{Architecture, CpuPath, Int8Net, Model, NetKind};
 use inarow_search::{Selection, Settings};
 use rand::Rng;
 
-const SIGNATURE: &str = "97cb0973380a4d66";
+const SIGNATURE: &str = "7c253fcc38aa27ae";
 const MOVES_OF_A_GAME: usize = 4;
 const SIMULATIONS: u32 = 60;
 

@@ -131,7 +131,7 @@ fn the_graph() {
 #[test]
 fn optimism() {
     let script = |moves: &str| (PRIORS, -example(moves.get(1..).unwrap_or("")).1);
-    for optimism in [0.0, 10.0] {
+    for optimism in [0.0, 10.0, 25.0] {
         let result = search(script, 6, |settings| {
             settings.selection = Selection::Gumbel;
             settings.graph = true;
@@ -140,6 +140,24 @@ fn optimism() {
         let value = -result.moves[0].value.unwrap();
         assert_on_the_page(format!("= {value:.2}    with optimism = {optimism}"));
     }
+}
+
+#[test]
+fn the_move_to_play() {
+    let mut overruled = 0;
+    for simulations in 1..40 {
+        let in_a_tree = search(example, simulations, |_| {});
+        let most = |result: &SearchResult| result.moves.iter().map(|m| m.visits).max().unwrap();
+        let played = |result: &SearchResult| result.moves[result.best.index()].clone();
+        assert_eq!(played(&in_a_tree).visits, most(&in_a_tree));
+
+        let in_a_graph = search(example, simulations, |settings| settings.graph = true);
+        let bound = |m: &MoveStats| m.value.unwrap() - 0.55 / (m.visits as f32).sqrt();
+        let mut contenders = in_a_graph.moves.iter().filter(|m| 10 * m.visits >= most(&in_a_graph));
+        assert!(contenders.all(|m| bound(m) <= bound(&played(&in_a_graph))));
+        overruled += u32::from(played(&in_a_graph).visits < most(&in_a_graph));
+    }
+    assert!(overruled > 0);
 }
 
 #[test]

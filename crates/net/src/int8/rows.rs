@@ -17,7 +17,7 @@ pub(super) struct Quantised {
     bytes: Vec<Bytes>,
     /// For each row, what one step of its bytes is worth.
     steps: Vec<[f32; TILE]>,
-    /// The reverse of those.
+    /// For each row, one over that.
     factors: Vec<[f32; TILE]>,
 }
 
@@ -46,7 +46,8 @@ pub(super) struct Weights<'a, const GROUPS: usize> {
     bias: &'a [[Floats; GROUPS]],
 }
 
-/// Rows of so many `parts`, each of `GROUPS` groups of channels. A product takes `AT_ONCE` of a tile's rows.
+/// Rows of so many `parts`, each of `GROUPS` groups of channels.
+/// A product takes `AT_ONCE` of a tile's rows.
 #[derive(Clone, Copy)]
 pub(super) struct Rows<K, const GROUPS: usize, const AT_ONCE: usize> {
     pub kernel: K,

@@ -4,6 +4,9 @@ use super::settings::Settings;
 use super::tree::{Node, NodeId, Tree};
 use crate::Proof;
 
+/// For so much `optimism`, a node's own estimate counts as one visit.
+const OPTIMISM_OF_A_VISIT: f32 = 10.0;
+
 /// A move that has been searched and not refuted, from the view of the side that makes it.
 #[derive(Clone)]
 struct Searched {
@@ -66,9 +69,11 @@ impl Backup {
 
         // Nobody will play a refuted move. But the evaluator counted on it, so it was too hopeful.
         let estimate = toward_loss(node.estimate, refuted_prior.min(1.0));
-        // The estimate counts as one visit. A forced move was never evaluated, and has none.
+        // The estimate counts as one visit, or as more where a lucky move would have too much say.
+        let visits_of_estimate = (optimism / OPTIMISM_OF_A_VISIT).max(1.0);
+        // A forced move was never evaluated, and has no estimate.
         let is_forced = children.len() == 1 && !node.partial;
-        let mut weights = if is_forced { 1e-9 } else { 1.0 };
+        let mut weights = if is_forced { 1e-9 } else { visits_of_estimate };
         let mut sum = weights * estimate;
         for &Searched { visits, value } in &self.searched {
             let weight = visits / (1.0 + optimism * (best - value));

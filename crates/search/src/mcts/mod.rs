@@ -185,7 +185,7 @@ impl Mcts {
                 let children = self.tree.children(ROOT);
                 root.children().start + halving.clone().winner(root, children, &self.settings)
             }
-            _ => result::preferred_child(&self.tree, ROOT)?,
+            _ => result::chosen_child(&self.tree, &self.settings)?,
         };
         let moves = result::root_moves(&self.tree, &self.settings);
         Some(SearchResult {
@@ -218,9 +218,15 @@ impl Mcts {
         }
     }
 
-    /// Among the moves not refuted, how many more visits the first has had than the second.
+    /// Among the moves not refuted, how many more visits the first has had than the second. It is 0
+    /// while another move would be played.
     #[doc(hidden)]
     pub fn lead(&self) -> u32 {
+        if result::chosen_child(&self.tree, &self.settings)
+            != result::preferred_child(&self.tree, ROOT)
+        {
+            return 0;
+        }
         let (mut first, mut second) = (0, 0);
         for child in self.tree.children(ROOT).iter().filter(|child| !child.is_refuted()) {
             second = child.visits.clamp(second, first);

@@ -7,6 +7,11 @@ use super::settings::{Selection, Settings};
 use super::tree::{Node, NodeId, ROOT, Tree};
 use crate::{Proof, softmax};
 
+/// A move is chosen by its value less this over the root of its visits.
+const CAUTION: f32 = 0.55;
+/// It needs one in so many of the visits of the most visited move.
+const CONTENDER_WITHIN: u32 = 10;
+
 /// What a search learned of one move. Values and proofs are for the side that makes it.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -23,7 +28,7 @@ pub struct MoveStats {
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct SearchResult {
-    /// The move to play. Under Gumbel noise it need not be the policy's favourite.
+    /// The move to play. It need not be the policy's favourite.
     pub best: Cell,
     /// For the side to move, from -1 to 1.
     pub value: f32,
@@ -47,6 +52,22 @@ pub(super) fn preferred_child(tree: &Tree, id: NodeId) -> Option<NodeId> {
         (child.move_proof().map_or(0, Proof::rank), child.visits, child.prior.to_bits())
     };
     tree.nodes[id].children().rev().max_by_key(preference)
+}
+
+/// The root's move under PUCT. Visits lag behind a value that has just changed, so in a graph, whose
+/// values are up to date, it is the move with the best lower bound on its value.
+pub(super) fn chosen_child(tree: &Tree, settings: &Settings) -> Option<NodeId> {
+    let preferred = preferred_child(tree, ROOT)?;
+    if !settings.graph || tree.nodes[ROOT].proof.is_some() {
+        return Some(preferred);
+    }
+    let least_visits = tree.nodes[preferred].visits.div_ceil(CONTENDER_WITHIN).max(1);
+    let contends =
+        |&id: &NodeId| tree.nodes[id].visits >= least_visits && !tree.nodes[id].is_refuted();
+    let bound =
+        |&id: &NodeId| -tree.nodes[id].value() - CAUTION / (tree.nodes[id].visits as f32).sqrt();
+    let contenders = tree.nodes[ROOT].children().filter(contends);
+    contenders.max_by(|a, b| bound(a).total_cmp(&bound(b))).or(Some(preferred))
 }
 
 /// The preferred moves from `first` on, as far as they were searched.

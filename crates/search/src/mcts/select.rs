@@ -6,6 +6,10 @@ use rand_distr::{Distribution, Gamma};
 use super::settings::Settings;
 use super::tree::Node;
 
+/// Above so many visits, exploration grows with their logarithm.
+const GROWS_FROM: u32 = 20;
+const GROWTH: f32 = 0.11;
+
 /// AlphaZero's choice: the move with the highest
 ///
 /// ```text
@@ -18,7 +22,7 @@ pub(super) fn puct(parent: &Node, children: &[Node], settings: &Settings) -> usi
         all_visits += child.visits;
         visited_prior += child.prior;
     }
-    let urge = settings.exploration * ((1 + all_visits) as f32).sqrt();
+    let urge = exploration_after(all_visits, settings) * ((1 + all_visits) as f32).sqrt();
     // First-play urgency: the more of the likely moves were tried, the less the others promise.
     let first_play_value = parent.mean - settings.first_play_reduction * visited_prior.sqrt();
 
@@ -31,6 +35,14 @@ pub(super) fn puct(parent: &Node, children: &[Node], settings: &Settings) -> usi
         let (value, visits) = with_virtual_losses(value, child);
         value + urge * child.prior / (1.0 + visits)
     })
+}
+
+/// A short search does best to follow few lines deep, and a long one can afford to look around.
+fn exploration_after(visits: u32, settings: &Settings) -> f32 {
+    if visits <= GROWS_FROM {
+        return settings.exploration;
+    }
+    settings.exploration + GROWTH * libm::logf(visits as f32 / GROWS_FROM as f32)
 }
 
 /// A move's value and visits, if each evaluation under way below it were to end in a loss. That

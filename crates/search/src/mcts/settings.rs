@@ -31,9 +31,9 @@ settings! {
         /// Gumbel: the weight of values against logits.
         pub value_scale: f32 = 0.5, 0.0..=100.0;
         /// The prior's softness: the net's logits are divided by it, so above 1 more moves get a look.
-        pub policy_temperature: f32 = 2.2, 0.1..=10.0;
+        pub policy_temperature: f32 = 2.0, 0.1..=10.0;
         /// The exploration constant of PUCT or UCB1.
-        pub exploration: f32 = 1.2, 0.0..=100.0;
+        pub exploration: f32 = 0.42, 0.0..=100.0;
         /// Whether the rules settle wins in one, forced blocks, and moves that plainly lose.
         pub tactics: bool = true, Any;
         /// With `tactics`: the nodes spent at each new leaf on a win by fours; 0 turns that off.
@@ -42,12 +42,12 @@ settings! {
         /// its children in place of the mean of its simulations.
         pub graph: bool = true, Any;
         /// With `graph`: how much less a move counts in its parent's value for lying below the best.
-        pub optimism: f32 = 8.0, 0.0..=1000.0;
+        pub optimism: f32 = 25.0, 0.0..=1000.0;
         /// Whether a search goes on from the previous one's subtree.
         pub reuse_tree as "reuse": bool = true, Any;
         /// First-play urgency: an unvisited move's value lies this far below its parent's, times
         /// the root of the prior already visited.
-        pub first_play_reduction as "first_play": f32 = 0.13, 0.0..=10.0;
+        pub first_play_reduction as "first_play": f32 = 0.04, 0.0..=10.0;
         /// Below the root, only this many of the likeliest moves are kept until all are proven.
         pub children: usize = 20, 1..=1000;
         /// The sum of the Dirichlet concentrations over the root's moves.
