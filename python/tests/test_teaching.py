@@ -49,6 +49,10 @@ def test_written_games_read_back(dataset):
     first, second = inarow.Dataset.write([won, counted], "bare", game="connect4").games()
     assert (first["result"], second["search_policies"]) == ("1-0", [{"3": 0.25, "4": 0.75}])
 
+    rounded = {**counted, "search_policies": [{"4": 0.9996, "3": 0.0005}]}
+    (kept,) = inarow.Dataset.write([rounded], "least", game="connect4").games()
+    assert set(kept["search_policies"][0]) == {"3", "4"}
+
 
 @pytest.mark.parametrize(
     ("row", "cause"),
