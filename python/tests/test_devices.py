@@ -14,7 +14,7 @@ import operations
 from inarow import Engine, Position
 from inarow._torch import probes, script
 from inarow._torch.playing import ModuleEvaluator
-from inarow.nn._lines import sparse_lines
+from inarow.nn._lines import SparseLines, TiledLines, lines_in, sparse_lines
 from own_nets import Small, are_equal, short_run
 from resnet import ResNet
 
@@ -39,6 +39,21 @@ def test_the_sums_for_apples_gpu_are_those_of_embedding_bag():
     lines = sparse_lines(planes, 4, True)
     sets, rows = lines.senders.cells_of_lines, lines.rows_of(planes)
     torch.testing.assert_close(sets.sums_by_index(rows), sets.sums(rows))
+
+
+@pytest.mark.parametrize("game", ["connect4", "gomoku"])
+def test_lines_in_tiles_pass_the_same_messages_and_gradients(game):
+    board, planes = Position(game), probes.sample(game, 24)
+    indices = lines_in(planes.numpy(), board.k, board.gravity)
+    cells = indices[1][0]
+    given = [torch.randn(size).double() for size in [(cells, 4), (11, 4, 4), (11, 4)]]
+    given = [tensor.requires_grad_() for tensor in given]
+
+    def by(route):
+        received = route(indices, planes.shape, planes.device).pass_messages(*given)
+        return received, *torch.autograd.grad(received.square().sum(), given)
+
+    torch.testing.assert_close(by(TiledLines), by(SparseLines))
 
 
 def test_a_trace_computes_on_the_device_that_it_is_loaded_to():

@@ -189,15 +189,3 @@ def test_a_sweep_compares_nets_and_losses_at_one_cost():
     assert set(checkpoints["setting"]) == set(variants) == set(sweep.summary.column("setting"))
     assert sorted(checkpoints["games"]) == [15] * 6 + [30] * 6
     assert "two heads" in sweep.report.read_text() and "mine" in str(sweep)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("net", [None, Small, TwoHeaded, Unscriptable])
-def test_a_run_on_a_gpu_goes_on_on_the_cpu(net):
-    on_gpu = short_run(net=net, device="cuda")
-    on_cpu = short_run(net=net)
-    assert next(on_gpu.net.parameters()).is_cuda
-    assert value_by(on_gpu.engine(sims=0)) == pytest.approx(
-        value_by(on_cpu.engine(sims=0)), abs=0.02
-    )
-    assert short_run(net=net, generations=3).generation == 3

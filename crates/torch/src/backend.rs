@@ -16,7 +16,7 @@ use crate::distillation::Distillation;
 use crate::inference::TorchNet;
 use crate::learner::Learner;
 
-/// The line net and the plain net. They train, and play in batches, on this device.
+/// The line net and the plain net. They train on this device, and play there if `selfplay.batch` is named.
 #[derive(Debug, Clone, Copy)]
 pub struct BuiltIn(pub Device);
 
@@ -55,10 +55,6 @@ impl Backend for BuiltIn {
 
     fn trains_on_gpu(&self) -> bool {
         self.0.is_gpu()
-    }
-
-    fn selfplay_batch(&self) -> usize {
-        if self.0.is_gpu() { self.0.selfplay_batch() } else { 0 }
     }
 }
 

@@ -94,7 +94,8 @@ class Backend:
         if own is not None:
             self.examine(own)
         on_the_cpu = 0 if self.plays_in_int8 else CPU_BATCH
-        self.selfplay_batch = GPU_BATCH if self.is_gpu else on_the_cpu
+        # The default net is so small that the cores play it faster than they could feed a GPU.
+        self.selfplay_batch = GPU_BATCH if self.is_gpu and own is not None else on_the_cpu
         # One position at a time, our kernel on the CPU is the faster.
         self.device_of_matches = "cpu" if self.plays_in_int8 else self.device
 

@@ -17,7 +17,7 @@ from inarow._torch.wrappers import is_compiled, room_to_compile
 from inarow.nn._built_in import BuiltInNet
 from inarow.nn._files import read_net
 from inarow.nn._line_net import LineNet, reads_lines
-from inarow.nn._lines import Indices, SparseLines, attach_lines, lines_in
+from inarow.nn._lines import Indices, attach_lines, lines_in, lines_on
 
 # Each takes the GIL between any two layers, so more of them would only wait for each other.
 MOST_ON_A_CPU = 4
@@ -61,7 +61,7 @@ class ModuleEvaluator:
         count, rows, indices = positions
         net: Any = self.net
         board, device = self.source.board, self.source.device
-        lines = SparseLines(indices, (count, rows.shape[1], board.height, board.width), device)
+        lines = lines_on(device, indices, (count, rows.shape[1], board.height, board.width))
         cells = net.blocks(net.stem(devices.send(rows, device).float()), lines)
         return net._answers(cells, lines)
 

@@ -4,6 +4,7 @@ A line is a window of k cells that one side can still fill. Its kind says whose 
 stones it lacks. Three more kinds are the cell above, the cell beneath, and the whole board.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -14,10 +15,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from inarow import _native
-from inarow._torch.devices import send
+from inarow._torch.devices import is_gpu, send
 
 OWN_STONES, OTHER_STONES, FOCUS = map(_native.PLANES.index, ["own_stones", "other_stones", "focus"])
 ABOVE, BENEATH, BOARD = 8, 9, 10
+LINES_IN_A_TILE = 256
 
 Indices: TypeAlias = tuple[list[int], list[int], NDArray[np.int32]]
 """The lines of each kind, the lengths of some lists of indices, and those lists as one array."""
@@ -67,6 +69,14 @@ class Incidence(NamedTuple):
     def scatter(self, lines: Tensor) -> Tensor:
         return SumOverSets.apply(lines, self.lines_of_cells, self.cells_of_lines)
 
+    def respaced(self, line_of_row: Tensor, row_of_line: Tensor) -> "Incidence":
+        """With the lines in other rows. A row that has the same line as the next one is empty."""
+        cells, lines = self
+        return Incidence(
+            Sets(cells.members, cells.bounds.index_select(0, line_of_row)),
+            Sets(row_of_line.index_select(0, lines.members), lines.bounds),
+        )
+
 
 class SparseLines:
     """The cells in focus of a whole batch as rows, and its lines as rows in the order of kinds."""
@@ -99,6 +109,43 @@ class SparseLines:
         return self.receivers.scatter(torch.cat(messages).relu_())
 
 
+class TiledLines(SparseLines):
+    """The same with each kind's lines filled up to whole tiles, which one product takes together.
+
+    A GPU spends longer on launching a product for each kind than on computing it.
+    """
+
+    def __init__(self, indices: Indices, shape: Sequence[int], device: torch.device) -> None:
+        super().__init__(indices, shape, device)
+        kinds, line_of_row, row_of_line = [], [], []
+        first_line = 0
+        for kind, count in enumerate(self.counts):
+            tiles = math.ceil(count / LINES_IN_A_TILE)
+            row_of_line.append(len(kinds) * LINES_IN_A_TILE + np.arange(count))
+            line_of_row.append(first_line + np.arange(tiles * LINES_IN_A_TILE).clip(max=count))
+            kinds += [kind] * tiles
+            first_line += count
+        # The last row ends where the lines do.
+        line_of_row.append(np.array([first_line]))
+        maps = [
+            send(np.concatenate(it, dtype=np.int32), device) for it in (line_of_row, row_of_line)
+        ]
+        self.senders = self.senders.respaced(*maps)
+        self.receivers = self.receivers.respaced(*maps)
+        self.kinds_of_tiles = send(np.array(kinds), device)
+
+    def pass_messages(self, rows: Tensor, weights: Tensor, biases: Tensor) -> Tensor:
+        sums = self.senders.gather(rows).unflatten(0, (-1, LINES_IN_A_TILE))
+        weights = weights.index_select(0, self.kinds_of_tiles)
+        biases = biases.index_select(0, self.kinds_of_tiles)
+        messages = torch.baddbmm(biases.unsqueeze(1), sums, weights.mT).relu_()
+        return self.receivers.scatter(messages.flatten(0, 1))
+
+
+def lines_on(device: torch.device, indices: Indices, shape: Sequence[int]) -> SparseLines:
+    return (TiledLines if is_gpu(device) else SparseLines)(indices, shape, device)
+
+
 def lines_in(planes: NDArray[Any], k: int, gravity: bool) -> Indices:
     marks = planes[:, [OWN_STONES, OTHER_STONES, FOCUS]] > 0
     return _native.lines_of(k, gravity, np.ascontiguousarray(marks))
@@ -106,7 +153,7 @@ def lines_in(planes: NDArray[Any], k: int, gravity: bool) -> Indices:
 
 def attach_lines(planes: Tensor, indices: Indices) -> None:
     """A line net then need not fetch the planes back from their device to find them."""
-    vars(planes)["_lines"] = planes._version, SparseLines(indices, planes.shape, planes.device)
+    vars(planes)["_lines"] = planes._version, lines_on(planes.device, indices, planes.shape)
 
 
 def sparse_lines(planes: Tensor, k: int, gravity: bool) -> SparseLines:
@@ -114,7 +161,7 @@ def sparse_lines(planes: Tensor, k: int, gravity: bool) -> SparseLines:
     if lines is not None and version == planes._version:
         return lines
     indices = lines_in((planes > 0).cpu().numpy(), k, gravity)
-    return SparseLines(indices, planes.shape, planes.device)
+    return lines_on(planes.device, indices, planes.shape)
 
 
 def windows_of(height: int, width: int, k: int) -> Tensor:

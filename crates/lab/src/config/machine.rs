@@ -11,18 +11,22 @@ const CORES_FOR_OVERLAP: usize = 4;
 /// Smaller shares of a batch cost more to hand out than they save.
 const MOST_TRAIN_THREADS: usize = 8;
 
-/// A call to a GPU takes about as long for one position as for thousands.
+/// A GPU takes about as long for a step on one position as on thousands. So a step gets as many as the
+/// cores play meanwhile, and a generation enough games for some dozens of steps.
+const BATCH_FOR_A_CORE: usize = 128;
+const MOST_BATCH: usize = 2048;
+const FIRST_GAMES_FOR_A_CORE: usize = 64;
+const MOST_GAMES_FOR_A_CORE: usize = 256;
+/// Where the GPU plays too.
 const LEAST_GAMES_IN_FLIGHT: usize = 2048;
-/// The longest games of a generation end alone, in batches that are nearly empty. So each place in a
-/// batch gets this many games.
+/// The longest games of a generation end alone, in batches that are nearly empty. So in the end each
+/// place in a batch gets this many games.
 const GAMES_FOR_A_PLACE: usize = 4;
 /// A limit on games is still to give this many generations.
 const LEAST_GENERATIONS: u64 = 20;
-const GPU_TRAIN_BATCH: usize = 1024;
-/// The first net, and the steps of its teacher.
-const GPU_NET: [usize; 2] = [4, 48];
-const GPU_BLOCKS: [[u64; 2]; 2] = [[12_000, 8], [400_000, 12]];
-const GPU_CHANNELS: [[u64; 2]; 3] = [[12_000, 64], [200_000, 96], [1_000_000, 128]];
+/// The steps of a teacher, whose size costs a GPU little.
+const GPU_BLOCKS: [[u64; 2]; 2] = [[12_000, 8], [100_000, 12]];
+const GPU_CHANNELS: [[u64; 2]; 2] = [[12_000, 64], [100_000, 96]];
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Machine {
@@ -66,26 +70,29 @@ impl Machine {
 }
 
 fn fill_a_gpu(config: &mut Config, cores: usize) {
-    let Config { selfplay, train, net, grow, origin, total_games, .. } = config;
+    let Config { selfplay, train, grow, origin, total_games, .. } = config;
     let names_any = |keys: &[&str]| keys.iter().any(|key| origin.names(key));
     let plays_in_flights = selfplay.batch > 0 && !selfplay.has_opponents();
     if plays_in_flights && !origin.names("selfplay.batch") {
         selfplay.batch = selfplay.batch.max(LEAST_GAMES_IN_FLIGHT / cores);
     }
-    if plays_in_flights && !names_any(&["selfplay.games", "selfplay.most_games"]) {
-        let filling = (GAMES_FOR_A_PLACE * selfplay.batch * cores) as u64;
-        let most = if *total_games > 0 { *total_games / LEAST_GENERATIONS } else { u64::MAX };
-        selfplay.games = selfplay.games.max(filling.min(most));
-        selfplay.most_games = selfplay.most_games.max(2 * selfplay.games);
+    if !names_any(&["selfplay.games", "selfplay.most_games"]) {
+        let for_a_core = match plays_in_flights {
+            true => [selfplay.batch / GAMES_FOR_A_PLACE, selfplay.batch * GAMES_FOR_A_PLACE],
+            false => [FIRST_GAMES_FOR_A_CORE, MOST_GAMES_FOR_A_CORE],
+        };
+        let limit = if *total_games > 0 { *total_games / LEAST_GENERATIONS } else { u64::MAX };
+        let [first, most] = for_a_core.map(|games| limit.min((games * cores) as u64));
+        selfplay.games = selfplay.games.max(first);
+        selfplay.most_games = selfplay.most_games.max(most);
     }
-    // A small generation has too few positions for large batches.
-    let is_large = selfplay.games >= GPU_TRAIN_BATCH as u64;
-    if is_large && !names_any(&["train.batch", "grow.batch"]) {
-        train.batch = GPU_TRAIN_BATCH;
-        grow.batch.clear();
+    if !names_any(&["train.batch", "grow.batch"]) {
+        // A small generation has too few positions for large batches.
+        let batch = (BATCH_FOR_A_CORE * cores).min(MOST_BATCH).min(2 * selfplay.games as usize);
+        train.batch = train.batch.max(batch);
+        grow.batch.retain(|&[_, later]| later > train.batch as u64);
     }
-    if !names_any(&["net.blocks", "net.channels", "grow.blocks", "grow.channels"]) {
-        [net.blocks, net.channels] = GPU_NET;
+    if grow.student && !names_any(&["net.blocks", "net.channels", "grow.blocks", "grow.channels"]) {
         grow.blocks = GPU_BLOCKS.into();
         grow.channels = GPU_CHANNELS.into();
     }

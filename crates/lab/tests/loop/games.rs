@@ -154,7 +154,9 @@ fn resignations_end_nine_games_of_ten_and_the_rest_measure_the_false_ones() {
     assert!((figure("false_resignation_share") - false_ones / tested.len() as f64).abs() < 1e-4);
 }
 
-struct OnAGpu;
+struct OnAGpu {
+    selfplay_batch: usize,
+}
 
 impl Backend for OnAGpu {
     fn trainer(&self, start: &Start) -> Result<Box<dyn Trainer>> {
@@ -170,24 +172,28 @@ impl Backend for OnAGpu {
     }
 
     fn selfplay_batch(&self) -> usize {
-        256
+        self.selfplay_batch
     }
 }
 
 #[test]
 fn a_gpu_chooses_the_sizes_that_are_not_named() {
-    let sizes = |config: Config, cores| {
+    let sizes = |config: Config, cores, selfplay_batch| {
         let mut host = Host::default();
         host.cores = cores;
-        let run = Run::open(&config, "test", tempdir().unwrap().path(), &OnAGpu, &host).unwrap();
-        let config = serde_json::to_value(run.config()).unwrap();
-        let keys = ["/selfplay/batch", "/selfplay/games", "/train/batch", "/net/channels"];
-        keys.map(|key| config.pointer(key).unwrap().as_u64().unwrap())
+        let gpu = OnAGpu { selfplay_batch };
+        let run = Run::open(&config, "test", tempdir().unwrap().path(), &gpu, &host).unwrap();
+        let Config { selfplay, train, grow, .. } = run.config();
+        let last_channels = grow.channels.last().map_or(0, |&[_, channels]| channels);
+        let [in_flight, batch] = [selfplay.batch, train.batch].map(|size| size as u64);
+        [in_flight, selfplay.games, selfplay.most_games, batch, last_channels]
     };
     let preset = |name, setting: &str| Config::load(name, &[setting.to_owned()]).unwrap();
-    assert_eq!(sizes(preset("gomoku", "seed=1"), 2), [1024, 8192, 1024, 48]);
-    assert_eq!(sizes(preset("gomoku", "net.blocks=2"), 16), [256, 16_384, 1024, 32]);
-    assert_eq!(sizes(preset("gomoku", "total_games=4000"), 16), [256, 200, 128, 48]);
-    assert_eq!(sizes(preset("tictactoe", "seed=1"), 16), [256, 300, 256, 32]);
-    assert_eq!(sizes(load("generations=1").unwrap(), 16), [256, 6, 16, 48]);
+    assert_eq!(sizes(preset("gomoku", "seed=1"), 16, 0), [0, 1024, 4096, 2048, 96]);
+    assert_eq!(sizes(preset("connect4", "seed=1"), 2, 0), [0, 200, 2000, 256, 64]);
+    assert_eq!(sizes(preset("gomoku", "seed=1"), 2, 256), [1024, 512, 8192, 256, 96]);
+    assert_eq!(sizes(preset("gomoku", "net.channels=16"), 16, 256), [256, 1024, 16_384, 2048, 0]);
+    assert_eq!(sizes(preset("gomoku", "total_games=4000"), 16, 0), [0, 200, 600, 400, 96]);
+    assert_eq!(sizes(preset("tictactoe", "seed=1"), 16, 0)[..2], [0, 300]);
+    assert_eq!(sizes(load("generations=1").unwrap(), 16, 0)[..2], [0, 6]);
 }

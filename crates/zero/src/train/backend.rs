@@ -50,7 +50,7 @@ pub trait Backend {
     }
 
     /// A GPU leaves the cores free while it trains, so a new run then overlaps its stages. It also
-    /// gets the sizes that fill a GPU.
+    /// gets the sizes that suit a GPU.
     fn trains_on_gpu(&self) -> bool {
         false
     }
