@@ -33,7 +33,7 @@ fn round(x: f32) -> f32 {
 impl Search {
     /// Rounds as a shard does. With no `policy`, the `played` move stands for it.
     pub fn new(played: Cell, policy: &[(Cell, f32)], value: Option<f32>) -> Search {
-        let likely = || policy.iter().filter(|entry| entry.1 >= LEAST_PROBABILITY);
+        let likely = || policy.iter().filter(|entry| round(entry.1) >= LEAST_PROBABILITY);
         let sum: f32 = likely().map(|entry| entry.1).sum();
         let policy = match sum > 0.0 {
             true => likely().map(|&(cell, p)| (cell, round(p / sum))).collect(),

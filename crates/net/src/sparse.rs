@@ -31,8 +31,10 @@ pub(crate) const LONGEST_LINE: usize = 4;
 /// fill up a shorter line, so that loops over it never mispredict.
 pub(crate) type Line = [u16; LONGEST_LINE];
 
-/// After the lines of a kind come so many that have no cell, to fill a tile.
-const EMPTY_LINES: usize = 4;
+/// The kernels work on this many rows at once. Lines without a cell fill up a kind's last tile, and
+/// spare places that of the cells.
+pub(crate) const TILE: usize = 4;
+const _: () = assert!(TILE <= LONGEST_LINE);
 
 /// The lines of one kind.
 #[derive(Clone, Default)]
@@ -124,7 +126,7 @@ impl Sparse {
         let empty_line: Line = std::array::from_fn(|at| spare + at as u16);
         for lines in &mut *lines {
             lines.count = 0;
-            lines.lines.resize(stones.len().max(places.len()) + EMPTY_LINES, empty_line);
+            lines.lines.resize(stones.len().max(places.len()) + TILE, empty_line);
         }
         let mut push = |kind: usize, line: Line| {
             let Lines { lines, count } = &mut lines[kind];
@@ -164,7 +166,7 @@ impl Sparse {
             }
         }
         for Lines { lines, count } in lines {
-            lines[*count..][..EMPTY_LINES].fill(empty_line);
+            lines[*count..][..TILE].fill(empty_line);
         }
     }
 
@@ -175,12 +177,11 @@ impl Sparse {
         lines[..*count].iter().map(move |line| &line[..line.iter().filter(is_a_cell).count()])
     }
 
-    /// The same with their spare places. Lines without a cell bring their number to a multiple of `N`.
+    /// The same with their spare places, in whole tiles.
     #[inline(always)]
-    pub(crate) fn lines_in_tiles<const N: usize>(&self, kind: usize) -> &[Line] {
-        const { assert!(N <= EMPTY_LINES) };
+    pub(crate) fn lines_in_tiles(&self, kind: usize) -> &[Line] {
         let Lines { lines, count } = &self.lines[kind];
-        &lines[..count.next_multiple_of(N)]
+        &lines[..count.next_multiple_of(TILE)]
     }
 
     /// Outside the focus it is the first spare place.

@@ -19,8 +19,6 @@ pub fn policy_of(
     shares: &BTreeMap<String, f32>,
 ) -> Result<Vec<(Cell, f32)>, String> {
     let sum: f32 = shares.values().sum();
-    // A shard's rounded shares add up to about 1. Dividing them could put one below the least that is kept.
-    let sum = if (sum - 1.0).abs() < 0.002 { 1.0 } else { sum };
     let mut policy = Vec::<(Cell, f32)>::new();
     for (name, &share) in shares {
         let cell = position.parse_move(name).map_err(|cause| cause.to_string())?;

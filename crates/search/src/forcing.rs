@@ -3,9 +3,8 @@
 //! The search may miss a win but never claims a false one: each line is played out on the real
 //! position, so counter-fours, fouls, exact fives and gravity count as the rules say.
 
-use std::collections::HashMap;
-
 use inarow_game::{Cell, DIRECTIONS, Outcome, Player, Position, Shape};
+use rustc_hash::FxHashMap;
 
 /// The most threes that one winning line may hold.
 const MOST_THREES: u32 = 6;
@@ -26,7 +25,7 @@ pub struct ForcedWins {
     no_fours_win: Vec<u64>,
     salt: u64,
     /// For each position, the most threes with which it was searched in vain.
-    no_win: HashMap<u64, u32>,
+    no_win: FxHashMap<u64, u32>,
 }
 
 impl ForcedWins {

@@ -1,9 +1,9 @@
 //! The positions of a proof-number search, with how far each seems from being settled.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use inarow_game::Cell;
+use rustc_hash::FxHashMap;
 
 use super::win::Win;
 
@@ -91,7 +91,7 @@ impl Node {
 #[derive(Default)]
 pub(super) struct Graph {
     pub nodes: Vec<Node>,
-    by_hash: HashMap<u64, NodeId>,
+    by_hash: FxHashMap<u64, NodeId>,
     edges: usize,
 }
 

@@ -100,8 +100,8 @@ impl<K: Kernel, const GROUPS: usize, const AT_ONCE: usize> Rows<K, GROUPS, AT_ON
             stream[spare_places.clone()].fill([ZEROS; GROUPS]);
             received[..spare_places.end].fill([ZEROS; GROUPS]);
             for (kind, weights) in block[..BOARD].iter().enumerate() {
-                let senders = sparse.lines_in_tiles::<TILE>(kind);
-                let receivers = sparse.lines_in_tiles::<TILE>(receiving_kind(kind));
+                let senders = sparse.lines_in_tiles(kind);
+                let receivers = sparse.lines_in_tiles(receiving_kind(kind));
                 for (batch, senders) in senders.chunks(BATCH).enumerate() {
                     let receivers = &receivers[batch * BATCH..][..senders.len()];
                     let rows = &mut gathered[..senders.len() * self.parts];

@@ -1,12 +1,11 @@
 //! The units that the kernels work in.
 
 use crate::planes;
+pub(super) use crate::sparse::TILE;
 
 /// Channels travel in groups of this many.
 pub(super) const GROUP: usize = 16;
 pub(super) const PLANE_GROUPS: usize = planes::COUNT / GROUP;
-/// A line net works on this many rows at once.
-pub(super) const TILE: usize = 4;
 pub(super) type Floats = [f32; GROUP];
 pub(super) type Bytes = [u8; GROUP];
 
