@@ -102,7 +102,8 @@ pub fn model(rules: Rules) -> Result<(Model, String)> {
 }
 
 /// The names and fingerprints of the models that earlier releases shipped.
-const FORMER_MODELS: [(&str, &str); 8] = [
+const FORMER_MODELS: [(&str, &str); 9] = [
+    ("connect4", "8c85b139e6a530ed"),
     ("gomoku", "7ab30a61afc98abb"),
     ("gomoku", "c1226160f27ad198"),
     ("standard", "7ab30a61afc98abb"),

@@ -183,10 +183,15 @@ fn a_gpu_chooses_the_sizes_that_are_not_named() {
         host.cores = cores;
         let gpu = OnAGpu { selfplay_batch };
         let run = Run::open(&config, "test", tempdir().unwrap().path(), &gpu, &host).unwrap();
-        let Config { selfplay, train, grow, .. } = run.config();
-        let last_channels = grow.channels.last().map_or(0, |&[_, channels]| channels);
-        let [in_flight, batch] = [selfplay.batch, train.batch].map(|size| size as u64);
-        [in_flight, selfplay.games, selfplay.most_games, batch, last_channels]
+        let config = serde_json::to_value(run.config()).unwrap();
+        let keys = [
+            "/selfplay/batch",
+            "/selfplay/games",
+            "/selfplay/most_games",
+            "/train/batch",
+            "/grow/channels/1/1",
+        ];
+        keys.map(|key| config.pointer(key).map_or(0, |value| value.as_u64().unwrap()))
     };
     let preset = |name, setting: &str| Config::load(name, &[setting.to_owned()]).unwrap();
     assert_eq!(sizes(preset("gomoku", "seed=1"), 16, 0), [0, 1024, 4096, 2048, 96]);
