@@ -78,7 +78,8 @@ def run(
             also says how often each position is drawn.
         callbacks: Functions that get each `Generation` once. One that returns `"stop"` ends this
             call, and the same call later goes on with the same schedule.
-        device: Where the net trains, and your module plays. By default where that is, or the CPU.
+        device: Where the net trains. A module of your own plays there too. By default it is where
+            your module is, or the CPU.
         minutes: The limit on wall time, with earlier sittings.
         generations: The limit on generations. With no `minutes`, a run on a CPU repeats exactly.
         seed: Decides the games, the batches and PyTorch's random numbers in training.

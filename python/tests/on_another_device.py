@@ -1,5 +1,6 @@
 """What would run on a GPU. `test_devices` starts these in a process of their own."""
 
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -56,6 +57,13 @@ def test_steps_do_not_wait_and_the_run_goes_on_on_the_cpu(options, monkeypatch, 
     there, here = (run.engine(sims=0, device=device) for device in [DEVICE, "cpu"])
     assert there.analyze(POSITION).value == pytest.approx(here.analyze(POSITION).value, abs=0.03)
     assert tiny_run(generations=2, **options).generation == 2
+
+
+@pytest.mark.parametrize(("net", "plays_there"), [(None, False), (Small, True)])
+def test_only_a_module_of_ones_own_plays_on_the_device(net, plays_there):
+    tiny_run(net=net, device=DEVICE, settings={"selfplay": {"games": 2, "sims": 1}})
+    config = tomllib.loads(Path("run/config.toml").read_text())
+    assert (config["selfplay"]["batch"] > 0) == plays_there
 
 
 def test_a_module_that_works_only_on_its_device_is_never_tried_on_the_cpu():

@@ -117,7 +117,8 @@ class TiledLines(SparseLines):
 
     def __init__(self, indices: Indices, shape: Sequence[int], device: torch.device) -> None:
         super().__init__(indices, shape, device)
-        kinds, line_of_row, row_of_line = [], [], []
+        kinds: list[int] = []
+        line_of_row, row_of_line = [], []
         first_line = 0
         for kind, count in enumerate(self.counts):
             tiles = math.ceil(count / LINES_IN_A_TILE)

@@ -11,10 +11,11 @@ const CORES_FOR_OVERLAP: usize = 4;
 /// Smaller shares of a batch cost more to hand out than they save.
 const MOST_TRAIN_THREADS: usize = 8;
 
-/// A GPU takes about as long for a step on one position as on thousands. So a step gets as many as the
-/// cores play meanwhile, and a generation enough games for some dozens of steps.
+/// A GPU takes about as long for a step on one position as on thousands. So a step gets about as many
+/// as the cores play meanwhile.
 const BATCH_FOR_A_CORE: usize = 128;
 const MOST_BATCH: usize = 2048;
+/// Even the first generation then has some dozens of steps.
 const FIRST_GAMES_FOR_A_CORE: usize = 64;
 const MOST_GAMES_FOR_A_CORE: usize = 256;
 /// Where the GPU plays too.
@@ -22,6 +23,8 @@ const LEAST_GAMES_IN_FLIGHT: usize = 2048;
 /// The longest games of a generation end alone, in batches that are nearly empty. So in the end each
 /// place in a batch gets this many games.
 const GAMES_FOR_A_PLACE: usize = 4;
+/// A generation that the clock cuts short loses its games in flight, so the first is a small one.
+const PLACES_FOR_A_FIRST_GAME: usize = 4;
 /// A limit on games is still to give this many generations.
 const LEAST_GENERATIONS: u64 = 20;
 /// The steps of a teacher, whose size costs a GPU little.
@@ -78,7 +81,7 @@ fn fill_a_gpu(config: &mut Config, cores: usize) {
     }
     if !names_any(&["selfplay.games", "selfplay.most_games"]) {
         let for_a_core = match plays_in_flights {
-            true => [selfplay.batch / GAMES_FOR_A_PLACE, selfplay.batch * GAMES_FOR_A_PLACE],
+            true => [selfplay.batch / PLACES_FOR_A_FIRST_GAME, selfplay.batch * GAMES_FOR_A_PLACE],
             false => [FIRST_GAMES_FOR_A_CORE, MOST_GAMES_FOR_A_CORE],
         };
         let limit = if *total_games > 0 { *total_games / LEAST_GENERATIONS } else { u64::MAX };
